@@ -1,0 +1,30 @@
+# The system libraries. Nothing is vendored or downloaded.
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+
+function(stop_for_missing library)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/debian-packages.txt packages REGEX "^[a-z]")
+  list(JOIN packages " " packages)
+  message(FATAL_ERROR "Firesteel needs ${library}. On Debian or Ubuntu, run:\n  apt-get install ${packages}\n")
+endfunction()
+
+# Links `target` to pkg-config modules.
+function(link_modules target scope)
+  foreach(module ${ARGN})
+    if(PKG_CONFIG_FOUND)
+      pkg_check_modules(${module} QUIET IMPORTED_TARGET GLOBAL ${module})
+    endif()
+    if(NOT ${module}_FOUND)
+      stop_for_missing(${module})
+    endif()
+    target_link_libraries(${target} ${scope} PkgConfig::${module})
+  endforeach()
+endfunction()
+
+add_library(engine_dependencies INTERFACE)
+link_modules(engine_dependencies INTERFACE libzstd liblz4 libisal jansson libxxhash icu-uc)
+find_package(Snappy QUIET)
+if(NOT Snappy_FOUND)
+  stop_for_missing(snappy)
+endif()
+target_link_libraries(engine_dependencies INTERFACE Snappy::snappy Threads::Threads m)

@@ -1,0 +1,12 @@
+# Each tests/c/*_test.c is one cmocka program, run at every instruction-set level.
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*_test.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:server> engine warnings)
+  link_modules(${name} PRIVATE cmocka)
+  foreach(level baseline avx2 avx512)
+    add_test(NAME ${name}.${level} COMMAND ${name})
+    set_tests_properties(${name}.${level} PROPERTIES ENVIRONMENT FIRESTEEL_CPU=${level})
+  endforeach()
+endforeach()

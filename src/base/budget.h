@@ -1,0 +1,19 @@
+/* The one memory budget that every arena of an engine charges. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/common.h"
+
+typedef struct MemoryBudget {
+    size_t limit_bytes;
+    atomic_size_t used_bytes;
+} MemoryBudget;
+
+/* Most of the memory that the machine, the container and the process's own limits allow. */
+size_t budget_default_limit(void);
+
+/* Charges the bytes unless that would pass the limit. */
+FS_MUST_CHECK bool budget_try_charge(MemoryBudget *budget, size_t size_bytes);
+void budget_overdraw(MemoryBudget *budget, size_t size_bytes);
+void budget_refund(MemoryBudget *budget, size_t size_bytes);

@@ -1,0 +1,22 @@
+/* What every layer may know about the running query. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/thread_pool.h"
+
+typedef struct QueryContext {
+    MemoryBudget *budget;
+    ThreadPool *pool;
+    int64_t start_micros; /* the value of `current_timestamp()` */
+    atomic_bool cancelled;
+} QueryContext;
+
+/* Fails once the query is cancelled. Anything that can run long calls it at least once a batch. */
+FS_MUST_CHECK FsStatus query_check_cancelled(const QueryContext *query, FsError *err);
+
+typedef FsStatus ParallelTask(void *context, size_t index, FsError *err);
+
+/* Runs `task` for each index below `count` on all cores. After a failure no later index starts, and the error is that
+ * of the lowest failed index, whatever the timing. */
+FS_MUST_CHECK FsStatus query_parallel_for(const QueryContext *query, size_t count, ParallelTask *task, void *context,
+                                          FsError *err);

@@ -1,0 +1,23 @@
+/* A session's configuration. Safe to use from several threads. */
+#pragma once
+
+#include "data/settings.h"
+#include "plan/plan.h"
+
+typedef struct Config Config;
+
+FS_MUST_CHECK FsStatus config_create(Config **out, FsError *err);
+void config_destroy(Config *config);
+
+/* Checks the value. A setting that would change results in a way that we do not implement is refused by name; tuning,
+ * deployment and users' own keys are stored. */
+FS_MUST_CHECK FsStatus config_set(Config *config, const char *key, const char *value, FsError *err);
+void config_unset(Config *config, const char *key);
+
+/* The value that was set, else Spark's default, else NULL. */
+const char *config_get(Config *config, Arena *arena, const char *key);
+/* What has been set. */
+OptionList config_entries(Config *config, Arena *arena);
+bool config_is_modifiable(const char *key);
+
+FS_MUST_CHECK FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err);

@@ -1,0 +1,20 @@
+/* Files as a table, whatever their format. */
+#pragma once
+
+#include "formats/scan.h"
+#include "plan/plan.h"
+
+/* Lists the files and settles the schema. The source is immutable, lives in `arena`, and can be scanned by many queries
+ * at once. The caller holds a core of the pool. */
+FS_MUST_CHECK FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request,
+                                   const SqlSettings *settings, const Source **out, FsError *err);
+
+typedef struct ScanRequest {
+    IndexList fields;      /* of the source's schema: the columns of each batch. Empty for a bare count */
+    ExprList columns;      /* the same columns as `condition` names them */
+    const Expr *condition; /* deterministic, or NULL. Only rows where it is true are yielded */
+} ScanRequest;
+
+/* The scan lives in `arena`. */
+FS_MUST_CHECK FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source,
+                                   const ScanRequest *request, Scan **out, FsError *err);

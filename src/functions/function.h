@@ -1,0 +1,120 @@
+/* The function table. A family's file ends with its rows; a function is one row, one kernel and one test. */
+#pragma once
+
+#include "base/query_context.h"
+#include "data/settings.h"
+#include "data/vector.h"
+
+typedef struct BoundFunction BoundFunction;
+
+/* One run of a scalar kernel. Unless its flags say otherwise, the evaluator hands it flat arguments without nulls, and
+ * deals with nulls, constants and dictionaries itself. */
+typedef struct Call {
+    const BoundFunction *function;
+    const QueryContext *query;
+    Arena *arena; /* for the result; it may borrow from the arguments */
+    uint32_t row_count, arg_count;
+    const Vector *const *args;
+
+    /* A new flat vector to fill. A kernel may instead overwrite it, as with `*result = *vector_dictionary(...)`. */
+    Vector *result;
+
+    /* One slot for each thread and call site, NULL at first, and an arena that lives as long: for a compiled pattern.
+     */
+    void **state;
+    Arena *state_arena;
+
+    uint32_t morsel; /* numbers the piece of input that these rows come from; the same on any number of threads */
+} Call;
+
+typedef FsStatus Kernel(const Call *call, FsError *err);
+
+typedef enum FunctionFlags {
+    /* The kernel gets null rows and decides their result. Otherwise any null argument gives null. */
+    FN_SEES_NULLS = 1 << 0,
+    /* Cheaper to run over null rows' arbitrary values than to leave them out. If that fails, the evaluator tries again
+     * without them. */
+    FN_CHEAP = 1 << 1,
+    /* Constant arguments stay ENCODING_CONSTANT rather than being repeated. At least one argument is flat, and a call
+     * on constants alone gets flat vectors of one row. */
+    FN_TAKES_CONSTANTS = 1 << 2,
+    /* No value makes it fail, so the optimizer may run it on rows that a filter or join would have removed. */
+    FN_NEVER_FAILS = 1 << 3,
+    /* Runs once for each row, in order, and is never folded, shared or moved. */
+    FN_NONDETERMINISTIC = 1 << 4,
+    /* The same for a whole query but not between queries, so it is not folded during analysis. */
+    FN_PER_QUERY = 1 << 5,
+    /* Spark declares the result nullable whatever the arguments are, or never nullable. Otherwise it is nullable if an
+     * argument is. */
+    FN_ALWAYS_NULLABLE = 1 << 6,
+    FN_NEVER_NULL = 1 << 7,
+} FunctionFlags;
+
+/* One step of an aggregate over many groups. A state is `state_bytes` of zeros at first, and holds no resource outside
+ * `state_arena`. */
+typedef struct AggregateCall {
+    const BoundFunction *function;
+    Arena *arena;       /* for scratch and for output vectors, which may borrow from the states */
+    Arena *state_arena; /* lives as long as the states */
+    void *states;
+    uint32_t row_count;        /* input rows for `update` and `merge`; states for `save` and `finish` */
+    const uint32_t *groups;    /* the state of each input row; NULL: all go to state 0 */
+    const Vector *const *args; /* flat, nulls included; for `merge`, the one column that `save` wrote */
+} AggregateCall;
+
+/* Rows reach `update`, and saved states reach `merge`, in input order. */
+typedef struct AggregateOps {
+    size_t state_bytes;
+    bool takes_encoded; /* `update` gets its arguments in any encoding */
+    FsStatus (*update)(const AggregateCall *call, FsError *err);
+    FsStatus (*save)(const AggregateCall *call, const Vector **out, FsError *err);
+    FsStatus (*merge)(const AggregateCall *call, FsError *err);
+    FsStatus (*finish)(const AggregateCall *call, const Vector **out, FsError *err);
+} AggregateOps;
+
+/* What the analyzer knows about an argument. */
+typedef struct Argument {
+    const Type *type;
+    bool nullable;
+    const Vector *constant; /* its value, if it is the same for all rows; otherwise NULL */
+    bool is_literal;        /* written as a literal, which some of Spark's coercions ask */
+    const char *name;       /* of the column or alias, if it is one */
+} Argument;
+
+/* A function with its overload chosen. Immutable, and shared by all threads. */
+struct BoundFunction {
+    const struct FunctionDef *def;
+    SqlSettings settings;
+    uint32_t arg_count;
+    const Type **arg_types; /* the analyzer casts each argument to this */
+    const Type *result_type;
+    bool nullable;
+    FunctionFlags flags;
+    Kernel *kernel;
+    const AggregateOps *aggregate;
+    const void *data;    /* whatever `bind` prepared */
+    const char *display; /* see FunctionDef */
+};
+
+/* Refines `bound`, which starts from the table row and its signature. */
+typedef FsStatus BindFunction(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err);
+
+typedef struct FunctionDef {
+    const char *name;      /* in lower case; rows with one name are overloads, tried in order */
+    const char *signature; /* "string, int, [int] -> string"; signature.h has the grammar */
+    FunctionFlags flags;
+    Kernel *kernel;
+    const AggregateOps *aggregate;
+    BindFunction *bind;
+    /* The default column name, with $1 to $9 for arguments and $* for all: "($1 + $2)". NULL means "name($*)". */
+    const char *display;
+    bool is_aggregate;
+    const char *summary; /* one sentence, for the docs */
+} FunctionDef;
+
+/* The first row with this name in any letter case, or NULL. */
+const FunctionDef *function_find(const char *name);
+
+/* Chooses the overload and the implicit casts. Fails with Spark's condition; the caller adds the expression's text. */
+FS_MUST_CHECK FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uint32_t arg_count,
+                                     const SqlSettings *settings, const BoundFunction **out, FsError *err);

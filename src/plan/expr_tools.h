@@ -1,0 +1,47 @@
+/* Building, inspecting and rewriting analysed expressions. */
+#pragma once
+
+#include "plan/expr.h"
+
+ColumnId column_id_new(void);
+Expr *expr_copy(Arena *arena, const Expr *expr);
+
+/* A new column, an alias that defines one, and a reference to the column that an alias or column stands for. */
+Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nullable);
+Expr *expr_alias(Arena *arena, const Expr *value, const char *name);
+const Expr *expr_reference(Arena *arena, const Expr *named);
+static inline const Expr *expr_unaliased(const Expr *expr) {
+    return expr->kind == EXPR_ALIAS ? expr->args.items[0] : expr;
+}
+
+/* Position of the column or alias with this id, or -1. */
+int32_t columns_find(ExprList columns, ColumnId id);
+
+/* Whether both always compute the same value. */
+bool expr_equal(const Expr *a, const Expr *b);
+bool expr_contains(const Expr *expr, ExprKind kind);
+bool expr_is_deterministic(const Expr *expr);
+bool expr_can_fail(const Expr *expr);
+/* Whether it calls the function with this table name. */
+bool expr_calls(const Expr *expr, const char *name);
+/* Whether every column that it reads is among `columns`. */
+bool expr_reads_only(const Expr *expr, ExprList columns);
+
+/* Appends the columns that it reads and `columns` lacks. */
+void expr_collect_columns(Arena *arena, const Expr *expr, ExprList *columns);
+
+/* Appends the operands of a tree of ANDs, left to right. NULL has none. */
+void expr_split_conjuncts(Arena *arena, const Expr *condition, ExprList *conjuncts);
+/* The inverse; NULL for an empty list. */
+const Expr *expr_conjunction(Arena *arena, ExprList conjuncts);
+
+typedef enum Comparison { COMPARE_EQ, COMPARE_LT, COMPARE_LE, COMPARE_GT, COMPARE_GE } Comparison;
+
+/* Recognises `operand <comparison> literal`, written in either order. */
+bool expr_match_comparison(const Expr *expr, const Expr **operand, Comparison *comparison, const Vector **literal);
+
+/* Returns the replacement for a node, or NULL to look at its arguments. */
+typedef const Expr *ExprRewriter(void *context, const Expr *expr);
+
+/* Rewrites from the top down, copying only the nodes above a change. */
+const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprRewriter *rewriter, void *context);

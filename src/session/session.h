@@ -1,0 +1,56 @@
+/* The engine as its front doors see it: an engine has sessions, and a session runs queries. */
+#pragma once
+
+#include "catalog/config.h"
+#include "plan/plan.h"
+
+typedef struct Engine Engine;
+typedef struct Session Session;
+typedef struct Query Query;
+
+typedef struct EngineOptions {
+    uint32_t thread_count;     /* 0: all cores */
+    size_t memory_limit_bytes; /* 0: most of the machine's */
+    const char *python;        /* the interpreter for Python functions, or NULL */
+} EngineOptions;
+
+FS_MUST_CHECK FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err);
+/* Its sessions have been destroyed. */
+void engine_destroy(Engine *engine);
+
+/* A session may run several queries at once, each on a thread from `thread_start`. */
+FS_MUST_CHECK FsStatus session_create(Engine *engine, Session **out, FsError *err);
+/* Its queries have ended. */
+void session_destroy(Session *session);
+Config *session_config(Session *session);
+/* Forgets a handle from `query_pin`. Frames built on it stay valid. */
+void session_unpin(Session *session, const char *handle);
+
+/* A query is one request: it fixes the settings and owns the plan's memory. */
+FS_MUST_CHECK FsStatus query_begin(Session *session, Query **out, FsError *err);
+void query_end(Query *query);
+/* May be called from any thread, until `query_end`. */
+void query_cancel(Query *query);
+const SqlSettings *query_settings(const Query *query);
+
+/* Where the unresolved plan and everything that it points to must live. It outlives the query if the plan is pinned or
+ * becomes a view, so keep request and response buffers elsewhere. */
+Arena *query_arena(Query *query);
+MemoryBudget *query_budget(Query *query);
+
+FS_MUST_CHECK FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err);
+
+/* The calls below take what `query_analyze` returned for the same query. */
+
+/* Keeps the analysed plan, with its file lists and seeds and without rows, for PLAN_PINNED to name. */
+FS_MUST_CHECK FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err);
+FS_MUST_CHECK FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool replace, FsError *err);
+
+typedef enum ExplainMode { EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED } ExplainMode;
+FS_MUST_CHECK FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err);
+
+/* Takes the result's batches in order, one call at a time, from any thread. A batch is valid during the call and has
+ * any encoding. Blocking here slows the query down and holds no core; return when the query is cancelled. */
+typedef FsStatus ResultConsumer(void *context, Batch *batch, FsError *err);
+FS_MUST_CHECK FsStatus query_execute(Query *query, const Plan *plan, ResultConsumer *consume, void *context,
+                                     FsError *err);
