@@ -3,6 +3,7 @@ project(firesteel VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FIRESTEEL_TESTS "Build the C tests" OFF)
 option(FIRESTEEL_WERROR "Treat warnings as errors" OFF)
+option(FIRESTEEL_FUZZ "Build the fuzz targets along with the tests; needs clang" OFF)
 set(FIRESTEEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(FIRESTEEL_SANITIZE)
   add_compile_options(-fsanitize=${FIRESTEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FIRESTEEL_SANITIZE})
+endif()
+
+if(FIRESTEEL_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 add_library(warnings INTERFACE)

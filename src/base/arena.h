@@ -22,7 +22,7 @@ typedef struct Arena {
     MemoryBudget *budget; /* NULL: unlimited */
     struct ArenaBlock *blocks, *spare_blocks, *large_blocks;
     struct ArenaCleanup *cleanups;
-    size_t held_bytes;
+    size_t held_bytes, large_serial;
     bool overdrawn;
 } Arena;
 
@@ -69,6 +69,9 @@ void arena_release(Arena *arena, void *allocation, size_t size_bytes);
 
 /* Fails if `arena_alloc` has overdrawn the budget. Loops call it once a batch or plan node. */
 FS_MUST_CHECK FsStatus arena_check(const Arena *arena, FsError *err);
+
+/* Sets memory aside, so that `arena_alloc` can carry on to the next check when the system itself has none left. */
+void arena_keep_headroom(void);
 
 /* Terminated strings. */
 char *arena_string(Arena *arena, Bytes bytes) __attribute__((returns_nonnull));

@@ -7,6 +7,7 @@ typedef struct VectorBuilder {
     Arena *arena;
     Vector vector; /* the rows so far; its buffers move as it grows */
     uint32_t capacity;
+    uint32_t closed_elements; /* of the children's rows, those that belong to an array or map */
     struct VectorBuilder *children;
 } VectorBuilder;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/text_buffer.h"
 
 typedef enum TypeKind {
     TYPE_NULL,
@@ -110,3 +111,6 @@ static inline size_t layout_width(Layout layout) {
 const char *type_simple_name(Arena *arena, const Type *type);
 /* "ARRAY<BIGINT>", as in casts and error messages. */
 const char *type_sql_name(Arena *arena, const Type *type);
+
+/* A name in backquotes, or bare where SQL allows that. */
+void identifier_print(TextBuffer *out, const char *name, bool always_quoted);

@@ -81,6 +81,16 @@ static inline void vector_set_null(Arena *arena, Vector *vector, uint32_t row) {
     bitmap_clear(vector->validity, row);
 }
 
+/* Reads an integer layout of up to 64 bits. With a constant `layout` this is one load, so loops can be written once. */
+static FS_ALWAYS_INLINE int64_t integer_load(Layout layout, const void *values, size_t row) {
+    switch (layout) {
+    case LAYOUT_INT8: return ((const int8_t *)values)[row];
+    case LAYOUT_INT16: return ((const int16_t *)values)[row];
+    case LAYOUT_INT32: return ((const int32_t *)values)[row];
+    default: return ((const int64_t *)values)[row];
+    }
+}
+
 Int128 vector_integer_at(const Vector *vector, uint32_t row);
 double vector_floating_at(const Vector *vector, uint32_t row);
 void vector_set_integer(Vector *vector, uint32_t row, Int128 value);

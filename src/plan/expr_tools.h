@@ -19,6 +19,10 @@ int32_t columns_find(ExprList columns, ColumnId id);
 
 /* Whether both always compute the same value. */
 bool expr_equal(const Expr *a, const Expr *b);
+
+/* Whether any node passes the test. */
+typedef bool ExprTest(const Expr *expr, const void *context);
+bool expr_any(const Expr *expr, ExprTest *test, const void *context);
 bool expr_contains(const Expr *expr, ExprKind kind);
 bool expr_is_deterministic(const Expr *expr);
 bool expr_can_fail(const Expr *expr);
@@ -45,3 +49,5 @@ typedef const Expr *ExprRewriter(void *context, const Expr *expr);
 
 /* Rewrites from the top down, copying only the nodes above a change. */
 const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprRewriter *rewriter, void *context);
+ExprList exprs_rewrite(Arena *arena, ExprList exprs, ExprRewriter *rewriter, void *context);
+const Expr *expr_with_args(Arena *arena, const Expr *expr, ExprList args);

@@ -1,0 +1,44 @@
+#include "data/move.h"
+
+#include "base/cpu.h"
+
+typedef enum Move { GATHER, SCATTER, FILL } Move;
+
+static FS_ALWAYS_INLINE void move_loop(Move move, size_t width, char *restrict out, const char *restrict values,
+                                       const uint32_t *restrict rows, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t to = move == SCATTER ? rows[i] : i, from = move == GATHER ? rows[i] : move == FILL ? 0 : i;
+        memcpy(out + to * width, values + from * width, width);
+    }
+}
+
+static FS_ALWAYS_INLINE void move_by_width(Move move, size_t width, void *out, const void *values, const uint32_t *rows,
+                                           size_t count) {
+    switch (width) {
+    case 1: move_loop(move, 1, out, values, rows, count); break;
+    case 2: move_loop(move, 2, out, values, rows, count); break;
+    case 4: move_loop(move, 4, out, values, rows, count); break;
+    case 8: move_loop(move, 8, out, values, rows, count); break;
+    case 16: move_loop(move, 16, out, values, rows, count); break;
+    default: break;
+    }
+}
+
+/* Scalar loads are as fast as gather instructions on most processors, and much faster on some. */
+void values_gather(void *out, const void *values, size_t width, const uint32_t *rows, size_t count) {
+    move_by_width(GATHER, width, out, values, rows, count);
+}
+
+void values_scatter(void *out, const void *values, size_t width, const uint32_t *rows, size_t count) {
+    move_by_width(SCATTER, width, out, values, rows, count);
+}
+
+FS_KERNEL(void, fill, (void *out, const void *value, size_t width, size_t count), (out, value, width, count)) {
+    move_by_width(FILL, width, out, value, NULL, count);
+}
+
+void values_fill(void *out, const void *value, size_t width, size_t count) { fill(out, value, width, count); }
+
+void rows_fill_sequence(uint32_t *rows, uint32_t first, size_t count) {
+    for (size_t i = 0; i < count; i++) rows[i] = first + (uint32_t)i;
+}

@@ -1,0 +1,193 @@
+#include "plan/expr_tools.h"
+
+#include "data/compare.h"
+
+ColumnId column_id_new(void) {
+    static _Atomic ColumnId last_id;
+    return ++last_id;
+}
+
+Expr *expr_copy(Arena *arena, const Expr *expr) {
+    Expr *copy = arena_copy(arena, expr, sizeof(*expr));
+    copy->args.capacity = 0; /* a push must not write into the original's list */
+    return copy;
+}
+
+Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nullable) {
+    Expr *column = arena_array(arena, Expr, 1);
+    *column = (Expr){EXPR_COLUMN, .type = type, .nullable = nullable, .name = name, .id = column_id_new()};
+    return column;
+}
+
+Expr *expr_alias(Arena *arena, const Expr *value, const char *name) {
+    Expr *alias = expr_new_column(arena, name, value->type, value->nullable);
+    alias->kind = EXPR_ALIAS;
+    alias->args = (ExprList){arena_copy(arena, &value, sizeof(const Expr *)), 1};
+    if (value->kind == EXPR_COLUMN) alias->metadata = value->metadata;
+    return alias;
+}
+
+const Expr *expr_reference(Arena *arena, const Expr *named) {
+    if (named->kind == EXPR_COLUMN) return named;
+    Expr *column = expr_copy(arena, named);
+    column->kind = EXPR_COLUMN;
+    column->args = (ExprList){0};
+    return column;
+}
+
+int32_t columns_find(ExprList columns, ColumnId id) {
+    for (uint32_t i = 0; i < columns.count; i++)
+        if (columns.items[i]->id == id) return (int32_t)i;
+    return -1;
+}
+
+static bool literals_equal(const Vector *a, const Vector *b) {
+    if (!value_equal(a, 0, b, 0)) return false;
+    if (vector_is_null(a, 0)) return true;
+    /* 0.0 and -0.0 compare equal but compute differently. */
+    if (type_is_floating(a->type)) return memcmp(a->values, b->values, layout_width(a->type->layout)) == 0;
+    return a == b || !(type_contains(a->type, TYPE_DOUBLE) || type_contains(a->type, TYPE_FLOAT));
+}
+
+static bool functions_equal(const BoundFunction *a, const BoundFunction *b) {
+    if (a == b) return true;
+    return a->def == b->def && a->kernel == b->kernel && a->aggregate == b->aggregate &&
+           !(a->flags & FN_NONDETERMINISTIC) && a->settings.ansi == b->settings.ansi &&
+           a->settings.zone == b->settings.zone;
+}
+
+/* Compares two nodes of one kind, their arguments aside. */
+static bool nodes_equal(const Expr *a, const Expr *b) {
+    switch (a->kind) {
+    case EXPR_COLUMN: return a->id == b->id;
+    case EXPR_LITERAL: return literals_equal(a->value, b->value);
+    case EXPR_FIELD: return a->field_index == b->field_index;
+    case EXPR_SORT_KEY: return a->descending == b->descending && a->nulls_first == b->nulls_first;
+    case EXPR_CAST: return a->cast_mode == b->cast_mode && functions_equal(a->function, b->function);
+    case EXPR_CALL:
+    case EXPR_AGGREGATE:
+        return a->is_distinct == b->is_distinct && a->has_filter == b->has_filter &&
+               functions_equal(a->function, b->function);
+    case EXPR_PYTHON_UDF:
+        return a->python->deterministic && a->python->eval_type == b->python->eval_type &&
+               a->python->keywords.count + b->python->keywords.count == 0 &&
+               bytes_equal(a->python->command, b->python->command);
+    default: return true;
+    }
+}
+
+bool expr_equal(const Expr *a, const Expr *b) {
+    a = expr_unaliased(a);
+    b = expr_unaliased(b);
+    if (a == b) return true;
+    if (a->kind != b->kind || a->args.count != b->args.count) return false;
+    if (a->kind != EXPR_COLUMN && !type_equal(a->type, b->type)) return false;
+    if (!nodes_equal(a, b)) return false;
+    for (uint32_t i = 0; i < a->args.count; i++)
+        if (!expr_equal(a->args.items[i], b->args.items[i])) return false;
+    return true;
+}
+
+bool expr_any(const Expr *expr, ExprTest *test, const void *context) {
+    if (test(expr, context)) return true;
+    LIST_EACH (arg, expr->args)
+        if (expr_any(*arg, test, context)) return true;
+    return false;
+}
+
+static bool is_kind(const Expr *expr, const void *kind) { return expr->kind == *(const ExprKind *)kind; }
+
+bool expr_contains(const Expr *expr, ExprKind kind) { return expr_any(expr, is_kind, &kind); }
+
+static bool is_nondeterministic(const Expr *expr, const void *unused) {
+    if (expr->kind == EXPR_PYTHON_UDF) return !expr->python->deterministic;
+    return expr->kind == EXPR_CALL && expr->function->flags & FN_NONDETERMINISTIC;
+}
+
+bool expr_is_deterministic(const Expr *expr) { return !expr_any(expr, is_nondeterministic, NULL); }
+
+static bool can_fail(const Expr *expr, const void *unused) {
+    if (expr->kind == EXPR_CALL || expr->kind == EXPR_CAST) return !(expr->function->flags & FN_NEVER_FAILS);
+    return expr->kind == EXPR_PYTHON_UDF;
+}
+
+bool expr_can_fail(const Expr *expr) { return expr_any(expr, can_fail, NULL); }
+
+bool expr_calls(const Expr *expr, const char *name) {
+    return (expr->kind == EXPR_CALL || expr->kind == EXPR_AGGREGATE) && strcmp(expr->function->def->name, name) == 0;
+}
+
+static bool is_column_outside(const Expr *expr, const void *columns) {
+    return expr->kind == EXPR_COLUMN && columns_find(*(const ExprList *)columns, expr->id) < 0;
+}
+
+bool expr_reads_only(const Expr *expr, ExprList columns) { return !expr_any(expr, is_column_outside, &columns); }
+
+void expr_collect_columns(Arena *arena, const Expr *expr, ExprList *columns) {
+    if (is_column_outside(expr, columns)) list_push(arena, columns, expr);
+    LIST_EACH (arg, expr->args) expr_collect_columns(arena, *arg, columns);
+}
+
+void expr_split_conjuncts(Arena *arena, const Expr *condition, ExprList *conjuncts) {
+    if (!condition) return;
+    if (condition->kind != EXPR_AND) {
+        list_push(arena, conjuncts, condition);
+        return;
+    }
+    LIST_EACH (arg, condition->args) expr_split_conjuncts(arena, *arg, conjuncts);
+}
+
+const Expr *expr_conjunction(Arena *arena, ExprList conjuncts) {
+    if (conjuncts.count <= 1) return conjuncts.count ? conjuncts.items[0] : NULL;
+    Expr *all = expr_new(arena, EXPR_AND);
+    all->type = &type_boolean;
+    LIST_EACH (conjunct, conjuncts) {
+        list_push(arena, &all->args, *conjunct);
+        all->nullable |= (*conjunct)->nullable;
+    }
+    return all;
+}
+
+bool expr_match_comparison(const Expr *expr, const Expr **operand, Comparison *comparison, const Vector **literal) {
+    static const struct {
+        const char *name;
+        Comparison as_written, mirrored;
+    } operators[] = {{"=", COMPARE_EQ, COMPARE_EQ},  {"==", COMPARE_EQ, COMPARE_EQ}, {"<", COMPARE_LT, COMPARE_GT},
+                     {"<=", COMPARE_LE, COMPARE_GE}, {">", COMPARE_GT, COMPARE_LT},  {">=", COMPARE_GE, COMPARE_LE}};
+    for (size_t i = 0; i < FS_COUNT_OF(operators); i++) {
+        if (!expr_calls(expr, operators[i].name)) continue;
+        bool mirrored = expr->args.items[1]->kind != EXPR_LITERAL;
+        if (expr->args.items[!mirrored]->kind != EXPR_LITERAL) return false;
+        *operand = expr->args.items[mirrored];
+        *literal = expr->args.items[!mirrored]->value;
+        *comparison = mirrored ? operators[i].mirrored : operators[i].as_written;
+        return true;
+    }
+    return false;
+}
+
+ExprList exprs_rewrite(Arena *arena, ExprList exprs, ExprRewriter *rewriter, void *context) {
+    ExprList rewritten = {exprs.items, exprs.count};
+    for (uint32_t i = 0; i < exprs.count; i++) {
+        const Expr *item = expr_rewrite(arena, exprs.items[i], rewriter, context);
+        if (item == exprs.items[i]) continue;
+        if (rewritten.items == exprs.items)
+            rewritten.items = arena_copy(arena, exprs.items, exprs.count * sizeof(const Expr *));
+        rewritten.items[i] = item;
+    }
+    return rewritten;
+}
+
+const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprRewriter *rewriter, void *context) {
+    if (!expr) return NULL;
+    const Expr *replacement = rewriter(context, expr);
+    if (replacement) return replacement;
+    return expr_with_args(arena, expr, exprs_rewrite(arena, expr->args, rewriter, context));
+}
+
+const Expr *expr_with_args(Arena *arena, const Expr *expr, ExprList args) {
+    if (args.items == expr->args.items && args.count == expr->args.count) return expr;
+    Expr *copy = expr_copy(arena, expr);
+    copy->args = args;
+    return copy;
+}

@@ -1,0 +1,17 @@
+#include "plan/plan.h"
+
+Plan *plan_new(Arena *arena, PlanKind kind, Plan *input) {
+    Plan *plan = arena_new(arena, Plan);
+    plan->kind = kind;
+    if (input) list_push(arena, &plan->inputs, input);
+    return plan;
+}
+
+const Type *plan_schema(Arena *arena, const Plan *plan) {
+    Field *fields = arena_array(arena, Field, plan->output.count);
+    for (uint32_t i = 0; i < plan->output.count; i++) {
+        const Expr *column = plan->output.items[i];
+        fields[i] = (Field){column->name, column->type, column->nullable, column->metadata};
+    }
+    return type_struct(arena, fields, plan->output.count);
+}
