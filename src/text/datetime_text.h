@@ -28,10 +28,15 @@ FS_MUST_CHECK bool timestamp_ntz_parse(Bytes text, int64_t *wall_micros);
 size_t date_print(char *out, int32_t days);
 /* "2024-01-31 23:59:59.5". A timestamp without a zone is printed in `time_zone_utc()`. */
 size_t timestamp_print(char *out, int64_t micros, const TimeZone *zone);
+/* ".25", or nothing for zero. */
+size_t second_fraction_print(char *out, int64_t micros);
 
 /* Reads a year-month interval as months or a day-time interval as microseconds. The text has the fields of `type`,
  * bare ("1-2") or as a literal ("INTERVAL '1-2' YEAR TO MONTH"). */
 FS_MUST_CHECK bool interval_parse(Bytes text, const Type *type, int64_t *out);
+/* The same, saying what is wrong. */
+typedef enum IntervalParse { INTERVAL_OK, INTERVAL_BAD_SHAPE, INTERVAL_OUT_OF_RANGE } IntervalParse;
+IntervalParse interval_scan(Bytes text, const Type *type, int64_t *out);
 /* "[interval] 1 year -2 days 3.5 seconds" */
 FS_MUST_CHECK bool calendar_interval_parse(Bytes text, CalendarInterval *out);
 

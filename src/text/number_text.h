@@ -52,6 +52,5 @@ size_t float_print(char *out, float value);
 
 /* Spark converts between decimals and floats through their digits. The value is finite. */
 Decimal decimal_from_double(double value);
-Decimal decimal_from_float(float value);
 double decimal_to_double(Decimal value);
 float decimal_to_float(Decimal value);
