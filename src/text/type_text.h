@@ -3,6 +3,12 @@
 
 #include "data/settings.h"
 #include "data/type.h"
+#include "text/sql_lexer.h"
+
+/* A type, or a list of columns, at the lexer's position. */
+FS_MUST_CHECK FsStatus type_parse_at(SqlLexer *lexer, const SqlSettings *settings, const Type **out, FsError *err);
+FS_MUST_CHECK FsStatus type_parse_columns_at(SqlLexer *lexer, const SqlSettings *settings, const Type **out,
+                                             FsError *err);
 
 /* A SQL type ("array<int>") or a column list ("id long, name string"), which gives a struct. */
 FS_MUST_CHECK FsStatus type_parse_ddl(Arena *arena, Bytes text, const SqlSettings *settings, const Type **out,
