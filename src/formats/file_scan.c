@@ -1,0 +1,216 @@
+/* Scans files of any format: drops partitions, numbers the morsels, and reads the condition's columns before the rest.
+ */
+#include "eval/evaluator.h"
+#include "formats/format.h"
+#include "plan/expr_tools.h"
+
+typedef struct ScanColumn {
+    bool is_partition, in_condition;
+    uint32_t index; /* among the partition columns, or among those of the file request */
+} ScanColumn;
+
+typedef struct ScanFile {
+    FileInfo info; /* the version that was split */
+    uint32_t partition;
+    FilePieceList pieces;
+} ScanFile;
+
+typedef struct Morsel {
+    const ScanFile *file;
+    const FilePiece *piece;
+} Morsel;
+
+typedef struct FileScan {
+    Scan scan;
+    FileRequest request;
+    ExprList output;
+    ScanColumn *columns;
+    uint32_t column_count;
+    ScanFile *files;
+    LIST_OF(Morsel) morsels;
+} FileScan;
+
+typedef struct FileCursor {
+    const FileScan *scan;
+    const Format *format;
+    void *reader;
+    Evaluator *evaluator; /* NULL: no condition */
+    const ScanFile *current;
+    File file;
+} FileCursor;
+
+static void close_cursor(void *cursor) { file_close(&((FileCursor *)cursor)->file); }
+
+static FsStatus new_evaluator(Arena *arena, const QueryContext *query, const Expr *condition, ExprList columns,
+                              Evaluator **out, FsError *err) {
+    ExprList exprs = {0};
+    list_push(arena, &exprs, condition);
+    return evaluator_new(arena, query, exprs, columns, out, err);
+}
+
+static FsStatus open_cursor(Scan *base, Arena *arena, void **out, FsError *err) {
+    const FileScan *scan = (const FileScan *)base;
+    const FileRequest *request = &scan->request;
+    FileCursor *cursor = arena_new(arena, FileCursor);
+    *cursor = (FileCursor){.scan = scan, .format = request->source->format};
+    arena_defer(arena, close_cursor, cursor);
+    if (request->condition)
+        FS_TRY(new_evaluator(arena, request->query, request->condition, scan->output, &cursor->evaluator, err));
+    *out = cursor;
+    return cursor->format->open_reader(arena, request, &cursor->reader, err);
+}
+
+static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *err) {
+    if (cursor->current != morsel->file) {
+        cursor->current = NULL;
+        file_close(&cursor->file);
+        FS_TRY(file_open(morsel->file->info.path, &cursor->file, err));
+        FS_TRY(file_check_unchanged(&cursor->file, &morsel->file->info, err));
+        cursor->current = morsel->file;
+    }
+    return cursor->format->start_piece(cursor->reader, &cursor->file, morsel->piece, err);
+}
+
+static FsStatus start_morsel(void *state, uint32_t index, FsError *err) {
+    FileCursor *cursor = state;
+    const Morsel *morsel = &cursor->scan->morsels.items[index];
+    if (cursor->evaluator) evaluator_start_morsel(cursor->evaluator, index);
+    return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_in_file(morsel->file->info.path, err);
+}
+
+static FsStatus read_columns(const FileCursor *cursor, bool in_condition, Batch *batch, FsError *err) {
+    const Partitions *partitions = &cursor->scan->request.source->partitions;
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        ScanColumn column = cursor->scan->columns[i];
+        if (column.in_condition != in_condition) continue;
+        if (column.is_partition)
+            batch->columns[i] = vector_constant(batch->arena, partitions->columns[column.index],
+                                                cursor->current->partition, batch->row_count);
+        else if (cursor->format->read_column(cursor->reader, batch->arena, column.index, &batch->columns[i], err) !=
+                 FS_OK)
+            return fail_in_file(cursor->current->info.path, err);
+    }
+    return FS_OK;
+}
+
+/* Leaves `*out` NULL if no row passes. */
+static FsStatus read_batch(const FileCursor *cursor, Batch *batch, Batch **out, FsError *err) {
+    const uint32_t *rows = NULL;
+    uint32_t count = batch->row_count;
+    if (cursor->evaluator) {
+        FS_TRY(read_columns(cursor, true, batch, err));
+        FS_TRY(evaluator_select(cursor->evaluator, 0, batch, &rows, &count, err));
+        if (count == 0) return FS_OK;
+    }
+    FS_TRY(read_columns(cursor, false, batch, err));
+    *out = rows ? batch_select(batch, rows, count) : batch;
+    return FS_OK;
+}
+
+static FsStatus next_batch(void *state, Arena *scratch, Batch **out, FsError *err) {
+    const FileCursor *cursor = state;
+    const FileInfo *info = &cursor->current->info;
+    ArenaMark mark = arena_mark(scratch);
+    for (*out = NULL;; arena_rewind(scratch, mark)) {
+        uint32_t row_count;
+        if (cursor->format->next_rows(cursor->reader, scratch, &row_count, err) != FS_OK)
+            return fail_in_file(info->path, err);
+        if (row_count == 0)
+            return file_check_unchanged(&cursor->file, info, err) == FS_OK ? FS_OK : fail_in_file(info->path, err);
+        FS_TRY(read_batch(cursor, batch_new(scratch, row_count, cursor->scan->column_count), out, err));
+        if (*out) return FS_OK;
+        FS_TRY(query_check_cancelled(cursor->scan->request.query, err));
+    }
+}
+
+static const ScanOps file_scan_ops = {open_cursor, start_morsel, next_batch};
+
+/* Keeps the files whose partition values meet a condition that reads nothing else. */
+static FsStatus prune_partitions(Arena *arena, const FileScan *scan, const Expr *condition, DataFileList *files,
+                                 FsError *err) {
+    const Partitions *partitions = &scan->request.source->partitions;
+    Evaluator *evaluator;
+    FS_TRY(new_evaluator(arena, scan->request.query, condition, scan->output, &evaluator, err));
+    bool *wanted = arena_new_array(arena, bool, partitions->count);
+    for (uint32_t first = 0; first < partitions->count; first += BATCH_ROWS) {
+        Batch *batch = batch_new(arena, FS_MIN((uint32_t)BATCH_ROWS, partitions->count - first), scan->column_count);
+        for (uint32_t i = 0; i < scan->column_count; i++)
+            if (scan->columns[i].is_partition)
+                batch->columns[i] =
+                    vector_slice(arena, partitions->columns[scan->columns[i].index], first, batch->row_count);
+        const uint32_t *rows;
+        uint32_t count;
+        FS_TRY(evaluator_select(evaluator, 0, batch, &rows, &count, err));
+        for (uint32_t i = 0; i < count; i++) wanted[first + (rows ? rows[i] : i)] = true;
+    }
+    DataFileList kept = {0};
+    LIST_EACH (file, *files) {
+        if (wanted[file->partition]) list_push(arena, &kept, *file);
+    }
+    *files = kept;
+    return FS_OK;
+}
+
+/* Divides the columns and the condition between the partitions and the files. Returns the partitions' condition. */
+static const Expr *divide_request(Arena *arena, const ScanRequest *request, FileScan *scan) {
+    FileRequest *files = &scan->request;
+    ExprList partition_columns = {0};
+    for (uint32_t i = 0; i < scan->column_count; i++) {
+        ColumnOrigin origin = files->source->origins[request->fields.items[i]];
+        scan->columns[i] =
+            (ScanColumn){origin.is_partition, false, origin.is_partition ? origin.field : files->fields.count};
+        if (!origin.is_partition) list_push(arena, &files->fields, origin.field);
+        if (request->condition)
+            list_push(arena, origin.is_partition ? &partition_columns : &files->columns, request->columns.items[i]);
+    }
+    ExprList conjuncts = {0}, on_partitions = {0}, on_rows = {0}, read = {0};
+    expr_split_conjuncts(arena, request->condition, &conjuncts);
+    LIST_EACH (conjunct, conjuncts) {
+        bool per_partition = partition_columns.count > 0 && expr_reads_only(*conjunct, partition_columns);
+        list_push(arena, per_partition ? &on_partitions : &on_rows, *conjunct);
+        if (!per_partition) expr_collect_columns(arena, *conjunct, &read);
+    }
+    LIST_EACH (column, read) scan->columns[columns_find(request->columns, (*column)->id)].in_condition = true;
+    files->condition = expr_conjunction(arena, on_rows);
+    return expr_conjunction(arena, on_partitions);
+}
+
+static FsStatus split_file(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch,
+                           FsError *err) {
+    const FileScan *scan = context;
+    scan->files[index].info = file->info;
+    if (file->info.size_bytes == 0) return FS_OK; /* Spark skips these, whatever the format */
+    return scan->request.source->format->split(arena, scratch, &scan->request, file, &scan->files[index].pieces, err);
+}
+
+static FsStatus number_morsels(Arena *arena, DataFileList files, FileScan *scan, FsError *err) {
+    scan->files = arena_new_array(arena, ScanFile, files.count);
+    FS_TRY(files_for_each(arena, scan->request.query, files, split_file, scan, err));
+    LIST_OF(bool) continues = {0};
+    for (uint32_t i = 0; i < files.count; i++) {
+        scan->files[i].partition = files.items[i].partition;
+        LIST_EACH (piece, scan->files[i].pieces) {
+            list_push(arena, &scan->morsels, (Morsel){&scan->files[i], piece});
+            list_push(arena, &continues, piece->continues_previous);
+            scan->scan.row_count += piece->estimated_rows;
+        }
+    }
+    scan->scan.morsel_count = scan->morsels.count;
+    scan->scan.continues_previous = continues.items;
+    return arena_check(arena, err);
+}
+
+FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source, const ScanRequest *request,
+                     Scan **out, FsError *err) {
+    FileScan *scan = arena_new(arena, FileScan);
+    *scan = (FileScan){.scan.ops = &file_scan_ops,
+                       .request = {.query = query, .source = (const FileSource *)source},
+                       .output = request->columns,
+                       .columns = arena_array(arena, ScanColumn, request->fields.count),
+                       .column_count = request->fields.count};
+    DataFileList files = scan->request.source->files;
+    const Expr *partition_condition = divide_request(arena, request, scan);
+    if (partition_condition) FS_TRY(prune_partitions(arena, scan, partition_condition, &files, err));
+    *out = &scan->scan;
+    return number_morsels(arena, files, scan, err);
+}

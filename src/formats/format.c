@@ -1,0 +1,54 @@
+#include "formats/format.h"
+
+/* Files are handled in runs that share an arena, since an arena for each of a million files would be too many. */
+enum { RUNS_PER_CORE = 4 };
+
+typedef struct FileRuns {
+    const QueryContext *query;
+    DataFileList files;
+    FileTask *task;
+    void *context;
+    size_t run_count;
+    Arena **arenas;
+} FileRuns;
+
+FsStatus fail_in_file(const char *path, FsError *err) {
+    if (error_is_fatal(err)) return FS_FAILED;
+    ExceptionClass exception = err->exception;
+    error_wrap(err, err->condition, "Encountered error while reading file file://%s.", path);
+    err->exception = exception;
+    return FS_FAILED;
+}
+
+static FsStatus visit_file(const FileRuns *runs, uint32_t index, Arena *arena, Arena *scratch, FsError *err) {
+    FS_TRY(query_check_cancelled(runs->query, err));
+    const char *path = runs->files.items[index].info.path;
+    File file = {0};
+    FsStatus status = file_open(path, &file, err);
+    if (status == FS_OK) status = runs->task(runs->context, index, &file, arena, scratch, err);
+    file_close(&file);
+    return status == FS_OK ? arena_check(arena, err) : fail_in_file(path, err);
+}
+
+static FsStatus visit_run(void *context, size_t run, FsError *err) {
+    const FileRuns *runs = context;
+    size_t first = run * runs->files.count / runs->run_count, end = (run + 1) * runs->files.count / runs->run_count;
+    Arena scratch = arena_make(runs->query->budget);
+    FsStatus status = FS_OK;
+    for (size_t index = first; index < end && status == FS_OK; index++) {
+        arena_reset(&scratch);
+        status = visit_file(runs, (uint32_t)index, runs->arenas[run], &scratch, err);
+    }
+    arena_free(&scratch);
+    return status;
+}
+
+FsStatus files_for_each(Arena *arena, const QueryContext *query, DataFileList files, FileTask *task, void *context,
+                        FsError *err) {
+    size_t run_count = FS_MIN(files.count, (size_t)RUNS_PER_CORE * pool_core_count(query->pool));
+    FileRuns runs = {query, files, task, context, run_count, &arena};
+    if (run_count <= 1) return run_count ? visit_run(&runs, 0, err) : FS_OK;
+    runs.arenas = arena_array(arena, Arena *, run_count);
+    for (size_t run = 0; run < run_count; run++) runs.arenas[run] = arena_child(arena);
+    return query_parallel_for(query, run_count, visit_run, &runs, err);
+}

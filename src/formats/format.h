@@ -1,0 +1,74 @@
+/* What a file format implements. Listing, partition columns, filtering and naming the file in errors are shared. */
+#pragma once
+
+#include "formats/partitions.h"
+#include "formats/source.h"
+
+typedef struct Format Format;
+
+/* Where a column comes from: a field of the partition schema or of the data schema. */
+typedef struct ColumnOrigin {
+    bool is_partition;
+    uint32_t field;
+} ColumnOrigin;
+
+typedef struct FileSource {
+    Source source;
+    const Format *format;
+    const void *format_options;
+    SqlSettings settings; /* with the zone of the `timeZone` option */
+    DataFileList files;   /* in row order */
+    uint64_t total_bytes;
+    const Type *data_schema; /* what the files hold */
+    Partitions partitions;
+    const ColumnOrigin *origins; /* for each field of `source.schema` */
+} FileSource;
+
+/* What one scan wants from the files themselves. */
+typedef struct FileRequest {
+    const QueryContext *query;
+    const FileSource *source;
+    IndexList fields;      /* of the data schema */
+    ExprList columns;      /* the same columns as `condition` names them */
+    const Expr *condition; /* or NULL. A format may skip rows that cannot meet it, and need not */
+} FileRequest;
+
+/* A morsel. Its contents mean what the format likes. */
+typedef struct FilePiece {
+    const void *part;
+    uint64_t begin, end;
+    uint64_t estimated_rows;
+    bool continues_previous;
+} FilePiece;
+
+typedef LIST_OF(FilePiece) FilePieceList;
+
+struct Format {
+    const char *name;
+    /* Sets `format_options`, `source.estimated_rows` and, unless the user gave one, `data_schema`. It stays NULL if the
+     * files have none to offer. */
+    FsStatus (*open)(Arena *arena, const QueryContext *query, OptionList options, FileSource *source, FsError *err);
+    /* Cuts a file into pieces that live in `arena`. Runs for many files at once. */
+    FsStatus (*split)(Arena *arena, Arena *scratch, const FileRequest *request, const File *file, FilePieceList *pieces,
+                      FsError *err);
+
+    /* One worker's state, and its steps through a piece. */
+    FsStatus (*open_reader)(Arena *arena, const FileRequest *request, void **reader, FsError *err);
+    FsStatus (*start_piece)(void *reader, const File *file, const FilePiece *piece, FsError *err);
+    /* Moves on to the next rows, at most BATCH_ROWS of them. None means the end of the piece. */
+    FsStatus (*next_rows)(void *reader, Arena *scratch, uint32_t *row_count, FsError *err);
+    /* One of the request's columns for those rows. Each is asked for at most once, and perhaps not at all. */
+    FsStatus (*read_column)(void *reader, Arena *scratch, uint32_t column, const Vector **out, FsError *err);
+};
+
+extern const Format parquet_format;
+
+typedef FsStatus FileTask(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch, FsError *err);
+
+/* Opens each file and runs `task` on it, on all cores. What a task puts in its `arena` lives as long as the caller's.
+ */
+FS_MUST_CHECK FsStatus files_for_each(Arena *arena, const QueryContext *query, DataFileList files, FileTask *task,
+                                      void *context, FsError *err);
+
+/* Adds the file's name to an error, and yields FS_FAILED. */
+FS_MUST_CHECK FsStatus fail_in_file(const char *path, FsError *err);

@@ -1,0 +1,13 @@
+/* The steps of type inference that CSV files and partition folders share. */
+#pragma once
+
+#include "data/type.h"
+
+/* What Java's Double.parseDouble takes, which is less than a cast does. */
+FS_MUST_CHECK bool java_double_parse(Bytes text, double *out);
+
+/* The first of int, bigint, a whole decimal and double that holds the text, or NULL. */
+const Type *infer_number_type(Arena *arena, Bytes text);
+
+/* The narrowest type for values of both inferred types; string if there is no other. */
+const Type *infer_common_type(Arena *arena, const Type *a, const Type *b);

@@ -1,0 +1,98 @@
+#include "formats/listing.h"
+
+#include "base/nesting.h"
+#include "formats/options.h"
+#include "io/glob.h"
+
+typedef struct Lister {
+    Arena *arena;
+    const QueryContext *query;
+    NameList name_patterns; /* empty: any name */
+    Listing *listing;
+} Lister;
+
+const char *folder_of(Arena *arena, const char *path) {
+    size_t size = (size_t)(path_name(path) - path) - 1;
+    return size ? arena_string(arena, (Bytes){path, size}) : "/";
+}
+
+static bool is_hidden(const FileInfo *entry) {
+    const char *name = path_name(entry->path), *extension = strrchr(name, '.');
+    return name[0] == '.' || (name[0] == '_' && !strchr(name, '=')) ||
+           (extension && strcmp(extension, "._COPYING_") == 0);
+}
+
+static void add_file(const Lister *lister, const FileInfo *file, bool is_nested) {
+    if (is_hidden(file)) return;
+    if (lister->name_patterns.count > 0 && !glob_matches(lister->name_patterns, path_name(file->path))) return;
+    list_push(lister->arena, &lister->listing->files, (DataFile){.info = *file, .is_nested = is_nested});
+}
+
+static FsStatus add_folder(const Lister *lister, const char *path, uint32_t depth, FsError *err) {
+    FS_TRY(nesting_check(depth, err));
+    FS_TRY(query_check_cancelled(lister->query, err));
+    FileInfoList entries;
+    FS_TRY(folder_list(lister->arena, path, &entries, err));
+    LIST_EACH (entry, entries) {
+        if (!entry->is_folder) add_file(lister, entry, depth > 0);
+    }
+    LIST_EACH (entry, entries) {
+        if (entry->is_folder && !is_hidden(entry)) FS_TRY(add_folder(lister, entry->path, depth + 1, err));
+    }
+    return arena_check(lister->arena, err);
+}
+
+static FsStatus add_root(const Lister *lister, const FileInfo *root, FsError *err) {
+    Arena *arena = lister->arena;
+    list_push(arena, &lister->listing->base_folders, root->is_folder ? root->path : folder_of(arena, root->path));
+    if (root->is_folder) return add_folder(lister, root->path, 0, err);
+    add_file(lister, root, false);
+    return FS_OK;
+}
+
+static FsStatus add_path(const Lister *lister, const char *text, FsError *err) {
+    const char *path;
+    FS_TRY(path_resolve(lister->arena, text, &path, err));
+    list_push(lister->arena, &lister->listing->paths, path);
+    if (!glob_is_pattern(text)) {
+        FileInfo root;
+        FS_TRY(file_stat(path, &root, err));
+        return add_root(lister, &root, err);
+    }
+    FileInfoList roots = {0};
+    FS_TRY(glob_find(lister->arena, path, &roots, err));
+    if (roots.count == 0) return fs_fail(err, "PATH_NOT_FOUND", "Path does not exist: file:%s.", path);
+    LIST_EACH (root, roots) FS_TRY(add_root(lister, root, err));
+    return FS_OK;
+}
+
+static FsStatus use_base_path(Arena *arena, const char *text, Listing *listing, FsError *err) {
+    const char *base;
+    FileInfo info;
+    FS_TRY(path_resolve(arena, text, &base, err));
+    FS_TRY(file_stat(base, &info, err));
+    if (!info.is_folder) return option_fail(err, "Option 'basePath' must be a directory.");
+    LIST_EACH (folder, listing->base_folders) {
+        if (strncmp(*folder, base, strlen(base)) != 0)
+            return option_fail(err, "Wrong basePath %s for the root path: file:%s", text, *folder);
+    }
+    listing->base_folders = (NameList){0};
+    list_push(arena, &listing->base_folders, base);
+    return FS_OK;
+}
+
+FsStatus list_files(Arena *arena, const QueryContext *query, const ReadRequest *request, Listing *out, FsError *err) {
+    *out = (Listing){0};
+    Lister lister = {.arena = arena, .query = query, .listing = out};
+    const char *name_pattern = option_text(request->options, "pathGlobFilter", NULL);
+    if (name_pattern) FS_TRY(glob_expand_braces(arena, name_pattern, &lister.name_patterns, err));
+
+    const char *path = option_text(request->options, "path", NULL);
+    if (path && request->paths.count > 0)
+        return option_fail(err, "There is a 'path' option set and load() is called with path parameters.");
+    if (path) FS_TRY(add_path(&lister, path, err));
+    LIST_EACH (text, request->paths) FS_TRY(add_path(&lister, *text, err));
+
+    const char *base = option_text(request->options, "basePath", NULL);
+    return base ? use_base_path(arena, base, out, err) : FS_OK;
+}

@@ -1,0 +1,24 @@
+/* Finds the files that a read names, by Spark's rules for globs, folders and hidden files. */
+#pragma once
+
+#include "io/file.h"
+#include "plan/plan.h"
+
+typedef struct DataFile {
+    FileInfo info;
+    bool is_nested;     /* in a folder below the one that was named */
+    uint32_t partition; /* the row of its partition values */
+} DataFile;
+
+typedef LIST_OF(DataFile) DataFileList;
+
+typedef struct Listing {
+    NameList paths;        /* as given, made absolute */
+    NameList base_folders; /* where the search for partition folders stops */
+    DataFileList files;    /* at any depth; those of one folder lie together */
+} Listing;
+
+FS_MUST_CHECK FsStatus list_files(Arena *arena, const QueryContext *query, const ReadRequest *request, Listing *out,
+                                  FsError *err);
+
+const char *folder_of(Arena *arena, const char *path);

@@ -1,0 +1,177 @@
+/* Parquet as a format: its options, its schema, and the row groups that a scan must read. */
+#include <math.h>
+#include <strings.h>
+
+#include "data/compare.h"
+#include "data/time_zone.h"
+#include "formats/options.h"
+#include "formats/parquet/reader.h"
+#include "formats/parquet/schema.h"
+#include "formats/pruning.h"
+
+enum { GUESSED_VALUE_BYTES = 2 };
+
+typedef struct SchemaSearch {
+    const Type **schemas;
+    uint64_t *row_counts;
+} SchemaSearch;
+
+static FsStatus parse_rebase_mode(OptionList options, const char *key, RebaseMode *out, FsError *err) {
+    static const char *const names[] = {"CORRECTED", "LEGACY", "EXCEPTION"};
+    const char *text = option_text(options, key, names[REBASE_CORRECTED]);
+    for (*out = REBASE_CORRECTED; *out <= REBASE_EXCEPTION; ++*out)
+        if (strcasecmp(text, names[*out]) == 0) return FS_OK;
+    return option_fail(err, "The option `%s` can be CORRECTED, LEGACY or EXCEPTION, not '%s'.", key, text);
+}
+
+static FsStatus read_schema(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch,
+                            FsError *err) {
+    const SchemaSearch *search = context;
+    Footer footer;
+    FS_TRY(footer_read(scratch, file, &footer, err));
+    search->row_counts[index] = footer.row_count;
+    return footer_schema(arena, &footer, &search->schemas[index], err);
+}
+
+/* Spark takes the schema of the first file by path, or merges them all in that order. */
+static FsStatus infer_schema(Arena *arena, const QueryContext *query, bool merge, FileSource *source, FsError *err) {
+    FileInfoList by_path = {0};
+    LIST_EACH (file, source->files) list_push(arena, &by_path, file->info);
+    files_sort_by_path(by_path);
+    DataFileList files = {0};
+    for (uint32_t i = 0; i < (merge ? by_path.count : 1); i++) list_push(arena, &files, (DataFile){by_path.items[i]});
+    SchemaSearch search = {.schemas = arena_array(arena, const Type *, files.count),
+                           .row_counts = arena_array(arena, uint64_t, files.count)};
+    FS_TRY(files_for_each(arena, query, files, read_schema, &search, err));
+
+    source->data_schema = search.schemas[0];
+    for (uint32_t i = 1; i < files.count; i++)
+        if (schema_merge(arena, source->data_schema, search.schemas[i], source->settings.case_sensitive,
+                         &source->data_schema, err) != FS_OK)
+            return fail_in_file(files.items[i].info.path, err);
+    source->source.estimated_rows =
+        (uint64_t)((UInt128)search.row_counts[0] * source->total_bytes / FS_MAX(files.items[0].info.size_bytes, 1));
+    return FS_OK;
+}
+
+static FsStatus parquet_open(Arena *arena, const QueryContext *query, OptionList options, FileSource *source,
+                             FsError *err) {
+    Calendars *calendars = arena_new(arena, Calendars);
+    bool merge = false;
+    FS_TRY(parse_rebase_mode(options, "datetimeRebaseMode", &calendars->datetime, err));
+    FS_TRY(parse_rebase_mode(options, "int96RebaseMode", &calendars->int96, err));
+    FS_TRY(option_flag(options, "mergeSchema", &merge, err));
+    source->format_options = calendars;
+    if (!source->data_schema) return source->files.count ? infer_schema(arena, query, merge, source, err) : FS_OK;
+    source->source.estimated_rows =
+        source->total_bytes / GUESSED_VALUE_BYTES / FS_MAX(source->data_schema->field_count, 1);
+    return FS_OK;
+}
+
+/* A file from Spark says which calendar it uses. For others, the options decide. */
+static Calendars calendars_of(Arena *scratch, const Footer *footer, const FileSource *source) {
+    Calendars calendars = *(const Calendars *)source->format_options;
+    if (footer->spark_version.data) {
+        const char *version = arena_string(scratch, footer->spark_version);
+        calendars.datetime = footer->legacy_datetime || strcmp(version, "3.0.0") < 0 ? REBASE_LEGACY : REBASE_CORRECTED;
+        calendars.int96 = footer->legacy_int96 || strcmp(version, "3.1.0") < 0 ? REBASE_LEGACY : REBASE_CORRECTED;
+    }
+    static const char *const utc_names[] = {"UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00"};
+    Bytes zone = footer->spark_zone.data ? footer->spark_zone : bytes_of(time_zone_default_name());
+    for (size_t i = 0; i < FS_COUNT_OF(utc_names); i++)
+        calendars.written_in_utc |= bytes_equal(zone, bytes_of(utc_names[i]));
+    return calendars;
+}
+
+/* The bounds as two values of the column's type, or NULL if they cannot be trusted. */
+static const Vector *convert_bounds(Arena *scratch, const Conversion *conversion, const Statistics *statistics,
+                                    FsError *err) {
+    if (!conversion->keeps_order || !statistics->min.data || !statistics->max.data) return NULL;
+    PhysicalType physical = conversion->from.physical;
+    size_t width = physical == PHYSICAL_BOOLEAN ? 1 : stored_width(&conversion->from);
+    if (width > 0 && (statistics->min.size != width || statistics->max.size != width)) return NULL;
+    StringView *stored = arena_array(scratch, StringView, 2);
+    if (physical >= PHYSICAL_BYTE_ARRAY) {
+        stored[0] = string_borrow(statistics->min.data, statistics->min.size);
+        stored[1] = string_borrow(statistics->max.data, statistics->max.size);
+    } else {
+        memcpy(stored, statistics->min.data, width);
+        memcpy((char *)stored + width, statistics->max.data, width);
+    }
+    const void *values;
+    if (conversion_apply(conversion, scratch, stored, 2, &values, err) != FS_OK) return NULL;
+    Vector *range = arena_new(scratch, Vector);
+    *range = (Vector){.type = conversion->to, .length = 2, .values = (void *)values};
+    bool has_nan = type_is_floating(range->type) && isnan(vector_floating_at(range, 1));
+    return has_nan || value_compare(range, 0, range, 1) > 0 ? NULL : range;
+}
+
+static bool row_group_may_match(Arena *scratch, const FileRequest *request, const FileBinding *binding,
+                                const Statistics *statistics, uint64_t row_count, FsError *err) {
+    ColumnSummary *summaries = arena_new_array(scratch, ColumnSummary, request->columns.count);
+    for (uint32_t i = 0; i < request->columns.count; i++) {
+        const Binding *column = &binding->columns[i];
+        summaries[i].has_only_nulls = column->kind == BINDING_MISSING;
+        if (column->kind != BINDING_LEAF || column->type->kind == TYPE_NULL) continue;
+        const Leaf *leaf = &binding->leaves.items[column->first_leaf];
+        const Statistics *known = &statistics[column->first_leaf];
+        summaries[i] = (ColumnSummary){.has_no_nulls = known->null_count == 0 || leaf->definition_level == 0,
+                                       .has_only_nulls = known->null_count == (int64_t)row_count,
+                                       .range = convert_bounds(scratch, &leaf->conversion, known, err)};
+    }
+    return condition_may_hold(request->condition, request->columns, summaries);
+}
+
+/* Equal morsels, but for rounding to whole batches. */
+static void add_pieces(Arena *arena, const RowGroupPlan *plan, uint64_t row_count, FilePieceList *pieces) {
+    uint64_t count = FS_MAX((row_count + MORSEL_ROWS / 2) / MORSEL_ROWS, 1);
+    uint64_t step = (row_count + count * BATCH_ROWS - 1) / (count * BATCH_ROWS) * BATCH_ROWS;
+    for (uint64_t begin = 0; begin < row_count; begin += step) {
+        uint64_t end = FS_MIN(begin + step, row_count);
+        list_push(arena, pieces, (FilePiece){plan, begin, end, end - begin, .continues_previous = begin > 0});
+    }
+}
+
+static FsStatus split_row_group(Arena *arena, Arena *scratch, const FileRequest *request, const Footer *footer,
+                                RowGroupPlan plan, FilePieceList *pieces, FsError *err) {
+    const RowGroup *group = &footer->row_groups[plan.index];
+    uint32_t leaf_count = plan.binding->leaves.count;
+    ColumnChunk *chunks = arena_array(scratch, ColumnChunk, leaf_count);
+    Statistics *statistics = arena_array(scratch, Statistics, leaf_count);
+    for (uint32_t i = 0; i < leaf_count; i++)
+        if (footer_chunk(footer, group, plan.binding->nodes.items[i], &chunks[i], &statistics[i], err) != FS_OK)
+            return fail_in_chunk(&plan, i, err);
+    if (request->condition && !row_group_may_match(scratch, request, plan.binding, statistics, group->row_count, err))
+        return FS_OK;
+    plan.chunks = arena_copy(arena, chunks, leaf_count * sizeof(ColumnChunk));
+    add_pieces(arena, arena_copy(arena, &plan, sizeof(plan)), group->row_count, pieces);
+    return FS_OK;
+}
+
+static FsStatus parquet_split(Arena *arena, Arena *scratch, const FileRequest *request, const File *file,
+                              FilePieceList *pieces, FsError *err) {
+    const FileSource *source = request->source;
+    Footer footer;
+    FS_TRY(footer_read(scratch, file, &footer, err));
+    if (footer.row_count == 0) return FS_OK;
+    FileBinding *binding = arena_new(arena, FileBinding);
+    FS_TRY(bind_columns(arena, scratch, &footer, source->data_schema, request->fields, source->settings.case_sensitive,
+                        calendars_of(scratch, &footer, source), binding, err));
+    ArenaMark mark = arena_mark(scratch);
+    for (uint32_t i = 0; i < footer.row_group_count; i++) {
+        if (footer.row_groups[i].row_count == 0) continue;
+        FS_TRY(split_row_group(arena, scratch, request, &footer, (RowGroupPlan){binding, i}, pieces, err));
+        arena_rewind(scratch, mark);
+    }
+    return FS_OK;
+}
+
+const Format parquet_format = {
+    .name = "Parquet",
+    .open = parquet_open,
+    .split = parquet_split,
+    .open_reader = parquet_open_reader,
+    .start_piece = parquet_start_piece,
+    .next_rows = parquet_next_rows,
+    .read_column = parquet_read_column,
+};

@@ -1,0 +1,83 @@
+#include "formats/pruning.h"
+
+#include <math.h>
+
+#include "base/nesting.h"
+#include "data/compare.h"
+#include "plan/expr_tools.h"
+
+typedef struct Block {
+    ExprList columns;
+    const ColumnSummary *summaries;
+} Block;
+
+static ColumnSummary summary_of(const Block *block, const Expr *expr) {
+    int32_t position = expr->kind == EXPR_COLUMN ? columns_find(block->columns, expr->id) : -1;
+    return position >= 0 ? block->summaries[position] : (ColumnSummary){0};
+}
+
+/* Sees through a cast between integers that keeps every value, as when an int meets a bigint literal. */
+static const Expr *without_widening(const Expr *expr) {
+    if (expr->kind != EXPR_CAST) return expr;
+    const Expr *input = expr->args.items[0];
+    bool widens =
+        type_is_integral(expr->type) && type_is_integral(input->type) && input->type->kind <= expr->type->kind;
+    return widens ? input : expr;
+}
+
+static int compare_bound(const Vector *range, uint32_t row, const Vector *literal) {
+    if (!type_is_integral(range->type)) return value_compare(range, row, literal, 0);
+    Int128 bound = vector_integer_at(range, row), value = vector_integer_at(literal, 0);
+    return (bound > value) - (bound < value);
+}
+
+static bool comparison_may_hold(const Block *block, const Expr *operand, Comparison comparison, const Vector *literal) {
+    if (vector_is_null(literal, 0)) return false;
+    ColumnSummary summary = summary_of(block, without_widening(operand));
+    if (summary.has_only_nulls) return false;
+    if (!summary.range || !type_same(operand->type, literal->type)) return true;
+    /* NaN is above every number, and statistics leave it out. */
+    bool is_floating = type_is_floating(literal->type);
+    if (is_floating && isnan(vector_floating_at(literal, 0))) return true;
+    int low = compare_bound(summary.range, 0, literal), high = compare_bound(summary.range, 1, literal);
+    switch (comparison) {
+    case COMPARE_EQ: return low <= 0 && high >= 0;
+    case COMPARE_LT: return low < 0;
+    case COMPARE_LE: return low <= 0;
+    case COMPARE_GT: return high > 0 || is_floating;
+    case COMPARE_GE: return high >= 0 || is_floating;
+    }
+    return true;
+}
+
+static bool membership_may_hold(const Block *block, ExprList args) {
+    for (uint32_t i = 1; i < args.count; i++) {
+        const Expr *item = args.items[i];
+        if (item->kind != EXPR_LITERAL || comparison_may_hold(block, args.items[0], COMPARE_EQ, item->value))
+            return true;
+    }
+    return false;
+}
+
+static bool may_hold(const Block *block, const Expr *condition) {
+    if (stack_is_low()) return true;
+    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
+        bool deciding = condition->kind == EXPR_OR;
+        LIST_EACH (arg, condition->args) {
+            if (may_hold(block, *arg) == deciding) return deciding;
+        }
+        return !deciding;
+    }
+    if (condition->kind == EXPR_IN) return membership_may_hold(block, condition->args);
+    if (expr_calls(condition, "isnull")) return !summary_of(block, condition->args.items[0]).has_no_nulls;
+    if (expr_calls(condition, "isnotnull")) return !summary_of(block, condition->args.items[0]).has_only_nulls;
+    const Expr *operand;
+    Comparison comparison;
+    const Vector *literal;
+    if (!expr_match_comparison(condition, &operand, &comparison, &literal)) return true;
+    return comparison_may_hold(block, operand, comparison, literal);
+}
+
+bool condition_may_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries) {
+    return may_hold(&(Block){columns, summaries}, condition);
+}

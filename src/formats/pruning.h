@@ -1,0 +1,13 @@
+/* Decides from statistics that no row of a block can meet a condition. */
+#pragma once
+
+#include "plan/expr.h"
+
+/* All zeros says nothing. */
+typedef struct ColumnSummary {
+    bool has_no_nulls, has_only_nulls;
+    const Vector *range; /* two rows, between which every value but NaN lies; or NULL */
+} ColumnSummary;
+
+/* `summaries` has an item for each of `columns`. The condition may read other columns too. */
+bool condition_may_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries);

@@ -1,0 +1,121 @@
+#include <stdlib.h>
+#include <strings.h>
+
+#include "data/time_zone.h"
+#include "formats/format.h"
+#include "formats/names.h"
+#include "formats/options.h"
+
+static const Format *const formats[] = {&parquet_format};
+
+static const MissingOption missing_options[] = {
+    {"ignoreCorruptFiles", "false"}, {"ignoreMissingFiles", "false"}, {"modifiedBefore"}, {"modifiedAfter"}, {"paths"},
+};
+
+static FsStatus find_format(const char *name, const Format **out, FsError *err) {
+    for (size_t i = 0; i < FS_COUNT_OF(formats); i++) {
+        *out = formats[i];
+        if (strcasecmp(name ? name : "parquet", formats[i]->name) == 0) return FS_OK;
+    }
+    return fs_unsupported(err, "The data source `%s`", name);
+}
+
+static int larger_first(const void *a, const void *b) {
+    const DataFile *left = *(const DataFile *const *)a, *right = *(const DataFile *const *)b;
+    if (left->info.size_bytes != right->info.size_bytes) return left->info.size_bytes > right->info.size_bytes ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+/* Spark reads the largest file first, and files of one size in the order listed. */
+static void keep_files_in_row_order(Arena *arena, DataFileList listed, FileSource *source) {
+    const DataFile **order = arena_array(arena, const DataFile *, listed.count);
+    for (uint32_t i = 0; i < listed.count; i++) order[i] = &listed.items[i];
+    qsort((void *)order, listed.count, sizeof(const DataFile *), larger_first);
+    for (uint32_t i = 0; i < listed.count; i++) {
+        list_push(arena, &source->files, *order[i]);
+        source->total_bytes += order[i]->info.size_bytes;
+    }
+}
+
+static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRequest *request, FileSource *source,
+                           FsError *err) {
+    Listing listing;
+    bool recursive = false;
+    FS_TRY(option_flag(request->options, "recursiveFileLookup", &recursive, err));
+    FS_TRY(list_files(arena, query, request, &listing, err));
+    source->partitions.schema = type_struct(arena, NULL, 0);
+    if (!recursive)
+        FS_TRY(
+            partitions_discover(arena, query, &listing, request->schema, &source->settings, &source->partitions, err));
+    keep_files_in_row_order(arena, listing.files, source);
+    NameList paths = listing.paths;
+    source->source.location = paths.count == 0 ? ""
+                              : paths.count == 1
+                                  ? paths.items[0]
+                                  : arena_printf(arena, "%s and %u more", paths.items[0], paths.count - 1);
+    return FS_OK;
+}
+
+/* The user's schema without its partition columns. */
+static const Type *given_data_schema(Arena *arena, const Type *given, const NameIndex *partition_names) {
+    FieldList fields = {0};
+    for (uint32_t i = 0; i < given->field_count; i++)
+        if (name_index_find(partition_names, given->fields[i].name) == NAME_MISSING)
+            list_push(arena, &fields, given->fields[i]);
+    return type_struct(arena, fields.items, fields.count);
+}
+
+static FsStatus check_distinct_names(Arena *arena, const Type *schema, bool case_sensitive, FsError *err) {
+    NameIndex names = name_index_of_fields(arena, schema, case_sensitive);
+    for (uint32_t i = 0; i < schema->field_count; i++)
+        if (name_index_find(&names, schema->fields[i].name) == NAME_AMBIGUOUS)
+            return fs_fail(err, "COLUMN_ALREADY_EXISTS",
+                           "The column `%s` already exists. Choose another name or rename the existing column.",
+                           schema->fields[i].name);
+    return FS_OK;
+}
+
+/* Partition columns come last, but one that the files hold too takes that column's place. */
+static void join_schemas(Arena *arena, const NameIndex *partition_names, FileSource *source) {
+    const Type *data = source->data_schema, *partitions = source->partitions.schema;
+    ColumnOrigin *origins = arena_array(arena, ColumnOrigin, data->field_count + partitions->field_count);
+    bool *placed = arena_new_array(arena, bool, partitions->field_count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < data->field_count; i++) {
+        int32_t partition = name_index_find(partition_names, data->fields[i].name);
+        origins[count++] = (ColumnOrigin){partition >= 0, partition >= 0 ? (uint32_t)partition : i};
+        if (partition >= 0) placed[partition] = true;
+    }
+    for (uint32_t i = 0; i < partitions->field_count; i++)
+        if (!placed[i]) origins[count++] = (ColumnOrigin){true, i};
+    Field *fields = arena_array(arena, Field, count);
+    for (uint32_t i = 0; i < count; i++)
+        fields[i] = (origins[i].is_partition ? partitions : data)->fields[origins[i].field];
+    source->origins = origins;
+    source->source.schema = type_struct(arena, fields, count);
+}
+
+FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request, const SqlSettings *settings,
+                     const Source **out, FsError *err) {
+    FileSource *source = arena_new(arena, FileSource);
+    FS_TRY(find_format(request->format, &source->format, err));
+    FS_TRY(options_refuse(request->options, missing_options, FS_COUNT_OF(missing_options), err));
+    source->source.format_name = source->format->name;
+    source->settings = *settings;
+    const char *zone = option_text(request->options, "timeZone", NULL);
+    if (zone) FS_TRY(time_zone_find(bytes_of(zone), &source->settings.zone, err));
+    FS_TRY(find_files(arena, query, request, source, err));
+
+    NameIndex partition_names = name_index_of_fields(arena, source->partitions.schema, settings->case_sensitive);
+    if (request->schema) source->data_schema = given_data_schema(arena, request->schema, &partition_names);
+    FS_TRY(source->format->open(arena, query, request->options, source, err));
+    if (!source->data_schema)
+        return fs_fail(err, "UNABLE_TO_INFER_SCHEMA", "Unable to infer schema for %s. It must be specified manually.",
+                       source->format->name);
+    source->data_schema = type_as_nullable(arena, source->data_schema);
+    FS_TRY(check_distinct_names(arena, source->data_schema, settings->case_sensitive, err));
+    FS_TRY(check_distinct_names(arena, source->partitions.schema, settings->case_sensitive, err));
+    join_schemas(arena, &partition_names, source);
+    *out = &source->source;
+    return arena_check(arena, err);
+}

@@ -1,0 +1,13 @@
+/* Hadoop's path patterns: `*`, `?`, `[a-c]`, `[^a]`, `{a,b}` and `\` to escape. */
+#pragma once
+
+#include "io/file.h"
+
+static inline bool glob_is_pattern(const char *path) { return strpbrk(path, "*?[]{}\\") != NULL; }
+
+/* Appends a pattern without braces for each alternative. */
+FS_MUST_CHECK FsStatus glob_expand_braces(Arena *arena, const char *pattern, NameList *alternatives, FsError *err);
+bool glob_matches(NameList alternatives, const char *name);
+
+/* Appends the files and folders that match a resolved path, ordered by path. There may be none. */
+FS_MUST_CHECK FsStatus glob_find(Arena *arena, const char *pattern, FileInfoList *matches, FsError *err);
