@@ -10,5 +10,6 @@ typedef struct SqlSettings {
     bool case_sensitive;
     bool timestamp_means_ntz; /* spark.sql.timestampType */
     bool binary_as_bytes;     /* what a Python function receives for a binary value */
+    bool classic;             /* the script was written for classic Spark, where that differs from Spark Connect */
     const TimeZone *zone;
 } SqlSettings;
