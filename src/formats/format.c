@@ -13,7 +13,7 @@ typedef struct FileRuns {
 } FileRuns;
 
 FsStatus fail_in_file(const char *path, FsError *err) {
-    if (error_is_fatal(err)) return FS_FAILED;
+    if (error_is(err, "OPERATION_CANCELED")) return FS_FAILED;
     ExceptionClass exception = err->exception;
     error_wrap(err, err->condition, "Encountered error while reading file file://%s.", path);
     err->exception = exception;

@@ -61,7 +61,7 @@ struct Format {
     FsStatus (*read_column)(void *reader, Arena *scratch, uint32_t column, const Vector **out, FsError *err);
 };
 
-extern const Format parquet_format;
+extern const Format parquet_format, csv_format;
 
 typedef FsStatus FileTask(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch, FsError *err);
 

@@ -2,6 +2,13 @@
 
 #include "text/number_text.h"
 
+bool text_has_shape(Bytes text, const char *shape) {
+    if (text.size != strlen(shape)) return false;
+    for (size_t i = 0; i < text.size; i++)
+        if (shape[i] == '0' ? !ascii_is_digit(text.data[i]) : text.data[i] != shape[i]) return false;
+    return true;
+}
+
 bool java_double_parse(Bytes text, double *out) {
     text = text_trim(text);
     if (!double_parse(text, out)) return false;

@@ -3,6 +3,9 @@
 
 #include "data/type.h"
 
+/* In `shape`, 0 stands for any digit. */
+bool text_has_shape(Bytes text, const char *shape);
+
 /* What Java's Double.parseDouble takes, which is less than a cast does. */
 FS_MUST_CHECK bool java_double_parse(Bytes text, double *out);
 

@@ -90,22 +90,17 @@ static FsStatus check_same_columns(const PartitionFolder *model, const Partition
                    "Conflicting partition column names detected in file:%s and file:%s.", model->path, folder->path);
 }
 
-/* In `shape`, 0 stands for any digit. */
-static bool has_shape(Bytes text, const char *shape) {
-    if (text.size != strlen(shape)) return false;
-    for (size_t i = 0; i < text.size; i++)
-        if (shape[i] == '0' ? !ascii_is_digit(text.data[i]) : text.data[i] != shape[i]) return false;
-    return true;
-}
-
 static const Type *infer_value_type(Arena *arena, Bytes raw, const SqlSettings *settings) {
     const Type *type = infer_number_type(arena, raw);
+    DecimalText scanned; /* here, unlike in a CSV file, 1e3 is a whole decimal */
+    if (decimal_scan(raw, &scanned) && scanned.scale < 0 && scanned.precision - scanned.scale <= DECIMAL_MAX_PRECISION)
+        return type_decimal(arena, (int)(scanned.precision - scanned.scale), 0);
     if (type) return type;
     int32_t days;
     int64_t micros;
-    if (has_shape(raw, "0000-00-00") && date_parse(raw, &days)) return &type_date;
+    if (text_has_shape(raw, "0000-00-00") && date_parse(raw, &days)) return &type_date;
     Bytes text = unescape(arena, raw);
-    if ((has_shape(text, "0000-00-00 00:00:00") || has_shape(text, "0000-00-00 00:00:00.0")) &&
+    if ((text_has_shape(text, "0000-00-00 00:00:00") || text_has_shape(text, "0000-00-00 00:00:00.0")) &&
         timestamp_ntz_parse(text, &micros))
         return settings->timestamp_means_ntz ? &type_timestamp_ntz : &type_timestamp;
     return &type_string;

@@ -6,7 +6,7 @@
 #include "formats/names.h"
 #include "formats/options.h"
 
-static const Format *const formats[] = {&parquet_format};
+static const Format *const formats[] = {&parquet_format, &csv_format};
 
 static const MissingOption missing_options[] = {
     {"ignoreCorruptFiles", "false"}, {"ignoreMissingFiles", "false"}, {"modifiedBefore"}, {"modifiedAfter"}, {"paths"},

@@ -1,0 +1,100 @@
+#include "formats/csv/options.h"
+
+#include <strings.h>
+
+#include "formats/options.h"
+#include "text/number_text.h"
+
+static const MissingOption missing_options[] = {
+    {"dateFormat"},
+    {"timestampFormat"},
+    {"timestampNTZFormat"},
+    {"enableDateTimeParsingFallback", "true"},
+    {"locale", "en-US"},
+    {"lineSep"},
+    {"charToEscapeQuoteEscaping"},
+    {"unescapedQuoteHandling", "STOP_AT_DELIMITER"},
+    {"enforceSchema", "true"},
+    {"samplingRatio", "1.0"},
+    {"maxCharsPerColumn", "-1"},
+    {"singleVariantColumn"},
+};
+
+static Bytes copy_option(Arena *arena, OptionList options, const char *key, const char *fallback) {
+    return bytes_of(arena_string(arena, bytes_of(option_text(options, key, fallback))));
+}
+
+static FsStatus parse_character(OptionList options, const char *key, const char *fallback, char *out, FsError *err) {
+    const char *text = option_text(options, key, fallback);
+    if ((unsigned char)text[0] >= 0x80 || text[0] == '\n' || text[0] == '\r')
+        return fs_unsupported(err, "The reader option `%s` = '%s'", key, text);
+    if (strlen(text) > 1) return option_fail(err, "%s cannot be more than one character.", key);
+    *out = text[0];
+    return FS_OK;
+}
+
+/* A separator may be spelled with escapes, such as \t. */
+static FsStatus parse_separator(Arena *arena, const char *text, Bytes *out, FsError *err) {
+    static const char spellings[] = "trbf\"'\\", meanings[] = "\t\r\b\f\"'\\";
+    char *separator = arena_zalloc(arena, strlen(text) + 2);
+    size_t size = 0;
+    if (strcmp(text, "\\u0000") == 0) size = 1;
+    for (const char *next = size ? "" : text; *next; next++) {
+        if (*next != '\\') {
+            separator[size++] = *next;
+            continue;
+        }
+        const char *spelling = *++next ? strchr(spellings, *next) : NULL;
+        if (!spelling) return option_fail(err, "The delimiter '%s' has a backslash that starts no known escape.", text);
+        separator[size++] = meanings[spelling - spellings];
+    }
+    if (size == 0) return option_fail(err, "Delimiter cannot be empty");
+    if (strpbrk(separator, "\r\n")) return fs_unsupported(err, "A CSV separator that holds a line end");
+    *out = (Bytes){separator, size};
+    return FS_OK;
+}
+
+static FsStatus parse_dialect(Arena *arena, OptionList options, CsvDialect *out, FsError *err) {
+    FS_TRY(parse_separator(arena, option_text(options, "sep", option_text(options, "delimiter", ",")), &out->separator,
+                           err));
+    FS_TRY(parse_character(options, "quote", "\"", &out->quote, err));
+    FS_TRY(parse_character(options, "escape", "\\", &out->escape, err));
+    FS_TRY(parse_character(options, "comment", "", &out->comment, err));
+    if (out->quote && out->quote == out->separator.data[0])
+        return fs_unsupported(err, "A CSV separator that starts with the quote");
+    FS_TRY(option_flag(options, "ignoreLeadingWhiteSpace", &out->trim_leading, err));
+    return option_flag(options, "ignoreTrailingWhiteSpace", &out->trim_trailing, err);
+}
+
+FsStatus csv_options_parse(Arena *arena, OptionList options, const SqlSettings *settings, CsvOptions *out,
+                           FsError *err) {
+    FS_TRY(options_refuse(options, missing_options, FS_COUNT_OF(missing_options), err));
+    const char *encoding = option_text(options, "encoding", option_text(options, "charset", "UTF-8"));
+    if (strcasecmp(encoding, "UTF-8") != 0 && strcasecmp(encoding, "UTF8") != 0)
+        return fs_unsupported(err, "The reader option `encoding` = '%s'", encoding);
+    const char *mode = option_text(options, "mode", ""); /* to Spark, an unknown mode is permissive */
+    *out = (CsvOptions){
+        .prefer_date = true,
+        .mode = strcasecmp(mode, "DROPMALFORMED") == 0 ? MODE_DROP_MALFORMED
+                : strcasecmp(mode, "FAILFAST") == 0    ? MODE_FAIL_FAST
+                                                       : MODE_PERMISSIVE,
+        .null_value = copy_option(arena, options, "nullValue", ""),
+        .empty_value = copy_option(arena, options, "emptyValue", ""),
+        .nan_value = copy_option(arena, options, "nanValue", "NaN"),
+        .positive_infinity = copy_option(arena, options, "positiveInf", "Inf"),
+        .negative_infinity = copy_option(arena, options, "negativeInf", "-Inf"),
+        .corrupt_column = copy_option(arena, options, "columnNameOfCorruptRecord", "_corrupt_record").data,
+        .settings = settings,
+    };
+    int64_t max_columns;
+    if (!integer_parse(bytes_of(option_text(options, "maxColumns", "20480")), false, &max_columns) || max_columns < 1)
+        return option_fail(err, "maxColumns should be a positive integer.");
+    out->max_columns = (uint64_t)max_columns;
+    FS_TRY(option_flag(options, "header", &out->has_header, err));
+    FS_TRY(option_flag(options, "inferSchema", &out->infer_schema, err));
+    FS_TRY(option_flag(options, "preferDate", &out->prefer_date, err));
+    FS_TRY(option_flag(options, "multiLine", &out->multi_line, err));
+    out->column_pruning = !out->multi_line;
+    FS_TRY(option_flag(options, "columnPruning", &out->column_pruning, err));
+    return parse_dialect(arena, options, &out->dialect, err);
+}

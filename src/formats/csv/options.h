@@ -1,0 +1,22 @@
+/* Spark's options for reading CSV. */
+#pragma once
+
+#include "plan/plan.h"
+#include "text/csv_scanner.h"
+
+typedef enum ParseMode { MODE_PERMISSIVE, MODE_DROP_MALFORMED, MODE_FAIL_FAST } ParseMode;
+
+typedef struct CsvOptions {
+    CsvDialect dialect; /* without the line end of a multi-line file, which each file shows */
+    bool multi_line, has_header, infer_schema, prefer_date;
+    bool column_pruning; /* whether a record is judged only by the fields that a query reads */
+    ParseMode mode;
+    uint64_t max_columns;
+    Bytes null_value, empty_value, nan_value, positive_infinity, negative_infinity;
+    const char *corrupt_column;
+    const SqlSettings *settings;
+} CsvOptions;
+
+/* The result shares nothing with `options`, and borrows `settings`. */
+FS_MUST_CHECK FsStatus csv_options_parse(Arena *arena, OptionList options, const SqlSettings *settings, CsvOptions *out,
+                                         FsError *err);

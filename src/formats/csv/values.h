@@ -1,0 +1,28 @@
+/* From the fields of CSV records to values. Spark's rules here are Java's, and stricter than those of a cast. */
+#pragma once
+
+#include "formats/csv/options.h"
+
+bool csv_can_read(const Type *type);
+
+/* The text that a field stands for; NULL data if it is null. */
+static inline Bytes csv_field_text(const CsvOptions *options, Bytes field) {
+    if (field.data && field.size == 0) field = options->empty_value;
+    return field.data && !bytes_equal(field, options->null_value) ? field : (Bytes){0};
+}
+
+FS_MUST_CHECK bool csv_boolean_parse(Bytes text, bool *out);
+/* The options' spellings of NaN and the infinities. */
+FS_MUST_CHECK bool csv_special_double(const CsvOptions *options, Bytes text, double *out);
+
+/* One field of each of `count` records. */
+typedef struct FieldColumn {
+    const Bytes *first;
+    size_t stride;
+    uint32_t count;
+    bool is_ascii;
+} FieldColumn;
+
+/* A field that does not parse gives null, and sets its row in `malformed`. */
+const Vector *csv_convert(Arena *arena, const CsvOptions *options, const Type *type, FieldColumn fields,
+                          bool *malformed);
