@@ -7,6 +7,9 @@
 
 typedef struct BoundFunction BoundFunction;
 
+/* How a cast, or any function, treats a bad value. */
+typedef enum CastMode { CAST_LEGACY, CAST_ANSI, CAST_TRY } CastMode;
+
 /* One run of a scalar kernel. Unless its flags say otherwise, the evaluator hands it flat arguments without nulls, and
  * deals with nulls, constants and dictionaries itself. */
 typedef struct Call {
@@ -29,6 +32,9 @@ typedef struct Call {
 
 typedef FsStatus Kernel(const Call *call, FsError *err);
 
+/* Computes one row of `call->result`. It is all that most functions need; kernel.h has its helpers. */
+typedef FsStatus RowRule(const Call *call, uint32_t row, FsError *err);
+
 typedef enum FunctionFlags {
     /* The kernel gets null rows and decides their result. Otherwise any null argument gives null. */
     FN_SEES_NULLS = 1 << 0,
@@ -38,7 +44,8 @@ typedef enum FunctionFlags {
     /* Constant arguments stay ENCODING_CONSTANT rather than being repeated. At least one argument is flat, and a call
      * on constants alone gets flat vectors of one row. */
     FN_TAKES_CONSTANTS = 1 << 2,
-    /* No value makes it fail, so the optimizer may run it on rows that a filter or join would have removed. */
+    /* No value makes it fail, so the optimizer may run it on rows that a filter or join would have removed.
+     * Times at the edge of the timestamp range, 290,000 years away, are not counted. */
     FN_NEVER_FAILS = 1 << 3,
     /* Runs once for each row, in order, and is never folded, shared or moved. */
     FN_NONDETERMINISTIC = 1 << 4,
@@ -48,6 +55,10 @@ typedef enum FunctionFlags {
      * argument is. */
     FN_ALWAYS_NULLABLE = 1 << 6,
     FN_NEVER_NULL = 1 << 7,
+    /* Gives null for a bad value unless ANSI mode is on, and is declared nullable accordingly. */
+    FN_NULLABLE_UNLESS_ANSI = 1 << 8,
+    /* A `try_` form: the plain function's rule under CAST_TRY. Its arguments are cast in that mode too. */
+    FN_TRY = 1 << 9,
 } FunctionFlags;
 
 /* One step of an aggregate over many groups. A state is `state_bytes` of zeros at first, and holds no resource outside
@@ -90,22 +101,26 @@ struct BoundFunction {
     const Type *result_type;
     bool nullable;
     FunctionFlags flags;
+    CastMode mode; /* the session's, or CAST_TRY */
     Kernel *kernel;
+    RowRule *rule; /* what the default kernel runs */
     const AggregateOps *aggregate;
     const void *data;    /* whatever `bind` prepared */
     const char *display; /* see FunctionDef */
 };
 
-/* Refines `bound`, which starts from the table row and its signature. */
+/* Refines `bound`, which starts from the table row and its signature. `nullable` is worked out afterwards. */
 typedef FsStatus BindFunction(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err);
 
 typedef struct FunctionDef {
     const char *name;      /* in lower case; rows with one name are overloads, tried in order */
     const char *signature; /* "string, int, [int] -> string"; signature.h has the grammar */
     FunctionFlags flags;
+    RowRule *rule; /* one of these three, unless `bind` chooses */
     Kernel *kernel;
     const AggregateOps *aggregate;
     BindFunction *bind;
+    int variant; /* tells apart the rows that share a rule */
     /* The default column name, with $1 to $9 for arguments and $* for all: "($1 + $2)". NULL means "name($*)". */
     const char *display;
     bool is_aggregate;
@@ -114,6 +129,10 @@ typedef struct FunctionDef {
 
 /* The first row with this name in any letter case, or NULL. */
 const FunctionDef *function_find(const char *name);
+
+/* Every row, family by family. */
+typedef LIST_OF(const FunctionDef *) FunctionList;
+FunctionList function_list(Arena *arena);
 
 /* Chooses the overload and the implicit casts. Fails with Spark's condition; the caller adds the expression's text. */
 FS_MUST_CHECK FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uint32_t arg_count,

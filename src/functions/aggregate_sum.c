@@ -1,0 +1,251 @@
+/* count, sum and avg. */
+#include "functions/aggregate.h"
+#include "functions/coercion.h"
+#include "functions/families.h"
+
+typedef enum Summary { SUM, AVERAGE } Summary;
+
+static FsStatus count_update(const AggregateCall *call, FsError *err) {
+    uint64_t *validity = NULL;
+    for (uint32_t i = 0; i < call->function->arg_count; i++)
+        if (vector_may_have_nulls(call->args[i]))
+            validity = bitmap_and(call->arena, validity, vector_validity(call->arena, call->args[i]), call->row_count);
+    int64_t *counts = call->states;
+    const uint32_t *groups = call->groups;
+    size_t rows = call->row_count;
+    if (!groups) {
+        counts[0] += (int64_t)(validity ? bitmap_count(validity, rows) : rows);
+    } else if (validity) {
+        for (size_t row = 0; row < rows; row++) counts[groups[row]] += bitmap_get(validity, row);
+    } else {
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++) counts[groups[row]]++;
+    }
+    return FS_OK;
+}
+
+static FsStatus count_finish(const AggregateCall *call, const Vector **out, FsError *err) {
+    Vector *counts = arena_new(call->arena, Vector);
+    *counts = (Vector){.type = &type_long, .length = call->row_count, .values = call->states};
+    *out = counts;
+    return FS_OK;
+}
+
+static FS_ALWAYS_INLINE void add_count(void *state, const void *values, size_t index) {
+    int64_t count;
+    memcpy(&count, state, sizeof(count));
+    count += ((const int64_t *)values)[index];
+    memcpy(state, &count, sizeof(count));
+}
+
+static FsStatus count_merge(const AggregateCall *call, FsError *err) {
+    return each_value(call, add_count, sizeof(int64_t));
+}
+
+static const AggregateOps count_ops = {sizeof(int64_t), true, count_update, count_finish, count_merge, count_finish};
+
+static FsStatus bind_count(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    if (bound->arg_count == 0) bound->display = "count(1)";
+    return FS_OK;
+}
+
+/* The sum and the count, which one vector instruction updates together. */
+typedef double DoubleSum __attribute__((vector_size(16), aligned(8), may_alias));
+
+static FS_ALWAYS_INLINE void add_double(void *state, const void *values, size_t index) {
+    *(DoubleSum *)state += (DoubleSum){((const double *)values)[index], 1};
+}
+
+FS_KERNEL(FsStatus, double_update, (const AggregateCall *call, FsError *err), (call, err)) {
+    return each_value(call, add_double, sizeof(DoubleSum));
+}
+
+static FsStatus double_merge(const AggregateCall *call, FsError *err) {
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        DoubleSum saved;
+        load_plain_state(call, row, &saved, sizeof(saved));
+        *(DoubleSum *)aggregate_state(call, row) += saved;
+    }
+    return FS_OK;
+}
+
+static FsStatus double_result(const Call *call, uint32_t row, const void *state, FsError *err) {
+    DoubleSum sum = *(const DoubleSum *)state;
+    return sum[1] == 0 ? put_null(call, row)
+                       : put_double(call, row, call_variant(call) == SUM ? sum[0] : sum[0] / sum[1]);
+}
+
+static FsStatus double_finish(const AggregateCall *call, const Vector **out, FsError *err) {
+    return finish_each(call, double_result, out, err);
+}
+
+static const AggregateOps double_ops = {sizeof(DoubleSum), true,         double_update,
+                                        save_plain_states, double_merge, double_finish};
+
+/* Exact sums wrap, and note an overflow in the sign bit of their count. The mode decides what it means at the end. */
+typedef struct __attribute__((may_alias)) LongSum {
+    int64_t sum, count;
+} LongSum;
+
+typedef struct __attribute__((may_alias)) DecimalSum {
+    Int128 sum;
+    int64_t count;
+} DecimalSum;
+
+static const int64_t OVERFLOWED = INT64_MIN;
+
+static int64_t merged_count(int64_t a, int64_t b) { return (a + (b & ~OVERFLOWED)) | (b & OVERFLOWED); }
+
+static FS_ALWAYS_INLINE void long_add(LongSum *state, int64_t value, int64_t count) {
+    int64_t sum;
+    state->count = merged_count(state->count, count);
+    if (FS_UNLIKELY(__builtin_add_overflow(state->sum, value, &sum))) state->count |= OVERFLOWED;
+    state->sum = sum;
+}
+
+static FS_ALWAYS_INLINE void add_int(void *state, const void *values, size_t index) {
+    long_add(state, ((const int32_t *)values)[index], 1);
+}
+static FS_ALWAYS_INLINE void add_long(void *state, const void *values, size_t index) {
+    long_add(state, ((const int64_t *)values)[index], 1);
+}
+
+static FsStatus long_update(const AggregateCall *call, FsError *err) {
+    if (call->args[0]->type->layout == LAYOUT_INT32) return each_value(call, add_int, sizeof(LongSum));
+    return each_value(call, add_long, sizeof(LongSum));
+}
+
+static FsStatus long_merge(const AggregateCall *call, FsError *err) {
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        LongSum saved;
+        load_plain_state(call, row, &saved, sizeof(saved));
+        long_add(aggregate_state(call, row), saved.sum, saved.count);
+    }
+    return FS_OK;
+}
+
+static FsStatus fail_sum_overflow(const Call *call, uint32_t row, FsError *err) {
+    return fail_if_ansi(call, row, err, "ARITHMETIC_OVERFLOW", "Overflow in `%s`. Use `try_%s` to get NULL instead.",
+                        call->function->def->name, call_variant(call) == SUM ? "sum" : "avg");
+}
+
+static FsStatus long_result(const Call *call, uint32_t row, const void *state, FsError *err) {
+    const LongSum *total = state;
+    const Type *type = call->result->type;
+    if (total->count == 0) return put_null(call, row);
+    bool overflowed = total->count < 0 || !layout_holds(type->layout, total->sum);
+    if (overflowed && type_is_ansi_interval(type))
+        return fail_unless_try(call, row, err, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION",
+                               "Overflow in `%s` of intervals.", call->function->def->name);
+    if (overflowed && call->function->mode != CAST_LEGACY) return fail_sum_overflow(call, row, err);
+    return put_integer(call, row,
+                       call_variant(call) == SUM ? total->sum : int128_divide(total->sum, total->count, ROUND_HALF_UP));
+}
+
+static FsStatus long_finish(const AggregateCall *call, const Vector **out, FsError *err) {
+    return finish_each(call, long_result, out, err);
+}
+
+static const AggregateOps long_ops = {sizeof(LongSum), true, long_update, save_plain_states, long_merge, long_finish};
+
+static FS_ALWAYS_INLINE void wide_add(DecimalSum *state, Int128 value, int64_t count) {
+    Int128 sum;
+    state->count = merged_count(state->count, count);
+    if (FS_UNLIKELY(__builtin_add_overflow(state->sum, value, &sum))) state->count |= OVERFLOWED;
+    state->sum = sum;
+}
+
+static FS_ALWAYS_INLINE void add_narrow_decimal(void *state, const void *values, size_t index) {
+    wide_add(state, ((const int64_t *)values)[index], 1);
+}
+static FS_ALWAYS_INLINE void add_wide_decimal(void *state, const void *values, size_t index) {
+    wide_add(state, ((const Int128 *)values)[index], 1);
+}
+
+static FsStatus decimal_update(const AggregateCall *call, FsError *err) {
+    if (call->args[0]->type->layout == LAYOUT_INT64) return each_value(call, add_narrow_decimal, sizeof(DecimalSum));
+    return each_value(call, add_wide_decimal, sizeof(DecimalSum));
+}
+
+static FsStatus decimal_merge(const AggregateCall *call, FsError *err) {
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        DecimalSum saved;
+        load_plain_state(call, row, &saved, sizeof(saved));
+        wide_add(aggregate_state(call, row), saved.sum, saved.count);
+    }
+    return FS_OK;
+}
+
+static int sum_precision(const Type *type) { return FS_MIN(type->precision + 10, DECIMAL_MAX_PRECISION); }
+
+static FsStatus decimal_result(const Call *call, uint32_t row, const void *state, FsError *err) {
+    const DecimalSum *total = state;
+    const Type *input = call->function->arg_types[0], *type = call->result->type;
+    if (total->count == 0) return put_null(call, row);
+    if (total->count < 0 || !decimal_fits(total->sum, sum_precision(input))) return fail_sum_overflow(call, row, err);
+    if (call_variant(call) == SUM) return put_integer(call, row, total->sum);
+    Int128 average;
+    if (decimal_divide((Decimal){total->sum, input->scale}, (Decimal){total->count, 0}, type->scale, ROUND_HALF_UP,
+                       &average) &&
+        decimal_fits(average, type->precision))
+        return put_integer(call, row, average);
+    return fail_if_ansi(call, row, err, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+                        "The average cannot be represented as \"%s\". Use `try_avg` to get NULL instead.",
+                        type_sql_name(call->arena, type));
+}
+
+static FsStatus decimal_finish(const AggregateCall *call, const Vector **out, FsError *err) {
+    return finish_each(call, decimal_result, out, err);
+}
+
+static const AggregateOps decimal_ops = {sizeof(DecimalSum), true,          decimal_update,
+                                         save_plain_states,  decimal_merge, decimal_finish};
+
+static FsStatus bind_sum(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    const Type *type = bound->arg_types[0];
+    bool is_sum = bound->def->variant == SUM;
+    if (type->kind == TYPE_DECIMAL) {
+        bound->aggregate = &decimal_ops;
+        bound->result_type = is_sum ? type_decimal(arena, sum_precision(type), type->scale)
+                                    : type_decimal(arena, FS_MIN(type->precision + 4, DECIMAL_MAX_PRECISION),
+                                                   FS_MIN(type->scale + 4, DECIMAL_MAX_PRECISION));
+    } else if (type_is_ansi_interval(type)) {
+        bound->aggregate = &long_ops;
+        bound->result_type = is_sum ? type : type->kind == TYPE_YEAR_MONTH ? &type_year_month : &type_day_time;
+    } else if (type_is_integral(type) && is_sum) {
+        bound->aggregate = &long_ops;
+        bound->result_type = &type_long;
+        if (type->kind < TYPE_INT) bound->arg_types[0] = &type_int;
+    } else {
+        bound->aggregate = &double_ops;
+        bound->result_type = bound->arg_types[0] = &type_double;
+    }
+    return FS_OK;
+}
+
+/* A timestamp is summed as its seconds, but nothing is cast to a timestamp for that. */
+static FsStatus bind_summary(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    if (bound->arg_types[0]->kind == TYPE_TIMESTAMP && args[0].type->kind != TYPE_TIMESTAMP)
+        return fail_input_type(arena, 0, "NUMERIC\" or \"INTERVAL", args[0].type, err);
+    return bind_sum(arena, args, bound, err);
+}
+
+static const char SUMMABLE[] = "numeric|day_time|year_month|timestamp -> ?";
+
+/* clang-format off */
+const FunctionDef sum_aggregates[] = {
+    {"count", "[any]... -> bigint", FN_NEVER_NULL, .aggregate = &count_ops, .bind = bind_count, .is_aggregate = true,
+     .summary = "The number of rows in which no argument is null."},
+    {"sum", SUMMABLE, FN_ALWAYS_NULLABLE, .bind = bind_summary, .variant = SUM, .is_aggregate = true,
+     .summary = "The sum."},
+    {"try_sum", SUMMABLE, FN_TRY, .bind = bind_summary, .variant = SUM, .is_aggregate = true,
+     .summary = "The sum, or null if it overflows."},
+    {"avg", SUMMABLE, FN_ALWAYS_NULLABLE, .bind = bind_summary, .variant = AVERAGE, .is_aggregate = true,
+     .summary = "The mean."},
+    {"mean", SUMMABLE, FN_ALWAYS_NULLABLE, .bind = bind_summary, .variant = AVERAGE, .is_aggregate = true,
+     .summary = "The same as `avg`."},
+    {"try_avg", SUMMABLE, FN_TRY, .bind = bind_summary, .variant = AVERAGE, .is_aggregate = true,
+     .summary = "The mean, or null if it overflows."},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,97 @@
+/* The arithmetic operators on decimals. */
+#include "functions/operators.h"
+
+/* Past 38 digits the fraction gives way, down to six places. */
+static const Type *bounded_type(Arena *arena, int precision, int scale) {
+    enum { MIN_KEPT_SCALE = 6 };
+    if (precision <= DECIMAL_MAX_PRECISION) return type_decimal(arena, precision, scale);
+    int room = DECIMAL_MAX_PRECISION - (precision - scale);
+    return type_decimal(arena, DECIMAL_MAX_PRECISION, FS_MAX(room, FS_MIN(scale, MIN_KEPT_SCALE)));
+}
+
+static const Type *result_type(Arena *arena, Operator op, const Type *a, const Type *b) {
+    int a_whole = a->precision - a->scale, b_whole = b->precision - b->scale, scale = FS_MAX(a->scale, b->scale);
+    switch (op) {
+    case OP_ADD:
+    case OP_SUBTRACT: return bounded_type(arena, FS_MAX(a_whole, b_whole) + scale + 1, scale);
+    case OP_MULTIPLY: return bounded_type(arena, a->precision + b->precision + 1, a->scale + b->scale);
+    case OP_DIVIDE:
+        scale = FS_MAX(6, a->scale + b->precision + 1);
+        return bounded_type(arena, a_whole + b->scale + scale, scale);
+    case OP_DIV: return &type_long;
+    default: return bounded_type(arena, FS_MIN(a_whole, b_whole) + scale, scale);
+    }
+}
+
+static bool fits_long(Int128 value) { return value == (int64_t)value; }
+
+/* Values are mostly far smaller than their types allow, and then 128 bits hold the exact result. */
+static FS_ALWAYS_INLINE bool add(Decimal a, Decimal b, int scale, Int128 *out) {
+    int a_zeros = scale - a.scale, b_zeros = scale - b.scale;
+    if (!fits_long(a.unscaled) || !fits_long(b.unscaled) || FS_MIN(a_zeros, b_zeros) < 0 ||
+        FS_MAX(a_zeros, b_zeros) > DECIMAL_MAX_INT64_PRECISION)
+        return decimal_add(a, b, scale, out);
+    *out = a.unscaled * powers_of_ten[a_zeros] + b.unscaled * powers_of_ten[b_zeros];
+    return true;
+}
+
+static FS_ALWAYS_INLINE bool multiply(Decimal a, Decimal b, int scale, Int128 *out) {
+    if (!fits_long(a.unscaled) || !fits_long(b.unscaled) || scale != a.scale + b.scale)
+        return decimal_multiply(a, b, scale, out);
+    *out = (Int128)(int64_t)a.unscaled * (int64_t)b.unscaled;
+    return true;
+}
+
+/* Java's (r + n) % n, which changes nothing unless r is negative and n positive. */
+static bool positive_remainder(Decimal a, Decimal b, int scale, Int128 *out) {
+    *out = decimal_remainder(a, b);
+    return *out >= 0 || b.unscaled < 0 || decimal_add((Decimal){*out, scale}, b, scale, out);
+}
+
+static FsStatus fail_precision(const Call *call, uint32_t row, FsError *err) {
+    return fail_if_ansi(call, row, err, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+                        "The result of `%s` on %s and %s cannot be represented as \"%s\". If necessary set "
+                        "\"spark.sql.ansi.enabled\" to \"false\" to get NULL instead.",
+                        call->function->def->name, arg_as_sql(call, 0, row), arg_as_sql(call, 1, row),
+                        type_sql_name(call->arena, call->result->type));
+}
+
+static FS_ALWAYS_INLINE FsStatus decimal_rule(const Call *call, uint32_t row, FsError *err) {
+    Operator op = call_variant(call);
+    Decimal a = arg_decimal(call, 0, row), b = arg_decimal(call, 1, row);
+    const Type *type = call->result->type;
+    if (op >= OP_DIVIDE && b.unscaled == 0) return fail_zero_divisor(call, row, err);
+    Int128 value = 0;
+    bool fits = true;
+    switch (op) {
+    case OP_ADD: fits = add(a, b, type->scale, &value); break;
+    case OP_SUBTRACT: fits = add(a, (Decimal){-b.unscaled, b.scale}, type->scale, &value); break;
+    case OP_MULTIPLY: fits = multiply(a, b, type->scale, &value); break;
+    case OP_DIVIDE: fits = decimal_divide(a, b, type->scale, ROUND_HALF_UP, &value); break;
+    case OP_DIV: fits = decimal_divide(a, b, 0, ROUND_DOWN, &value); break;
+    case OP_REMAINDER: value = decimal_remainder(a, b); break;
+    case OP_PMOD: fits = positive_remainder(a, b, type->scale, &value); break;
+    }
+    /* Spark keeps the low bits of a `div` that passes a long. */
+    return fits && (op == OP_DIV || decimal_fits(value, type->precision)) ? put_integer(call, row, value)
+                                                                          : fail_precision(call, row, err);
+}
+
+static FsStatus decimal_kernel(const Call *call, FsError *err) { return each_row(call, decimal_rule, err); }
+
+void decimal_operator_bind(Arena *arena, BoundFunction *bound) {
+    Operator op = bound->def->variant;
+    const Type *type = result_type(arena, op, bound->arg_types[0], bound->arg_types[1]);
+    bound->result_type = type;
+    bound->kernel = decimal_kernel;
+    bound->flags |= FN_NULLABLE_UNLESS_ANSI;
+    if (op > OP_MULTIPLY || type->precision == DECIMAL_MAX_PRECISION) return;
+
+    /* The type has room for any result. In 64 bits, it is integer arithmetic on operands of the right scale. */
+    bound->flags |= FN_NEVER_FAILS;
+    if (type->layout != LAYOUT_INT64) return;
+    bound->flags |= FN_CHEAP;
+    bound->kernel = op == OP_ADD ? wrapping_add : op == OP_SUBTRACT ? wrapping_subtract : wrapping_multiply;
+    for (int side = 0; op != OP_MULTIPLY && side < 2; side++)
+        if (bound->arg_types[side]->scale != type->scale) bound->arg_types[side] = type;
+}

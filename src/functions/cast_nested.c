@@ -1,0 +1,81 @@
+/* Casts of arrays, maps and structs: each child is cast as a vector of its own. */
+#include "functions/cast_kernels.h"
+
+/* Casts the given rows of `child`, or all if `rows` is NULL. Nulls are left out, as what they hold may not cast. */
+static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const uint32_t *rows,
+                           uint32_t count, const Vector **out, FsError *err) {
+    Arena *arena = call->arena;
+    if (rows) child = vector_take(arena, child, rows, count);
+    uint32_t *valid_rows = NULL, valid_count = count;
+    if (child->validity) {
+        valid_rows = arena_array(arena, uint32_t, count);
+        valid_count = bitmap_to_rows(valid_rows, child->validity, count);
+        Vector *dense = arena_copy(arena, vector_take(arena, child, valid_rows, valid_count), sizeof(Vector));
+        dense->validity = NULL;
+        child = dense;
+    }
+    void *state = NULL;
+    Call inner = {cast,   call->query, arena, valid_count, 1, &child, vector_new(arena, cast->result_type, valid_count),
+                  &state, arena};
+    if (valid_count == 0) {
+        *out = vector_new_nulls(arena, cast->result_type, count);
+        return FS_OK;
+    }
+    FS_TRY(cast->kernel(&inner, err));
+    *out = vector_flatten(arena, inner.result);
+    return valid_rows ? vector_assemble(arena, cast->result_type, count, &(VectorPiece){*out, valid_rows}, 1, out, err)
+                      : FS_OK;
+}
+
+/* Lays the result's spans end to end, and lists the elements that they take. */
+static FsStatus gather_elements(const Call *call, uint32_t **rows, uint32_t *count, FsError *err) {
+    const Span *in = call->args[0]->values;
+    uint64_t total = 0;
+    for (uint32_t row = 0; row < call->row_count; row++) total += in[row].length;
+    if (total > INT32_MAX)
+        return fs_fail(err, "SIZE_LIMIT_EXCEEDED", "A batch of arrays has too many elements to cast.");
+    FS_TRY(arena_try_alloc(call->arena, (total + 1) * sizeof(uint32_t), rows, err));
+    *count = 0;
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        ((Span *)call->result->values)[row] = (Span){*count, in[row].length};
+        for (uint32_t i = 0; i < in[row].length; i++) (*rows)[(*count)++] = in[row].offset + i;
+    }
+    return FS_OK;
+}
+
+/* Where `try_cast` fails on a part that cannot be null, such as a map's key, the whole value is null. */
+static void spread_nulls(const Call *call, const Vector *child) {
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        Span span =
+            call->result->type->layout == LAYOUT_LIST ? ((const Span *)call->result->values)[row] : (Span){row, 1};
+        for (uint32_t i = 0; i < span.length; i++)
+            if (vector_is_null(child, span.offset + i)) put_null(call, row);
+    }
+}
+
+static FsStatus nested_kernel(const Call *call, FsError *err) {
+    const BoundFunction *const *casts = call->function->data;
+    const Type *to = call->result->type;
+    uint32_t *rows = NULL, count = call->row_count;
+    if (to->layout == LAYOUT_LIST) FS_TRY(gather_elements(call, &rows, &count, err));
+    const Vector **children = call->result->children;
+    for (uint32_t i = 0; i < to->field_count; i++) {
+        FS_TRY(cast_child(call, casts[i], call->args[0]->children[i], rows, count, &children[i], err));
+        if (!to->fields[i].nullable && children[i]->validity) spread_nulls(call, children[i]);
+    }
+    return FS_OK;
+}
+
+FsStatus cast_choose_nested(Arena *arena, const Type *from, const Type *to, BoundFunction *bound, FsError *err) {
+    BoundFunction **casts = arena_array(arena, BoundFunction *, to->field_count);
+    FunctionFlags never_fails = FN_NEVER_FAILS;
+    for (uint32_t i = 0; i < to->field_count; i++) {
+        FS_TRY(cast_bind_allowed(arena, from->fields[i].type, to->fields[i].type, bound->mode, &bound->settings,
+                                 &casts[i], err));
+        never_fails &= casts[i]->flags;
+    }
+    bound->kernel = nested_kernel;
+    bound->data = casts;
+    bound->flags |= never_fails;
+    return FS_OK;
+}

@@ -1,0 +1,14 @@
+/* The tables that registry.c reads. Each ends with an empty row. */
+#pragma once
+
+#include "functions/function.h"
+
+extern const FunctionDef arithmetic_functions[];
+extern const FunctionDef cast_functions[];
+extern const FunctionDef comparison_functions[];
+extern const FunctionDef date_functions[];
+extern const FunctionDef pick_aggregates[];
+extern const FunctionDef predicate_functions[];
+extern const FunctionDef rounding_functions[];
+extern const FunctionDef sum_aggregates[];
+extern const FunctionDef timestamp_functions[];
