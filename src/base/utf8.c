@@ -8,6 +8,9 @@ static int next_character(Bytes text, size_t position) {
     int32_t length = 0, available = (int32_t)FS_MIN(text.size - position, (size_t)U8_MAX_LENGTH);
     UChar32 character;
     U8_NEXT(start, length, available, character);
+    /* Java, unlike Unicode's advice, counts an encoded surrogate as one error. */
+    if (character < 0 && start[0] == 0xED)
+        while (length < FS_MIN(available, 3) && U8_IS_TRAIL(start[length])) length++;
     return character < 0 ? -length : length;
 }
 

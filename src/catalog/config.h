@@ -20,4 +20,7 @@ const char *config_get(Config *config, Arena *arena, const char *key);
 OptionList config_entries(Config *config, Arena *arena);
 bool config_is_modifiable(const char *key);
 
+/* A size as Spark's settings write it: "1048576", "64k", "10MB", "-1". Units are powers of 1024. */
+FS_MUST_CHECK bool byte_size_parse(Bytes text, int64_t *out);
+
 FS_MUST_CHECK FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err);

@@ -11,7 +11,7 @@ typedef struct PythonCaller PythonCaller;
 FS_MUST_CHECK FsStatus python_pool_create(const char *python, PythonPool **out, FsError *err);
 void python_pool_destroy(PythonPool *pool);
 
-/* Leases a worker to one thread and loads the EXPR_PYTHON_UDF `call` into it. Freeing `arena` ends the lease. */
+/* Lets one thread at a time run the analysed EXPR_PYTHON_UDF `call`, until `arena` is freed. */
 FS_MUST_CHECK FsStatus python_caller_open(Arena *arena, PythonPool *pool, const QueryContext *query, const Expr *call,
                                           PythonCaller **out, FsError *err);
 

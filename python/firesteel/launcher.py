@@ -1,0 +1,70 @@
+"""`firesteel run`: a classic PySpark script on a private server."""
+
+import argparse
+import builtins
+import gc
+import os
+import sys
+import types
+from importlib.machinery import SourceFileLoader
+
+from firesteel import paths
+
+
+def adapt_client(threads: int | None, memory_limit: str | None) -> None:
+    """Imports PySpark, and makes it behave as classic Spark does on a private server."""
+    paths.prefer_own_client()
+    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it logs whenever a script forks
+    collecting = gc.isenabled()
+    gc.disable()  # the imports make no garbage, only a great many objects to look through
+    try:
+        from firesteel.classic import session
+
+        session.install(threads, memory_limit)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="firesteel run",
+        description="Runs a PySpark script as it is, on a private server that ends with it.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--threads", metavar="N", type=int, help="default: the N of local[N], else all cores")
+    parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512m or 8g; default: most of the machine's")
+    parser.add_argument("command", metavar="JOB.py [ARGS]", nargs=argparse.REMAINDER, help="the script")
+    options = parser.parse_args(arguments)
+    if not options.command:
+        parser.error("name a script to run")
+    if not os.path.isfile(options.command[0]):
+        parser.error(f"there is no file '{options.command[0]}'")
+    return options
+
+
+def _print_from_script(kind: type[BaseException], error: BaseException, trace: types.TracebackType | None) -> None:
+    """Leaves the launcher's own frames out of an uncaught exception."""
+    while trace and trace.tb_frame.f_globals is not vars(sys.modules["__main__"]):
+        trace = trace.tb_next
+    sys.__excepthook__(kind, error.with_traceback(trace), trace)
+
+
+def run(arguments: list[str]) -> None:
+    """Runs the script in this process as Python would, so its exceptions and exit status are the command's."""
+    options = _parse(arguments)
+    script = os.path.abspath(options.command[0])
+    if not sys.flags.safe_path:
+        del sys.path[0]  # the folder of the `firesteel` command
+    adapt_client(options.threads, options.memory_limit)
+    gc.freeze()  # no later collection, the one at exit included, need visit the libraries
+    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
+    sys.argv = options.command
+    sys.excepthook = _print_from_script
+
+    # Unlike `runpy`, this leaves the script as `__main__` for its exit hooks and threads.
+    loader = SourceFileLoader("__main__", script)
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(main).update(__file__=script, __loader__=loader, __builtins__=builtins)
+    exec(compile(loader.get_data(script), script, "exec", dont_inherit=True), vars(main))

@@ -1,0 +1,23 @@
+"""Where the parts of an installation are."""
+
+import os
+import sys
+
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+
+
+def executable() -> str:
+    """The native program. FIRESTEEL_BINARY names another, such as a development build."""
+    return os.environ.get("FIRESTEEL_BINARY") or os.path.join(PACKAGE, "native", "firesteel")
+
+
+def server_environment() -> dict[str, str]:
+    """Tells the server to run Python functions with this interpreter."""
+    return {"FIRESTEEL_PYTHON": sys.executable, **os.environ}
+
+
+def prefer_own_client() -> None:
+    """Makes `import pyspark` find the client inside the wheel, whatever else is installed. A checkout has none."""
+    client = os.path.join(PACKAGE, "client")
+    if "pyspark" not in sys.modules and os.path.isdir(client) and client not in sys.path:
+        sys.path.insert(0, client)

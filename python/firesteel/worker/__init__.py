@@ -1,0 +1,1 @@
+"""The processes that run users' Python functions for the server."""

@@ -1,0 +1,24 @@
+/* The settings that we know: their defaults, and which values we can honour. */
+#pragma once
+
+#include "base/common.h"
+
+typedef enum ConfigKind { CONFIG_TEXT, CONFIG_BOOLEAN, CONFIG_INT, CONFIG_SIZE, CONFIG_CHOICE, CONFIG_ZONE } ConfigKind;
+
+typedef struct ConfigKey {
+    const char *name;
+    ConfigKind kind;
+    const char *fallback; /* Spark's default, or NULL */
+    bool fixed;           /* any other value would change results in a way that we do not implement */
+    const char *choices;  /* for CONFIG_CHOICE: "A, B" */
+} ConfigKey;
+
+#define CONFIG_ANSI "spark.sql.ansi.enabled"
+#define CONFIG_CASE_SENSITIVE "spark.sql.caseSensitive"
+#define CONFIG_TIMESTAMP_TYPE "spark.sql.timestampType"
+#define CONFIG_TIME_ZONE "spark.sql.session.timeZone"
+#define CONFIG_BINARY_AS_BYTES "spark.sql.execution.pyspark.binaryAsBytes"
+#define CONFIG_CLASSIC "spark.firesteel.classic"
+
+/* NULL for a key that we only store. */
+const ConfigKey *config_key_find(const char *name);

@@ -1,0 +1,33 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
+                            "\n"
+                            "  run JOB.py [ARGS]   run a PySpark script as it is\n"
+                            "  serve               start a Spark Connect server on loopback\n"
+                            "\n"
+                            "  --version           print the version\n"
+                            "  --help              print this; each command has its own\n";
+
+int firesteel_main(int argc, char **argv) {
+    const char *command = argc > 1 ? argv[1] : "";
+    if (strcmp(command, "serve") == 0) return cli_serve(argc - 1, argv + 1);
+    if (strcmp(command, "--version") == 0) {
+        puts("firesteel " FIRESTEEL_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(command, "run") == 0)
+        fputs("firesteel: `run` is part of the Python package: use `python -m firesteel run`\n", stderr);
+    else if (argc > 1)
+        fprintf(stderr, "firesteel: unknown command '%s'\n%s", command, usage);
+    else
+        fputs(usage, stderr);
+    return EXIT_USAGE;
+}

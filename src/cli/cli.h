@@ -1,0 +1,10 @@
+/* The `firesteel` command. */
+#pragma once
+
+/* The library's only exported symbol. Returns the exit status. */
+__attribute__((visibility("default"))) int firesteel_main(int argc, char **argv);
+
+enum { EXIT_USAGE = 2 };
+
+/* `argv[0]` is the command's name. */
+int cli_serve(int argc, char **argv);

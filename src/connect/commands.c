@@ -1,0 +1,40 @@
+/* The commands that ExecutePlan carries. */
+#include "connect/service.h"
+
+/* The client expects errors now. Since no relation goes back, it sends the text again with each use of the frame. */
+static FsStatus run_sql(Request *request, const Pb__SqlCommand *command, FsError *err) {
+    const Plan *plan;
+    return request_analyze(request, command->input, &plan, err);
+}
+
+static FsStatus create_view(Request *request, const Pb__CreateDataFrameViewCommand *command, FsError *err) {
+    if (command->is_global) return fs_unsupported(err, "A global temporary view");
+    Arena *arena = query_arena(request->query);
+    NameList parts = {0};
+    if (name_split(arena, from_proto(command->name), &parts, err) != FS_OK || parts.count != 1)
+        return fs_fail(err, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
+                       "A temporary view takes a name of one part, but got: %.*s.",
+                       PROTO_PRINTF_ARGUMENTS(command->name));
+    const Plan *plan;
+    FS_TRY(request_analyze(request, command->input, &plan, err));
+    return query_create_view(request->query, plan, parts.items[0], command->replace, err);
+}
+
+static FsStatus remove_cached(Request *request, const Pb__RemoveCachedRemoteRelationCommand *command, FsError *err) {
+    if (!command->relation) return fail_invalid_plan(err, "The command names no relation.");
+    session_unpin(request->client->session, arena_string(request->arena, from_proto(command->relation->relation_id)));
+    return FS_OK;
+}
+
+FsStatus command_run(Request *request, const Pb__Command *command, FsError *err) {
+    FS_TRY(proto_refuse_unknown_fields(&command->base, err));
+    switch (command->command_type_case) {
+    case PB__COMMAND__COMMAND_TYPE_SQL_COMMAND: return run_sql(request, command->sql_command, err);
+    case PB__COMMAND__COMMAND_TYPE_CREATE_DATAFRAME_VIEW:
+        return create_view(request, command->create_dataframe_view, err);
+    case PB__COMMAND__COMMAND_TYPE_REMOVE_CACHED_REMOTE_RELATION_COMMAND:
+        return remove_cached(request, command->remove_cached_remote_relation_command, err);
+    default:
+        return fs_unsupported(err, "The `%s` command", proto_field_name(&command->base, command->command_type_case));
+    }
+}

@@ -1,0 +1,160 @@
+/* ExecutePlan, and the calls that follow a running one. */
+#include "connect/grpc.h"
+#include "connect/service.h"
+#include "connect/types.h"
+#include "data/arrow_writer.h"
+#include "data/time_zone.h"
+
+/* The client is fastest with messages of tens of thousands of rows. */
+enum { MESSAGE_ROWS = 64 << 10, MESSAGE_BYTES = 2 << 20 };
+
+typedef struct ResultSender {
+    Operation *operation;
+    ArrowWriter *writer;
+    Pb__ExecutePlanResponse response; /* carries the schema until it has been sent */
+} ResultSender;
+
+static FsStatus send_rows(ResultSender *sender, FsError *err) {
+    Pb__ExecutePlanResponse__ArrowBatch batch = PB__EXECUTE_PLAN_RESPONSE__ARROW_BATCH__INIT;
+    Bytes stream;
+    batch.row_count = arrow_writer_row_count(sender->writer);
+    FS_TRY(arrow_writer_flush(sender->writer, &stream, err));
+    batch.data = to_proto(stream);
+
+    Pb__ExecutePlanResponse response = sender->response;
+    response.response_type_case = PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_ARROW_BATCH;
+    response.arrow_batch = &batch;
+    sender->response.schema = NULL;
+    return operation_emit(sender->operation, &response, err);
+}
+
+static FsStatus consume(void *context, Batch *batch, FsError *err) {
+    ResultSender *sender = context;
+    for (uint32_t row = 0; row < batch->row_count;) {
+        FS_TRY(arrow_writer_append(sender->writer, batch, &row, err));
+        if (arrow_writer_row_count(sender->writer) >= MESSAGE_ROWS ||
+            arrow_writer_size(sender->writer) >= MESSAGE_BYTES)
+            FS_TRY(send_rows(sender, err));
+    }
+    return FS_OK;
+}
+
+static FsStatus run_relation(Request *request, Operation *operation, const Pb__Relation *relation,
+                             const Pb__ExecutePlanResponse *blank, FsError *err) {
+    const Plan *plan;
+    FS_TRY(request_analyze(request, relation, &plan, err));
+    const Type *schema = plan_schema(request->arena, plan);
+    Arena arena = arena_make(query_budget(request->query));
+    const char *zone_name = time_zone_name(query_settings(request->query)->zone);
+    ResultSender sender = {operation, arrow_writer_new(&arena, schema, zone_name), *blank};
+    sender.response.schema = type_to_proto(request->arena, schema);
+
+    FsStatus status = query_execute(request->query, plan, consume, &sender, err);
+    /* An empty result needs a batch too. */
+    if (status == FS_OK && (sender.response.schema || arrow_writer_row_count(sender.writer) > 0))
+        status = send_rows(&sender, err);
+    arena_free(&arena);
+    return status;
+}
+
+static FsStatus run_plan(Request *request, Operation *operation, const Pb__Plan *plan,
+                         const Pb__ExecutePlanResponse *blank, FsError *err) {
+    if (!plan) return fail_invalid_plan(err, "The request has no plan.");
+    FS_TRY(request_begin_query(request, err));
+    operation_set_query(operation, request->query);
+    if (plan->op_type_case == PB__PLAN__OP_TYPE_ROOT)
+        FS_TRY(run_relation(request, operation, plan->root, blank, err));
+    else if (plan->op_type_case == PB__PLAN__OP_TYPE_COMMAND)
+        FS_TRY(command_run(request, plan->command, err));
+    else
+        return fs_unsupported(err, "A plan of the kind `%s`", proto_field_name(&plan->base, plan->op_type_case));
+
+    /* A stream that cannot be reattached is complete when it ends, but some commands are read as one message. */
+    if (plan->op_type_case == PB__PLAN__OP_TYPE_ROOT && !operation_is_reattachable(operation)) return FS_OK;
+    Pb__ExecutePlanResponse last = *blank;
+    proto_choose(request->arena, &last.base, PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_RESULT_COMPLETE);
+    return operation_emit(operation, &last, err);
+}
+
+/* Owns the call, and a reference to the others. */
+typedef struct FirstStream {
+    Client *client;
+    Operation *operation;
+    Call *call;
+} FirstStream;
+
+static void run_first_stream(void *argument) {
+    const FirstStream *stream = argument;
+    FsError error;
+    if (operation_stream(stream->operation, stream->call, (Bytes){0}, &error) == FS_OK)
+        grpc_succeed(stream->call, NULL, NULL);
+    else
+        error_send(stream->call, &stream->client->errors, &error);
+    if (!operation_is_reattachable(stream->operation)) client_end_operation(stream->client, stream->operation);
+    operation_release(stream->operation);
+    client_release(stream->client);
+}
+
+/* The query can outlive its first stream, so that gets a thread of its own. */
+static FsStatus start_first_stream(Request *request, Operation *operation, FsError *err) {
+    FS_TRY(client_add_operation(request->client, operation, err));
+    FirstStream stream = {client_retain(request->client), operation_retain(operation), request->call};
+    if (request_threads_run(&request->service->threads, run_first_stream, &stream, sizeof(stream), err) != FS_OK) {
+        client_end_operation(stream.client, operation);
+        operation_release(operation);
+        client_release(stream.client);
+        return FS_FAILED;
+    }
+    request->call = NULL;
+    return FS_OK;
+}
+
+FsStatus handle_execute_plan(Request *request, const void *message, void *response, FsError *err) {
+    const Pb__ExecutePlanRequest *execute = message;
+    Operation *operation;
+    FS_TRY(operation_create(execute, &operation, err));
+    FsStatus status = start_first_stream(request, operation, err);
+    if (status == FS_OK) {
+        status = run_plan(request, operation, execute->plan, response, err);
+        operation_set_query(operation, NULL);
+        operation_finish(operation, status == FS_OK ? NULL : err);
+    }
+    operation_release(operation);
+    return status;
+}
+
+FsStatus handle_reattach_execute(Request *request, const void *message, void *response, FsError *err) {
+    const Pb__ReattachExecuteRequest *reattach = message;
+    Operation *operation;
+    FS_TRY(client_find_operation(request->client, reattach->operation_id, &operation, err));
+    FsStatus status = operation_is_reattachable(operation)
+                          ? operation_stream(operation, request->call, from_proto(reattach->last_response_id), err)
+                          : fs_fail(err, "INVALID_CURSOR.NOT_REATTACHABLE", "The operation is not reattachable.");
+    operation_release(operation);
+    return status;
+}
+
+FsStatus handle_release_execute(Request *request, const void *message, void *response, FsError *err) {
+    const Pb__ReleaseExecuteRequest *release = message;
+    Operation *operation;
+    /* Releases are sent in the background, and may come after the one that ended the operation. */
+    if (client_find_operation(request->client, release->operation_id, &operation, err) != FS_OK) return FS_OK;
+    if (release->release_case == PB__RELEASE_EXECUTE_REQUEST__RELEASE_RELEASE_UNTIL)
+        operation_forget_until(operation, from_proto(release->release_until->response_id));
+    else
+        client_end_operation(request->client, operation);
+    operation_release(operation);
+
+    Pb__ReleaseExecuteResponse *released = response;
+    released->_operation_id_case = PB__RELEASE_EXECUTE_RESPONSE___OPERATION_ID_OPERATION_ID;
+    released->operation_id = release->operation_id;
+    return FS_OK;
+}
+
+FsStatus handle_interrupt(Request *request, const void *message, void *response, FsError *err) {
+    NameList ids = client_interrupt(request->client, request->arena, message);
+    Pb__InterruptResponse *interrupted = response;
+    interrupted->interrupted_ids = arena_array(request->arena, ProtoBytes, ids.count);
+    LIST_EACH (id, ids) interrupted->interrupted_ids[interrupted->n_interrupted_ids++] = to_proto(bytes_of(*id));
+    return FS_OK;
+}

@@ -1,0 +1,29 @@
+#include "connect/server.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "connect/service.h"
+
+static void expire(void *context) { registry_expire(&((Service *)context)->registry); }
+
+FsStatus server_run(const ServerOptions *options, FsError *err) {
+    char parent_directory[32];
+    snprintf(parent_directory, sizeof(parent_directory), "/proc/%d/cwd", (int)getppid());
+    Service service = {.registry = {.expires_idle_clients = !options->is_private, .lock = PTHREAD_MUTEX_INITIALIZER},
+                       .threads = REQUEST_THREADS_INITIALIZER,
+                       .working_directory = options->is_private ? parent_directory : NULL};
+    FS_TRY(engine_create(&options->engine, &service.registry.engine, err));
+
+    TransportOptions transport = {
+        .listeners = options->listeners,
+        .router = service_router(&service, options->token),
+        .stop_descriptors = {options->stop_descriptor, options->is_private ? STDIN_FILENO : -1},
+        .tick = expire};
+    FsStatus status = transport_run(&transport, err);
+
+    registry_clear(&service.registry);
+    request_threads_join(&service.threads);
+    engine_destroy(service.registry.engine);
+    return status;
+}

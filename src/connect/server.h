@@ -1,0 +1,19 @@
+/* A Spark Connect server over one engine. */
+#pragma once
+
+#include "connect/transport.h"
+#include "session/session.h"
+
+typedef struct ServerOptions {
+    EngineOptions engine;
+    Listeners listeners;
+    const char *token;   /* not empty; NULL admits anyone who can connect */
+    int stop_descriptor; /* the server stops when it becomes readable */
+
+    /* The server belongs to its parent process. It stops when its standard input ends, resolves relative paths from the
+     * parent's working directory, and keeps idle sessions. */
+    bool is_private;
+} ServerOptions;
+
+/* Returns when the server has stopped, and its queries have been cancelled and have ended. */
+FS_MUST_CHECK FsStatus server_run(const ServerOptions *options, FsError *err);
