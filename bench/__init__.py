@@ -1,0 +1,1 @@
+"""Times Firesteel beside other engines. See README.md."""
