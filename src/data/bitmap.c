@@ -84,3 +84,12 @@ uint32_t bitmap_to_rows(uint32_t *rows, const uint64_t *bits, size_t bit_count) 
             rows[count++] = (uint32_t)(word * 64 + (size_t)__builtin_ctzll(rest));
     return count;
 }
+
+const uint32_t *rows_where(Arena *arena, const uint8_t *flags, uint32_t *count) {
+    if (!memchr(flags, 0, *count)) return NULL;
+    uint64_t *bits = arena_array(arena, uint64_t, bitmap_words(*count));
+    uint32_t *rows = arena_array(arena, uint32_t, *count);
+    bitmap_from_bytes(bits, flags, *count);
+    *count = bitmap_to_rows(rows, bits, *count);
+    return rows;
+}

@@ -20,3 +20,6 @@ void bitmap_to_bytes(uint8_t *bytes, const uint64_t *bits, size_t count);
 
 /* Writes the positions of the set bits in order, and returns how many. `rows` has room for `bit_count`. */
 uint32_t bitmap_to_rows(uint32_t *rows, const uint64_t *bits, size_t bit_count);
+
+/* The positions of the flags (0 or 1) that are set, or NULL if all are. Updates `*count`. */
+const uint32_t *rows_where(Arena *arena, const uint8_t *flags, uint32_t *count);

@@ -9,6 +9,7 @@ Expr *expr_new(Arena *arena, ExprKind kind) {
 Expr *expr_literal(Arena *arena, const Vector *value) {
     Expr *literal = expr_new(arena, EXPR_LITERAL);
     literal->value = value->encoding == ENCODING_FLAT ? value : vector_flatten(arena, value);
+    literal->constant = literal->value;
     literal->type = value->type;
     literal->nullable = vector_is_null(value, 0);
     return literal;

@@ -58,6 +58,7 @@ struct Expr {
     const Type *type;
     bool nullable;
     const char *name;
+    const Vector *constant; /* after analysis: its value, if that is known without any row */
 
     union {
         struct { /* NAME, STAR */
@@ -82,6 +83,7 @@ struct Expr {
         struct { /* PYTHON_UDF */
             const PythonFunction *python;
             const SqlSettings *python_settings;
+            const BoundFunction *python_call; /* the kernel that asks a worker */
         };
         const Vector *value;
         Bytes text;

@@ -13,6 +13,17 @@ Expr *expr_copy(Arena *arena, const Expr *expr) {
     return copy;
 }
 
+ExprList exprs_of(Arena *arena, const Expr *only) {
+    return (ExprList){arena_copy(arena, &only, sizeof(const Expr *)), 1};
+}
+
+ExprList exprs_concatenate(Arena *arena, ExprList first, ExprList second) {
+    ExprList both = {arena_array(arena, const Expr *, first.count + second.count)};
+    LIST_EACH (item, first) both.items[both.count++] = *item;
+    LIST_EACH (item, second) both.items[both.count++] = *item;
+    return both;
+}
+
 Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nullable) {
     Expr *column = arena_array(arena, Expr, 1);
     *column = (Expr){EXPR_COLUMN, .type = type, .nullable = nullable, .name = name, .id = column_id_new()};
@@ -22,7 +33,7 @@ Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nul
 Expr *expr_alias(Arena *arena, const Expr *value, const char *name) {
     Expr *alias = expr_new_column(arena, name, value->type, value->nullable);
     alias->kind = EXPR_ALIAS;
-    alias->args = (ExprList){arena_copy(arena, &value, sizeof(const Expr *)), 1};
+    alias->args = exprs_of(arena, value);
     if (value->kind == EXPR_COLUMN) alias->metadata = value->metadata;
     return alias;
 }
@@ -33,6 +44,12 @@ const Expr *expr_reference(Arena *arena, const Expr *named) {
     column->kind = EXPR_COLUMN;
     column->args = (ExprList){0};
     return column;
+}
+
+ExprList exprs_references(Arena *arena, ExprList named) {
+    ExprList columns = {arena_array(arena, const Expr *, named.count), named.count};
+    for (uint32_t i = 0; i < named.count; i++) columns.items[i] = expr_reference(arena, named.items[i]);
+    return columns;
 }
 
 int32_t columns_find(ExprList columns, ColumnId id) {
@@ -107,8 +124,8 @@ static bool is_nondeterministic(const Expr *expr, const void *unused) {
 bool expr_is_deterministic(const Expr *expr) { return !expr_any(expr, is_nondeterministic, NULL); }
 
 static bool can_fail(const Expr *expr, const void *unused) {
-    if (expr->kind == EXPR_CALL || expr->kind == EXPR_CAST) return !(expr->function->flags & FN_NEVER_FAILS);
-    return expr->kind == EXPR_PYTHON_UDF;
+    const BoundFunction *function = expr_function(expr);
+    return function && !expr->constant && !(function->flags & FN_NEVER_FAILS);
 }
 
 bool expr_can_fail(const Expr *expr) { return expr_any(expr, can_fail, NULL); }

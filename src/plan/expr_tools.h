@@ -6,12 +6,22 @@
 ColumnId column_id_new(void);
 Expr *expr_copy(Arena *arena, const Expr *expr);
 
+ExprList exprs_of(Arena *arena, const Expr *only);
+ExprList exprs_concatenate(Arena *arena, ExprList first, ExprList second);
+
 /* A new column, an alias that defines one, and a reference to the column that an alias or column stands for. */
 Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nullable);
 Expr *expr_alias(Arena *arena, const Expr *value, const char *name);
 const Expr *expr_reference(Arena *arena, const Expr *named);
+ExprList exprs_references(Arena *arena, ExprList named);
 static inline const Expr *expr_unaliased(const Expr *expr) {
     return expr->kind == EXPR_ALIAS ? expr->args.items[0] : expr;
+}
+
+/* The scalar function that computes this node, or NULL. */
+static inline const BoundFunction *expr_function(const Expr *expr) {
+    if (expr->kind == EXPR_PYTHON_UDF) return expr->python_call;
+    return expr->kind == EXPR_CALL || expr->kind == EXPR_CAST ? expr->function : NULL;
 }
 
 /* Position of the column or alias with this id, or -1. */

@@ -15,3 +15,8 @@ const Type *plan_schema(Arena *arena, const Plan *plan) {
     }
     return type_struct(arena, fields, plan->output.count);
 }
+
+uint64_t range_row_count(int64_t start, int64_t end, int64_t step) {
+    Int128 distance = step > 0 ? (Int128)end - start : (Int128)start - end, stride = step > 0 ? step : -(Int128)step;
+    return distance > 0 ? (uint64_t)((distance + stride - 1) / stride) : 0;
+}

@@ -38,11 +38,21 @@ typedef enum PlanKind {
     PLAN_SHOW,        /* the one string that `show()` prints */
 
     /* After analysis only. */
-    PLAN_SCAN,   /* `scan`; keeps the rows where `condition` holds */
-    PLAN_PYTHON, /* adds the aliased Python calls `exprs` to its input's columns */
+    PLAN_SCAN, /* `scan`; keeps the rows where `condition` holds */
 } PlanKind;
 
-typedef enum JoinType { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } JoinType;
+typedef enum JoinType {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SEMI,
+    JOIN_ANTI,
+    /* For subqueries. */
+    JOIN_SINGLE, /* a left join that fails on a second match */
+    JOIN_MARK,   /* each left row, with the column `mark` saying whether it has a match */
+} JoinType;
+
 typedef enum SetOperator { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetOperator;
 
 #define NO_LIMIT INT64_MAX
@@ -71,9 +81,10 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     FrameTag frame_tag;
-    ExprList output; /* after analysis: an EXPR_COLUMN for each column */
-    ExprList hidden; /* columns that it also yields, which only a qualified name finds: the keys of a USING join */
-    uint32_t depth;  /* after analysis: nodes on the longest path down */
+    ExprList output;       /* after analysis: an EXPR_COLUMN for each column */
+    ExprList hidden;       /* columns below it that a qualified name still finds: the keys of a USING join */
+    uint32_t depth;        /* after analysis: nodes on the longest path down */
+    double estimated_rows; /* from the optimizer */
 
     const char *name;
     NameList names;
@@ -101,6 +112,7 @@ struct Plan {
             /* From the optimizer: pairs that must be equal. `condition` is then what remains. */
             ExprList left_keys, right_keys;
             LIST_OF(bool) null_safe;
+            const Expr *mark;
         } join;
         struct {
             SetOperator op;
@@ -123,3 +135,5 @@ Plan *plan_new(Arena *arena, PlanKind kind, Plan *input);
 
 /* The output of an analysed plan as a struct type. */
 const Type *plan_schema(Arena *arena, const Plan *plan);
+
+uint64_t range_row_count(int64_t start, int64_t end, int64_t step);

@@ -1,0 +1,156 @@
+/* An aggregate over distinct values first collects them as groups of its own, keyed by the keys and its arguments.
+ * Once the input has ended, those groups are fed to it as a second input. */
+#include "exec/aggregate.h"
+
+#include "exec/group_merge.h"
+#include "exec/sources.h"
+#include "plan/expr_tools.h"
+
+/* Where one aggregate's rows go. Positions are among the sink's expressions. */
+typedef struct Feed {
+    uint32_t aggregate;
+    uint32_t first_arg, arg_count;
+    bool has_filter; /* which follows the arguments */
+    GroupMerge *distinct;
+    ExprList distinct_columns;
+} Feed;
+
+typedef struct AggregateSink {
+    Operator op;
+    GroupMerge *merge;
+    uint32_t key_count;
+    ExprList exprs, input; /* the keys come first */
+    LIST_OF(Feed) feeds;
+} AggregateSink;
+
+typedef struct SinkState {
+    Evaluator *evaluator;
+    MorselGroups groups, *distinct_groups;
+} SinkState;
+
+static FsStatus open_sink(Operator *op, void *context, Worker *worker, FsError *err) {
+    const AggregateSink *sink = (AggregateSink *)op;
+    SinkState *state = context;
+    state->distinct_groups = arena_new_array(worker->arena, MorselGroups, sink->feeds.count);
+    return worker_evaluator(worker, sink->exprs, sink->input, &state->evaluator, err);
+}
+
+/* What `push` has worked out for the whole batch. */
+typedef struct GroupedBatch {
+    Batch *batch;
+    const Vector **keys;
+    GroupTable *table;
+    const uint32_t *groups;
+} GroupedBatch;
+
+static FsStatus feed_batch(const AggregateSink *sink, SinkState *state, Worker *worker, uint32_t index,
+                           GroupedBatch input, FsError *err) {
+    const Feed *feed = &sink->feeds.items[index];
+    Arena *scratch = worker->scratch;
+    const uint32_t *rows = NULL;
+    uint32_t count = input.batch->row_count;
+    if (feed->has_filter)
+        FS_TRY(evaluator_select(state->evaluator, feed->first_arg + feed->arg_count, input.batch, &rows, &count, err));
+    if (count == 0) return FS_OK;
+    Batch *batch = batch_select(input.batch, rows, count);
+    const Vector **columns = arena_array(scratch, const Vector *, sink->key_count + feed->arg_count);
+    const Vector **args = columns + sink->key_count;
+    for (uint32_t i = 0; i < feed->arg_count; i++)
+        FS_TRY(evaluator_run(state->evaluator, feed->first_arg + i, batch, &args[i], err));
+
+    if (feed->distinct) {
+        for (uint32_t i = 0; i < sink->key_count; i++)
+            columns[i] = rows ? vector_take(scratch, input.keys[i], rows, count) : input.keys[i];
+        FS_TRY(group_merge_table(feed->distinct, &state->distinct_groups[index], worker, &input.table, err));
+        return group_table_assign(input.table, scratch, columns, NULL, count, &input.groups, err);
+    }
+    if (rows && input.groups) {
+        uint32_t *groups = arena_array(scratch, uint32_t, count);
+        for (uint32_t i = 0; i < count; i++) groups[i] = input.groups[rows[i]];
+        input.groups = groups;
+    }
+    return group_table_update(input.table, feed->aggregate, scratch, args, input.groups, count, err);
+}
+
+static FsStatus push(Operator *op, void *context, Worker *worker, Batch *batch, FsError *err) {
+    const AggregateSink *sink = (AggregateSink *)op;
+    SinkState *state = context;
+    evaluator_start_morsel(state->evaluator, worker->morsel);
+    GroupedBatch input = {batch, arena_array(worker->scratch, const Vector *, sink->key_count)};
+    for (uint32_t i = 0; i < sink->key_count; i++)
+        FS_TRY(evaluator_run(state->evaluator, i, batch, &input.keys[i], err));
+    FS_TRY(group_merge_table(sink->merge, &state->groups, worker, &input.table, err));
+    FS_TRY(group_table_assign(input.table, worker->scratch, input.keys, NULL, batch->row_count, &input.groups, err));
+    for (uint32_t i = 0; i < sink->feeds.count; i++) FS_TRY(feed_batch(sink, state, worker, i, input, err));
+    return FS_OK;
+}
+
+static FsStatus end_morsel(Operator *op, void *context, Worker *worker, FsError *err) {
+    const AggregateSink *sink = (AggregateSink *)op;
+    SinkState *state = context;
+    for (uint32_t i = 0; i < sink->feeds.count; i++)
+        if (sink->feeds.items[i].distinct)
+            FS_TRY(group_merge_end_morsel(sink->feeds.items[i].distinct, &state->distinct_groups[i], worker, err));
+    return group_merge_end_morsel(sink->merge, &state->groups, worker, err);
+}
+
+static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
+    static const OperatorOps ops = {sizeof(SinkState), open_sink, push, end_morsel};
+    sink->input = input->columns;
+    group_merge_begin(sink->merge, stream_morsel_count(input));
+    LIST_EACH (feed, sink->feeds)
+        if (feed->distinct) group_merge_begin(feed->distinct, stream_morsel_count(input));
+    FS_TRY(stream_run(input, &sink->op, &ops, err));
+    return group_merge_end(sink->merge, err);
+}
+
+static const GroupShape *shape_of(Arena *arena, ExprList keys, ExprList aggregates) {
+    GroupShape *shape = arena_new(arena, GroupShape);
+    *shape = (GroupShape){keys.count, aggregates.count, arena_array(arena, const Type *, keys.count),
+                          arena_array(arena, const BoundFunction *, aggregates.count)};
+    for (uint32_t i = 0; i < keys.count; i++) shape->key_types[i] = keys.items[i]->type;
+    for (uint32_t i = 0; i < aggregates.count; i++)
+        shape->aggregates[i] = expr_unaliased(aggregates.items[i])->function;
+    return shape;
+}
+
+static FsStatus feed_distinct_values(Execution *execution, const AggregateSink *first_sink, const Feed *feed,
+                                     FsError *err) {
+    BatchList values;
+    FS_TRY(group_merge_end(feed->distinct, err));
+    FS_TRY(group_merge_results(feed->distinct, &values, err));
+    AggregateSink sink = {
+        .merge = first_sink->merge, .key_count = first_sink->key_count, .exprs = feed->distinct_columns};
+    list_push(execution->arena, &sink.feeds, (Feed){feed->aggregate, sink.key_count, feed->arg_count});
+    return run_sink(&sink, stream_new(execution, scan_batches(execution->arena, values), sink.exprs, NULL), err);
+}
+
+FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
+    Execution *execution = input->execution;
+    Arena *arena = execution->arena, *held = arena_child(arena), *distinct_arena = arena_child(arena);
+    AggregateSink sink = {.merge = group_merge_new(execution, held, shape_of(arena, plan->keys, plan->exprs)),
+                          .key_count = plan->keys.count,
+                          .exprs = {plan->keys.items, plan->keys.count}};
+    for (uint32_t i = 0; i < plan->exprs.count; i++) {
+        const Expr *call = expr_unaliased(plan->exprs.items[i]);
+        Feed feed = {i, sink.exprs.count, call->args.count - call->has_filter, call->has_filter};
+        if (call->is_distinct) {
+            ExprList values = exprs_concatenate(arena, plan->keys, (ExprList){call->args.items, feed.arg_count});
+            LIST_EACH (value, values)
+                list_push(arena, &feed.distinct_columns, expr_new_column(arena, "", (*value)->type, true));
+            feed.distinct = group_merge_new(execution, distinct_arena, shape_of(arena, values, (ExprList){0}));
+        }
+        list_push(arena, &sink.feeds, feed);
+        LIST_EACH (arg, call->args) list_push(arena, &sink.exprs, *arg);
+    }
+    FS_TRY(run_sink(&sink, input, err));
+    LIST_EACH (feed, sink.feeds)
+        if (feed->distinct) FS_TRY(feed_distinct_values(execution, &sink, feed, err));
+    arena_free(distinct_arena);
+
+    BatchList results;
+    FS_TRY(group_merge_results(sink.merge, &results, err));
+    ExprList columns = exprs_references(arena, exprs_concatenate(arena, plan->keys, plan->exprs));
+    *out = stream_new(execution, scan_batches(arena, results), columns, held);
+    return FS_OK;
+}

@@ -1,0 +1,168 @@
+/* Turns each plan node into a stream. A node that needs all of an input runs it on the spot, so the nodes above it are
+ * planned with its true size. */
+#include "exec/execute.h"
+
+#include "base/nesting.h"
+#include "exec/aggregate.h"
+#include "exec/join.h"
+#include "exec/materialize.h"
+#include "exec/project.h"
+#include "exec/show.h"
+#include "exec/sort.h"
+#include "exec/sources.h"
+#include "formats/source.h"
+#include "plan/expr_tools.h"
+
+static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err);
+
+/* A stream whose batches are exactly the plan's output. */
+static FsStatus open_exactly(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    FS_TRY(open_plan(execution, plan, out, err));
+    stream_project(*out, plan->output);
+    return FS_OK;
+}
+
+static FsStatus open_scan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    Arena *held = arena_child(execution->arena);
+    ScanRequest request = {plan->scan.fields, plan->output, plan->condition};
+    Scan *scan;
+    FS_TRY(source_scan(held, execution->query, plan->scan.source, &request, &scan, err));
+    *out = stream_new(execution, scan, plan->output, held);
+    (*out)->estimated_rows = FS_MIN((*out)->estimated_rows, plan->estimated_rows);
+    return FS_OK;
+}
+
+static FsStatus open_sort(Execution *execution, const Plan *plan, int64_t limit, Stream **out, FsError *err) {
+    SortedRows sorted;
+    FS_TRY(open_plan(execution, plan->inputs.items[0], out, err));
+    FS_TRY(sort_run(*out, plan->output, plan->exprs, limit, &sorted, err));
+    Scan *scan = scan_rows(execution->arena, sorted.rows, sorted.order, sorted.count);
+    *out = stream_new(execution, scan, sorted.columns, sorted.arena);
+    return FS_OK;
+}
+
+/* Delivers rows `offset` to `offset + limit` of a plan. */
+static FsStatus deliver_part(Execution *execution, const Plan *plan, ExprList columns, int64_t offset, int64_t limit,
+                             BatchConsumer *consume, void *context, FsError *err) {
+    if (limit == 0) return FS_OK;
+    Stream *stream;
+    int64_t end = limit > NO_LIMIT - offset ? NO_LIMIT : offset + limit;
+    FS_TRY(plan->kind == PLAN_SORT ? open_sort(execution, plan, end, &stream, err)
+                                   : open_plan(execution, plan, &stream, err));
+    stream_project(stream, columns);
+    return stream_deliver(stream, offset, limit, consume, context, err);
+}
+
+static FsStatus deliver(Execution *execution, const Plan *plan, BatchConsumer *consume, void *context, FsError *err) {
+    if (plan->kind != PLAN_LIMIT)
+        return deliver_part(execution, plan, plan->output, 0, NO_LIMIT, consume, context, err);
+    return deliver_part(execution, plan->inputs.items[0], plan->output, plan->offset, plan->limit, consume, context,
+                        err);
+}
+
+typedef struct Kept {
+    Arena *arena;
+    BatchList batches;
+} Kept;
+
+static FsStatus keep_batch(void *context, Batch *batch, FsError *err) {
+    Kept *kept = context;
+    FS_TRY(batch_copy(kept->arena, batch, &batch, err));
+    list_push(kept->arena, &kept->batches, batch);
+    return FS_OK;
+}
+
+/* The first rows of a plan as one batch. */
+static FsStatus collect(Execution *execution, const Plan *plan, Arena *arena, Batch **out, FsError *err) {
+    Kept kept = {arena};
+    FS_TRY(deliver(execution, plan, keep_batch, &kept, err));
+    return batches_concatenate(execution, arena, kept.batches, plan->output, false, out, err);
+}
+
+static FsStatus open_collected(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    Arena *held = arena_child(execution->arena);
+    Batch *rows;
+    FS_TRY(collect(execution, plan->kind == PLAN_LIMIT ? plan : plan->inputs.items[0], held, &rows, err));
+    if (plan->kind == PLAN_TAIL) {
+        uint32_t count = (uint32_t)FS_MIN(plan->limit, rows->row_count);
+        rows = batch_slice(held, rows, rows->row_count - count, count);
+    } else if (plan->kind == PLAN_SHOW) {
+        const Vector *text = show_format(held, plan, plan->inputs.items[0]->output, rows);
+        rows = batch_new(held, 1, 1);
+        rows->columns[0] = text;
+    }
+    ExprList columns = plan->kind == PLAN_TAIL ? plan->inputs.items[0]->output : plan->output;
+    *out = stream_new(execution, scan_rows(held, rows, NULL, rows->row_count), columns, held);
+    return arena_check(held, err);
+}
+
+static FsStatus open_union(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    FS_TRY(open_exactly(execution, plan->inputs.items[0], out, err));
+    for (uint32_t i = 1; i < plan->inputs.count; i++) {
+        Stream *later;
+        FS_TRY(open_exactly(execution, plan->inputs.items[i], &later, err));
+        stream_concatenate(*out, later);
+    }
+    (*out)->columns = (ExprList){plan->output.items, plan->output.count};
+    return FS_OK;
+}
+
+/* Corrects the optimizer's estimate for a node by how far off it was for the node's input. */
+static double scaled_estimate(const Plan *plan, uint32_t input, double input_rows) {
+    return plan->estimated_rows * input_rows / FS_MAX(plan->inputs.items[input]->estimated_rows, 1);
+}
+
+static FsStatus open_join(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    Stream *left, *right;
+    FS_TRY(open_plan(execution, plan->inputs.items[0], &left, err));
+    FS_TRY(open_plan(execution, plan->inputs.items[1], &right, err));
+    bool right_decides = plan->join.type < JOIN_SEMI && right->estimated_rows > left->estimated_rows;
+    double rows = scaled_estimate(plan, right_decides, (right_decides ? right : left)->estimated_rows);
+    FS_TRY(join_open(left, right, plan, out, err));
+    (*out)->estimated_rows = rows;
+    return FS_OK;
+}
+
+static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    FS_TRY(open_plan(execution, plan->inputs.items[0], out, err));
+    Stream *stream = *out;
+    stream->estimated_rows = scaled_estimate(plan, 0, stream->estimated_rows);
+    switch (plan->kind) {
+    case PLAN_PROJECT: stream_compute(stream, plan->exprs); return FS_OK;
+    case PLAN_FILTER: stream_filter(stream, plan->condition); return FS_OK;
+    case PLAN_AGGREGATE: return aggregate_run(stream, plan, out, err);
+    default: return fs_fail(err, "INTERNAL_ERROR", "A plan node of kind %d cannot be executed.", plan->kind);
+    }
+}
+
+static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    FS_TRY(nesting_check(0, err));
+    FS_TRY(arena_check(execution->arena, err));
+    Arena *arena = execution->arena;
+    switch (plan->kind) {
+    case PLAN_VALUES:
+        *out = stream_new(execution, scan_batches(arena, plan->values.batches), plan->output, NULL);
+        break;
+    case PLAN_RANGE:
+        *out = stream_new(execution, scan_range(arena, plan->range.start, plan->range.end, plan->range.step),
+                          plan->output, NULL);
+        break;
+    case PLAN_SCAN: return open_scan(execution, plan, out, err);
+    case PLAN_SORT: return open_sort(execution, plan, NO_LIMIT, out, err);
+    case PLAN_LIMIT:
+    case PLAN_TAIL:
+    case PLAN_SHOW: return open_collected(execution, plan, out, err);
+    case PLAN_SET: return open_union(execution, plan, out, err);
+    case PLAN_JOIN: return open_join(execution, plan, out, err);
+    default: return open_unary(execution, plan, out, err);
+    }
+    return FS_OK;
+}
+
+FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *consume, void *context, FsError *err) {
+    Arena arena = arena_make(query->budget);
+    Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
+    FsStatus status = deliver(&execution, plan, consume, context, err);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The build side of a join. The rows of a bucket lie together and in input order, so a probe reads one range and
+ * duplicates cost no pointer chasing. Dense integer keys index the buckets directly, with no hashing or comparing. */
+#pragma once
+
+#include "exec/pipeline.h"
+
+typedef struct JoinTable JoinTable;
+
+/* `keys` are flat, with at least `row_count` rows. Without keys every row matches. */
+FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector *const *keys,
+                                        const bool *null_safe, uint32_t key_count, uint32_t row_count, JoinTable **out,
+                                        FsError *err);
+
+typedef struct JoinProbe {
+    const JoinTable *table;
+    const Vector *const *keys;
+    uint32_t *rows, *next, *end, *tags; /* the probe rows that have candidates, and what is left of each one's bucket */
+    uint32_t position, count;
+} JoinProbe;
+
+/* Pairs of rows with equal keys, by probe row and then by build row. */
+typedef struct JoinPairs {
+    uint32_t *probe_rows, *build_rows;
+    uint32_t count;
+} JoinPairs;
+
+JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t row_count);
+static inline bool join_probe_done(const JoinProbe *probe) { return probe->position == probe->count; }
+
+/* At most BATCH_ROWS pairs; perhaps none, even if more follow. */
+JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch);
+
+/* Drops the remaining candidates of a row whose first match was all that mattered. */
+void join_probe_skip_row(JoinProbe *probe, uint32_t probe_row);

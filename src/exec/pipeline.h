@@ -1,0 +1,81 @@
+/* Push pipelines. Workers pull morsels from scans and push their batches through streaming operators into a sink.
+ * Operators are shared and read-only while they run; what changes lives in each worker's own state. */
+#pragma once
+
+#include "eval/evaluator.h"
+#include "formats/scan.h"
+#include "plan/plan.h"
+
+/* One run of a plan. Pipelines run one after another, each on all cores. */
+typedef struct Execution {
+    const QueryContext *query;
+    Arena *arena;
+    pthread_mutex_t arena_lock;
+} Execution;
+
+/* `arena_child`, for a parent that several workers share. */
+Arena *execution_child_arena(Execution *execution, Arena *parent);
+
+typedef struct Operator Operator;
+
+typedef struct Worker {
+    Execution *execution;
+    Arena *arena;    /* lives as long as the worker */
+    Arena *scratch;  /* reset before each batch of the scan */
+    uint32_t morsel; /* numbered in row order across the stream */
+    void **states;
+    struct Run *run;
+} Worker;
+
+typedef struct OperatorOps {
+    size_t state_bytes; /* zeroed, then passed to `open` before the worker's first batch */
+    FsStatus (*open)(Operator *op, void *state, Worker *worker, FsError *err);
+    FsStatus (*push)(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err);
+    /* Sinks only. Called for every morsel, even one that brought no rows. */
+    FsStatus (*end_morsel)(Operator *op, void *state, Worker *worker, FsError *err);
+} OperatorOps;
+
+struct Operator {
+    const OperatorOps *ops;
+    Operator *next;
+    uint32_t index;
+};
+
+/* Hands a batch of at most BATCH_ROWS rows to the operator after `op`. */
+FS_MUST_CHECK FsStatus operator_emit(Operator *op, Worker *worker, Batch *batch, FsError *err);
+
+/* Whether the current morsel's rows are still wanted. An operator that can turn one batch into very many asks. */
+bool worker_is_needed(const Worker *worker);
+/* Called by a sink that has all the rows it wants. */
+void worker_stop_pipeline(Worker *worker);
+
+typedef struct Branch {
+    Scan *scan;
+    Operator *first;
+    bool waits; /* for all earlier branches to end */
+} Branch;
+
+/* Rows that can be produced without materialising any more: scans, and the operators that they feed. */
+typedef struct Stream {
+    Execution *execution;
+    ExprList columns; /* of its batches: what the plan node yields, and perhaps more, in any order */
+    LIST_OF(Branch *) branches;
+    LIST_OF(Operator **) open_ends;
+    LIST_OF(Arena *) arenas; /* what its scans and operators hold, given back once it has run */
+    uint32_t operator_count;
+    double estimated_rows;
+} Stream;
+
+Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *held);
+void stream_append(Stream *stream, Operator *op, const OperatorOps *ops);
+void stream_hold(Stream *stream, Arena *arena);
+/* Adds the rows of `later`, whose batches have the same layout. */
+void stream_concatenate(Stream *stream, Stream *later);
+uint32_t stream_morsel_count(const Stream *stream);
+
+/* Runs the stream into a sink and frees what it held. Of several errors, that of the earliest morsel is returned. */
+FS_MUST_CHECK FsStatus stream_run(Stream *stream, Operator *sink, const OperatorOps *ops, FsError *err);
+
+/* An evaluator for one worker, over batches with these columns. */
+FS_MUST_CHECK FsStatus worker_evaluator(Worker *worker, ExprList exprs, ExprList columns, Evaluator **out,
+                                        FsError *err);

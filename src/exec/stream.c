@@ -1,0 +1,50 @@
+/* Putting pipelines together. */
+#include "exec/pipeline.h"
+
+Arena *execution_child_arena(Execution *execution, Arena *parent) {
+    pthread_mutex_lock(&execution->arena_lock);
+    Arena *child = arena_child(parent);
+    pthread_mutex_unlock(&execution->arena_lock);
+    return child;
+}
+
+Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *held) {
+    Arena *arena = execution->arena;
+    Stream *stream = arena_new(arena, Stream);
+    *stream = (Stream){execution, {columns.items, columns.count}, .estimated_rows = (double)scan->row_count};
+    Branch *branch = arena_new(arena, Branch);
+    branch->scan = scan;
+    list_push(arena, &stream->branches, branch);
+    list_push(arena, &stream->open_ends, &branch->first);
+    if (held) stream_hold(stream, held);
+    return stream;
+}
+
+void stream_append(Stream *stream, Operator *op, const OperatorOps *ops) {
+    *op = (Operator){.ops = ops};
+    stream->operator_count++;
+    LIST_EACH (end, stream->open_ends) **end = op;
+    stream->open_ends.count = 0;
+    list_push(stream->execution->arena, &stream->open_ends, &op->next);
+}
+
+void stream_hold(Stream *stream, Arena *arena) { list_push(stream->execution->arena, &stream->arenas, arena); }
+
+void stream_concatenate(Stream *stream, Stream *later) {
+    Arena *arena = stream->execution->arena;
+    LIST_EACH (branch, later->branches) list_push(arena, &stream->branches, *branch);
+    LIST_EACH (end, later->open_ends) list_push(arena, &stream->open_ends, *end);
+    LIST_EACH (held, later->arenas) stream_hold(stream, *held);
+    stream->operator_count += later->operator_count;
+    stream->estimated_rows += later->estimated_rows;
+}
+
+uint32_t stream_morsel_count(const Stream *stream) {
+    uint32_t count = 0;
+    LIST_EACH (branch, stream->branches) count += (*branch)->scan->morsel_count;
+    return count;
+}
+
+FsStatus worker_evaluator(Worker *worker, ExprList exprs, ExprList columns, Evaluator **out, FsError *err) {
+    return evaluator_new(worker->arena, worker->execution->query, exprs, columns, out, err);
+}
