@@ -57,7 +57,7 @@ struct Expr {
     ExprList args;
     const Type *type;
     bool nullable;
-    const char *name;
+    const char *name;       /* on a node that defines no column, the text to show for it in place of its own */
     const Vector *constant; /* after analysis: its value, if that is known without any row */
 
     union {

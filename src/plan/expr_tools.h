@@ -24,6 +24,10 @@ static inline const BoundFunction *expr_function(const Expr *expr) {
     return expr->kind == EXPR_CALL || expr->kind == EXPR_CAST ? expr->function : NULL;
 }
 
+static inline bool expr_is_true(const Expr *expr) {
+    return expr->constant && !vector_is_null(expr->constant, 0) && vector_integer_at(expr->constant, 0);
+}
+
 /* Position of the column or alias with this id, or -1. */
 int32_t columns_find(ExprList columns, ColumnId id);
 

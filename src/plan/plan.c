@@ -7,6 +7,14 @@ Plan *plan_new(Arena *arena, PlanKind kind, Plan *input) {
     return plan;
 }
 
+Plan *plan_copy(Arena *arena, const Plan *plan) {
+    Plan *copy = arena_copy(arena, plan, sizeof(*plan));
+    copy->inputs =
+        (PlanList){arena_copy(arena, plan->inputs.items, plan->inputs.count * sizeof(Plan *)), plan->inputs.count};
+    copy->output.capacity = copy->hidden.capacity = copy->exprs.capacity = 0;
+    return copy;
+}
+
 const Type *plan_schema(Arena *arena, const Plan *plan) {
     Field *fields = arena_array(arena, Field, plan->output.count);
     for (uint32_t i = 0; i < plan->output.count; i++) {

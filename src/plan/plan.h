@@ -20,7 +20,6 @@ typedef enum PlanKind {
     PLAN_TO_DF,        /* renames all columns to `names` */
     PLAN_DROP,         /* drops the columns `names` and `exprs` */
     PLAN_DEDUPLICATE,  /* keeps the first row for each value of the columns `names`; with none, of all columns */
-    PLAN_TAIL,         /* the last `limit` rows */
 
     /* Before and after. */
     PLAN_VALUES,      /* `values` */
@@ -31,6 +30,7 @@ typedef enum PlanKind {
     PLAN_AGGREGATE,   /* groups by `keys` and computes `exprs`. Its output is the keys, then `exprs` */
     PLAN_SORT,        /* by the sort keys `exprs` */
     PLAN_LIMIT,       /* skips `offset` rows and keeps `limit` */
+    PLAN_TAIL,        /* the last `limit` rows */
     PLAN_SET,         /* `set` */
     PLAN_ALIAS,       /* qualifies its input's columns with `name`, if it has one */
     PLAN_HINT,        /* `name`(exprs); never changes rows */
@@ -97,6 +97,7 @@ struct Plan {
         NameList new_names;
         ExprList keys;
         int32_t partition_count;
+        bool renumbers; /* a PROJECT that only gives its input's columns new ids */
         struct {
             int64_t limit, offset;
         };
@@ -132,6 +133,9 @@ struct Plan {
 
 /* `input` may be NULL. */
 Plan *plan_new(Arena *arena, PlanKind kind, Plan *input);
+
+/* A copy of the node alone, whose lists can be pushed to and whose inputs can be replaced. */
+Plan *plan_copy(Arena *arena, const Plan *plan);
 
 /* The output of an analysed plan as a struct type. */
 const Type *plan_schema(Arena *arena, const Plan *plan);

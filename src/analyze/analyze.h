@@ -1,0 +1,18 @@
+/* Resolves names and types by Spark's rules.
+ *
+ * A node is analysed from its already analysed inputs alone, and never changes them. So a pinned frame or a view is
+ * extended by one node at the cost of that node, and a chain of n steps takes time linear in n. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "eval/typed.h"
+#include "udf/python_pool.h"
+
+typedef struct AnalysisContext {
+    Typer typer; /* the result lives in its arena, which also holds the frames that it builds on */
+    Catalog *catalog;
+    PythonPool *python;
+} AnalysisContext;
+
+/* The caller holds a core of the pool. */
+FS_MUST_CHECK FsStatus analyze(const AnalysisContext *context, const Plan *unresolved, const Plan **out);

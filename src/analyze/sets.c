@@ -1,0 +1,104 @@
+/* Unions, intersections and differences. */
+#include "analyze/analyzer.h"
+#include "functions/coercion.h"
+
+static const char *operator_name(const Plan *node) {
+    static const char *const names[] = {"UNION", "INTERSECT", "EXCEPT"};
+    return names[node->set.op];
+}
+
+static const Expr *null_named_like(Analyzer *analyzer, const Expr *column) {
+    return expr_alias(analyzer->arena, typed_null(analyzer->arena, column->type), column->name);
+}
+
+/* Puts the right columns in the order of the left, adding nulls where that is allowed. */
+static FsStatus align_by_name(Analyzer *analyzer, bool allows_missing, ExprList *left, ExprList *right) {
+    ExprList aligned = {0};
+    LIST_EACH (column, *left) {
+        const Expr *match;
+        FS_TRY(find_column(analyzer, *right, (NameList){(const char **)&(*column)->name, 1}, &match));
+        if (!match && !allows_missing)
+            return fs_fail(analyzer->err, "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES",
+                           "Cannot resolve column name \"%s\" in the second frame of the union.", (*column)->name);
+        if (match && type_contains(match->type, TYPE_STRUCT) && !type_same(match->type, (*column)->type))
+            return fs_unsupported(analyzer->err, "Matching the struct fields of `%s` by name", match->name);
+        list_push(analyzer->arena, &aligned, match ? match : null_named_like(analyzer, *column));
+    }
+    left->capacity = 0;
+    LIST_EACH (column, *right) {
+        if (columns_find(aligned, (*column)->id) >= 0) continue;
+        list_push(analyzer->arena, &aligned, *column);
+        if (allows_missing) list_push(analyzer->arena, left, null_named_like(analyzer, *column));
+    }
+    *right = aligned;
+    return FS_OK;
+}
+
+static FsStatus cast_columns(Analyzer *analyzer, Plan **input, ExprList columns, const Type *const *types) {
+    ExprList named = {0};
+    bool changed = columns.items != (*input)->output.items;
+    for (uint32_t i = 0; i < columns.count; i++) {
+        const Expr *column = columns.items[i], *cast;
+        FS_TRY(typed_coerce(analyzer->typer, expr_unaliased(column), types[i], &cast));
+        bool is_cast = cast != expr_unaliased(column);
+        list_push(analyzer->arena, &named, is_cast ? expr_alias(analyzer->arena, cast, column->name) : column);
+        changed |= is_cast;
+    }
+    if (changed) *input = project_of(analyzer, *input, named);
+    return FS_OK;
+}
+
+static FsStatus common_types(Analyzer *analyzer, const Plan *node, ExprList left, ExprList right, const Type **types) {
+    for (uint32_t i = 0; i < left.count; i++) {
+        const Type *a = left.items[i]->type, *b = right.items[i]->type;
+        types[i] = coerce_common_type(analyzer->arena, a, b, analyzer->settings);
+        if (!types[i])
+            return fs_fail(
+                analyzer->err, "INCOMPATIBLE_COLUMN_TYPE",
+                "%s needs compatible columns, but column %u is \"%s\" in the first table and \"%s\" in the second.",
+                operator_name(node), i + 1, type_sql_name(analyzer->arena, a), type_sql_name(analyzer->arena, b));
+        bool compares = node->set.op != SET_UNION || !node->set.all;
+        if (compares && (type_contains(types[i], TYPE_MAP) || type_contains(types[i], TYPE_VARIANT)))
+            return fs_fail(analyzer->err,
+                           type_contains(types[i], TYPE_MAP) ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
+                                                             : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
+                           "%s cannot compare the column `%s`, of type \"%s\".", operator_name(node),
+                           left.items[i]->name, type_sql_name(analyzer->arena, types[i]));
+    }
+    return FS_OK;
+}
+
+FsStatus analyze_set(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    Arena *arena = analyzer->arena;
+    Plan *left = inputs[0], *right = inputs[1];
+    ExprList left_columns = left->output, right_columns = right->output;
+    if (node->set.by_name)
+        FS_TRY(align_by_name(analyzer, node->set.allow_missing_columns, &left_columns, &right_columns));
+    if (left_columns.count != right_columns.count)
+        return fs_fail(analyzer->err, "NUM_COLUMNS_MISMATCH",
+                       "%s needs as many columns on both sides, but they have %u and %u.", operator_name(node),
+                       left_columns.count, right_columns.count);
+    const Type **types = arena_array(arena, const Type *, left_columns.count);
+    FS_TRY(common_types(analyzer, node, left_columns, right_columns, types));
+    FS_TRY(cast_columns(analyzer, &left, left_columns, types));
+    FS_TRY(cast_columns(analyzer, &right, right_columns, types));
+
+    /* The result keeps the ids of the left columns, so one that is selected twice needs a second id. */
+    for (uint32_t i = 0; i < left->output.count; i++)
+        if (columns_find(left->output, left->output.items[i]->id) != (int32_t)i) left = renumbered(analyzer, left);
+    Plan *set = *out = node_above(analyzer, PLAN_SET, left);
+    list_push(arena, &set->inputs, right);
+    set->depth = FS_MAX(left->depth, right->depth) + 1;
+    set->set = node->set;
+    set->output = set->hidden = (ExprList){0};
+    for (uint32_t i = 0; i < left->output.count; i++) {
+        Expr *column = expr_copy(arena, left->output.items[i]);
+        if (node->set.op == SET_UNION) column->type = types[i];
+        if (node->set.op == SET_UNION) column->nullable |= right->output.items[i]->nullable;
+        if (node->set.op == SET_INTERSECT) column->nullable &= right->output.items[i]->nullable;
+        list_push(arena, &set->output, column);
+    }
+    if (node->set.all)
+        return node->set.op == SET_UNION ? FS_OK : fs_unsupported(analyzer->err, "%s ALL", operator_name(node));
+    return distinct_of(analyzer, set, set->output, out);
+}

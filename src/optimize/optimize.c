@@ -1,0 +1,34 @@
+#include "optimize/rules.h"
+
+typedef struct Rule {
+    const char *name; /* NULL: cannot be left out */
+    Pass *pass;
+} Rule;
+
+static const Rule rules[] = {
+    {NULL, lower_plan},
+    {"SimplifyExpressions", simplify_expressions},
+    {"PushFilters", push_filters},
+    {"PushLimits", push_limits},
+    {NULL, find_join_keys},
+    {"PruneColumns", prune_columns},
+    {NULL, estimate_plan},
+};
+
+static bool is_excluded(const char *name, const char *excluded) {
+    for (const char *next = excluded; name && next && *(next += strspn(next, ", ")); next += strcspn(next, ", ")) {
+        Bytes item = {next, strcspn(next, ", ")};
+        if (bytes_equal(item, bytes_of(name)) || bytes_equal(item, bytes_of("*"))) return true;
+    }
+    return false;
+}
+
+FsStatus optimize(const Typer *typer, const Plan *analyzed, const char *excluded_rules, const Plan **out) {
+    Plan *plan = (Plan *)analyzed; /* the first pass copies it */
+    for (const Rule *rule = rules; rule < rules + FS_COUNT_OF(rules); rule++) {
+        if (!is_excluded(rule->name, excluded_rules)) FS_TRY(rule->pass(typer, &plan));
+        FS_TRY(arena_check(typer->arena, typer->err));
+    }
+    *out = plan;
+    return FS_OK;
+}

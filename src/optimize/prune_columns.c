@@ -1,0 +1,69 @@
+/* Drops every column that nothing reads. Ids are unique, so one growing set of the columns that are read, filled from
+ * the root down, serves the whole tree. */
+#include "base/nesting.h"
+#include "optimize/rules.h"
+
+static bool is_read(const ColumnMap *read, const Expr *named) { return column_map_get(read, named->id) != NULL; }
+
+static ExprList only_read(const ColumnMap *read, ExprList named) {
+    ExprList kept = {0};
+    LIST_EACH (item, named)
+        if (is_read(read, *item)) list_push(read->arena, &kept, *item);
+    return kept;
+}
+
+static void prune_scan(ColumnMap *read, Plan *scan) {
+    column_map_add_reads(read, scan->condition);
+    IndexList fields = {0};
+    for (uint32_t i = 0; i < scan->output.count; i++)
+        if (is_read(read, scan->output.items[i])) list_push(read->arena, &fields, scan->scan.fields.items[i]);
+    scan->scan.fields = fields;
+    scan->output = only_read(read, scan->output);
+}
+
+/* A union takes its inputs' columns by position, so each input is given a projection that fixes them. */
+static void prune_union(const ColumnMap *read, Plan *plan) {
+    LIST_EACH (input, plan->inputs) {
+        ExprList columns = {0};
+        for (uint32_t i = 0; i < plan->output.count; i++)
+            if (is_read(read, plan->output.items[i])) list_push(read->arena, &columns, (*input)->output.items[i]);
+        *input = project_above(read->arena, *input, columns);
+    }
+}
+
+static bool only_passes_columns(const Plan *project) {
+    LIST_EACH (expr, project->exprs)
+        if ((*expr)->kind != EXPR_COLUMN) return false;
+    return true;
+}
+
+static bool same_columns(ExprList a, ExprList b) {
+    for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
+        if (a.items[i]->id != b.items[i]->id) return false;
+    return a.count == b.count;
+}
+
+/* With `keeps_output`, the parent takes the node's columns by position. */
+static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool keeps_output) {
+    FS_TRY(nesting_check(0, typer->err));
+    Plan *plan = *slot;
+    ExprList promised = plan->output;
+    for (uint32_t i = 0; keeps_output && i < promised.count; i++) column_map_add_reads(read, promised.items[i]);
+    if (plan->kind == PLAN_SET) prune_union(read, plan);
+    if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE) plan->exprs = only_read(read, plan->exprs);
+    if (plan->kind == PLAN_SCAN) prune_scan(read, plan);
+    if (plan->inputs.count > 0 && plan->kind != PLAN_SHOW) plan->output = only_read(read, plan->output);
+    node_add_reads(read, plan);
+    LIST_EACH (input, plan->inputs)
+        FS_TRY(prune(typer, read, input, plan->kind == PLAN_SET || plan->kind == PLAN_SHOW));
+
+    if (plan->kind == PLAN_PROJECT && only_passes_columns(plan) &&
+        same_columns(plan->output, plan->inputs.items[0]->output))
+        *slot = plan->inputs.items[0];
+    return FS_OK;
+}
+
+FsStatus prune_columns(const Typer *typer, Plan **plan) {
+    ColumnMap read = column_map_make(typer->arena);
+    return prune(typer, &read, plan, true);
+}

@@ -1,0 +1,119 @@
+#include "plan/expr_print.h"
+
+#include "text/value_text.h"
+
+typedef struct Printer {
+    TextBuffer *out;
+    const SqlSettings *settings;
+    bool for_plan;
+} Printer;
+
+static void print(const Printer *printer, const Expr *expr);
+
+static void print_list(const Printer *printer, ExprList exprs, uint32_t first, const char *separator) {
+    for (uint32_t i = first; i < exprs.count; i++) {
+        if (i > first) text_puts(printer->out, separator);
+        print(printer, exprs.items[i]);
+    }
+}
+
+static void print_template(const Printer *printer, const char *template, ExprList args, bool is_distinct) {
+    for (const char *next = template; *next; next++) {
+        bool is_slot = next[0] == '$' && (next[1] == '*' || (next[1] >= '1' && next[1] <= '9'));
+        if (!is_slot) {
+            text_putc(printer->out, *next);
+            continue;
+        }
+        next++;
+        if (is_distinct) text_puts(printer->out, "DISTINCT ");
+        is_distinct = false;
+        if (*next == '*')
+            print_list(printer, args, 0, ", ");
+        else if ((uint32_t)(*next - '1') < args.count)
+            print(printer, args.items[*next - '1']);
+    }
+}
+
+static void print_call(const Printer *printer, const char *name, const char *display, ExprList args, bool is_distinct) {
+    if (!display) text_puts(printer->out, name);
+    print_template(printer, display ? display : "($*)", args, is_distinct);
+}
+
+static void print_function(const Printer *printer, const Expr *expr) {
+    ExprList args = {expr->args.items, expr->args.count - expr->has_filter};
+    print_call(printer, expr->function->def->name, expr->function->display, args, expr->is_distinct);
+    if (expr->has_filter) print_template(printer, " FILTER (WHERE $1)", (ExprList){args.items + args.count, 1}, false);
+}
+
+static void print_cast(const Printer *printer, const Expr *expr) {
+    bool shown = printer->for_plan || !expr->is_implicit;
+    print_template(printer, !shown ? "$1" : expr->cast_mode == CAST_TRY ? "TRY_CAST($1" : "CAST($1", expr->args, false);
+    if (shown) text_printf(printer->out, " AS %s)", type_sql_name(printer->out->arena, expr->type));
+}
+
+static void print_case(const Printer *printer, ExprList args) {
+    text_puts(printer->out, "CASE");
+    for (uint32_t i = 0; i < args.count; i += 2)
+        print_template(printer, i + 1 < args.count ? " WHEN $1 THEN $2" : " ELSE $1",
+                       (ExprList){args.items + i, args.count - i}, false);
+    text_puts(printer->out, " END");
+}
+
+static void print(const Printer *printer, const Expr *expr) {
+    TextBuffer *out = printer->out;
+    if (expr->kind == EXPR_COLUMN || (expr->name && expr->kind != EXPR_ALIAS && !printer->for_plan)) {
+        text_puts(out, expr->name);
+        return;
+    }
+    switch (expr->kind) {
+    case EXPR_LITERAL:
+        value_print(out, expr->value, 0, printer->for_plan ? VALUE_AS_SQL : VALUE_AS_NAME, printer->settings->zone);
+        break;
+    case EXPR_ALIAS:
+        print(printer, expr->args.items[0]);
+        text_printf(out, " AS %s", expr->name);
+        break;
+    case EXPR_CAST: print_cast(printer, expr); break;
+    case EXPR_SORT_KEY:
+        print(printer, expr->args.items[0]);
+        text_printf(out, " %s NULLS %s", expr->descending ? "DESC" : "ASC", expr->nulls_first ? "FIRST" : "LAST");
+        break;
+    case EXPR_PYTHON_UDF: print_call(printer, expr->python->name, NULL, expr->args, false); break;
+    case EXPR_CALL:
+    case EXPR_AGGREGATE: print_function(printer, expr); break;
+    case EXPR_FIELD:
+        print(printer, expr->args.items[0]);
+        text_printf(out, ".%s", expr->args.items[0]->type->fields[expr->field_index].name);
+        break;
+    case EXPR_AND:
+    case EXPR_OR:
+        text_putc(out, '(');
+        print_list(printer, expr->args, 0, expr->kind == EXPR_AND ? " AND " : " OR ");
+        text_putc(out, ')');
+        break;
+    case EXPR_CASE: print_case(printer, expr->args); break;
+    case EXPR_COALESCE: print_call(printer, "coalesce", NULL, expr->args, false); break;
+    case EXPR_IN:
+        print_template(printer, "($1 IN (", expr->args, false);
+        print_list(printer, expr->args, 1, ", ");
+        text_puts(out, "))");
+        break;
+    default: assert(!"only analysed expressions are printed");
+    }
+}
+
+const char *expr_name(Arena *arena, const Expr *expr, const SqlSettings *settings) {
+    TextBuffer out = text_make(arena);
+    print(&(Printer){&out, settings}, expr);
+    return text_string(&out);
+}
+
+const char *call_name(Arena *arena, const char *name, const char *display, ExprList args, const SqlSettings *settings) {
+    TextBuffer out = text_make(arena);
+    print_call(&(Printer){&out, settings}, name, display, args, false);
+    return text_string(&out);
+}
+
+void exprs_print(TextBuffer *out, ExprList exprs, const SqlSettings *settings) {
+    print_list(&(Printer){out, settings, true}, exprs, 0, ", ");
+}

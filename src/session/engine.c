@@ -1,0 +1,47 @@
+/* The lives of engines and sessions. */
+#include <stdlib.h>
+
+#include "session/state.h"
+
+FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err) {
+    Engine *engine = calloc(1, sizeof(*engine));
+    if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
+    engine->budget.limit_bytes = options->memory_limit_bytes ? options->memory_limit_bytes : budget_default_limit();
+    uint32_t core_count = options->thread_count ? options->thread_count : pool_default_core_count();
+    if (pool_create(core_count, &engine->pool, err) != FS_OK ||
+        python_pool_create(options->python, &engine->python, err) != FS_OK) {
+        engine_destroy(engine);
+        return FS_FAILED;
+    }
+    *out = engine;
+    return FS_OK;
+}
+
+void engine_destroy(Engine *engine) {
+    if (engine->python) python_pool_destroy(engine->python);
+    if (engine->pool) pool_destroy(engine->pool);
+    free(engine);
+}
+
+FsStatus session_create(Engine *engine, Session **out, FsError *err) {
+    Session *session = malloc(sizeof(*session));
+    if (!session) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate a session.");
+    *session = (Session){engine, .catalog = {shelf_make(), shelf_make()}};
+    if (config_create(&session->config, err) != FS_OK) {
+        free(session);
+        return FS_FAILED;
+    }
+    *out = session;
+    return FS_OK;
+}
+
+void session_destroy(Session *session) {
+    shelf_free(&session->catalog.views);
+    shelf_free(&session->catalog.pinned);
+    config_destroy(session->config);
+    free(session);
+}
+
+Config *session_config(Session *session) { return session->config; }
+
+void session_unpin(Session *session, const char *handle) { shelf_remove(&session->catalog.pinned, handle); }

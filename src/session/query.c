@@ -1,0 +1,105 @@
+/* Takes one request through the stages. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "analyze/analyze.h"
+#include "exec/execute.h"
+#include "optimize/optimize.h"
+#include "plan/plan_print.h"
+#include "session/state.h"
+
+static int64_t now_micros(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+FsStatus query_begin(Session *session, Query **out, FsError *err) {
+    Engine *engine = session->engine;
+    arena_keep_headroom();
+    SqlSettings settings;
+    Frame *frame;
+    FS_TRY(config_sql_settings(session->config, &settings, err));
+    FS_TRY(frame_create(&engine->budget, &frame, err));
+    *out = arena_new(&frame->arena, Query);
+    **out = (Query){session, frame, arena_copy(&frame->arena, &settings, sizeof(settings)),
+                    .context = {&engine->budget, engine->pool, now_micros()}, .arena = arena_make(&engine->budget)};
+    return FS_OK;
+}
+
+void query_end(Query *query) {
+    arena_free(&query->arena);
+    frame_release(query->frame);
+}
+
+void query_cancel(Query *query) { query->context.cancelled = true; }
+const SqlSettings *query_settings(const Query *query) { return query->settings; }
+Arena *query_arena(Query *query) { return &query->frame->arena; }
+MemoryBudget *query_budget(Query *query) { return query->context.budget; }
+
+FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err) {
+    Session *session = query->session;
+    AnalysisContext context = {
+        {query_arena(query), &query->context, query->settings, err}, &session->catalog, session->engine->python};
+    pool_acquire_core(query->context.pool);
+    FsStatus status = analyze(&context, unresolved, out);
+    pool_release_core(query->context.pool);
+    return status;
+}
+
+FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
+    Session *session = query->session;
+    *handle = arena_printf(query_arena(query), "%" PRIu64, ++session->last_handle);
+    if (shelf_put(&session->catalog.pinned, *handle, query->frame, plan, false)) return FS_OK;
+    return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot keep the frame.");
+}
+
+FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool replace, FsError *err) {
+    name = arena_string(query_arena(query), bytes_of(name));
+    if (shelf_put(&query->session->catalog.views, name, query->frame, plan, replace) || replace) return FS_OK;
+    return fs_fail(err, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "The temporary view `%s` already exists.", name);
+}
+
+static FsStatus optimize_for(Query *query, const Plan *plan, const Plan **out, FsError *err) {
+    const char *excluded = config_get(query->session->config, &query->arena, "spark.firesteel.optimizer.excludedRules");
+    return optimize(&(Typer){&query->arena, &query->context, query->settings, err}, plan, excluded, out);
+}
+
+FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {
+    const Plan *optimized;
+    FS_TRY(optimize_for(query, plan, &optimized, err));
+    TextBuffer text = text_make(&query->arena);
+    if (mode == EXPLAIN_EXTENDED) {
+        text_puts(&text, "== Analyzed Logical Plan ==\n");
+        plan_print(&text, plan, (PlanStyle){query->settings});
+        text_putc(&text, '\n');
+    }
+    text_puts(&text, "== Physical Plan ==\n");
+    plan_print(&text, optimized, (PlanStyle){query->settings, mode == EXPLAIN_COST, mode == EXPLAIN_FORMATTED});
+    *out = text_string(&text);
+    return FS_OK;
+}
+
+typedef struct Outlet {
+    ThreadPool *pool;
+    ResultConsumer *consume;
+    void *context;
+} Outlet;
+
+/* The consumer may wait for a slow client, so other queries get the core meanwhile. */
+static FsStatus consume_off_core(void *context, Batch *batch, FsError *err) {
+    const Outlet *outlet = context;
+    pool_release_core(outlet->pool);
+    FsStatus status = outlet->consume(outlet->context, batch, err);
+    pool_acquire_core(outlet->pool);
+    return status;
+}
+
+FsStatus query_execute(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Outlet outlet = {query->context.pool, consume, context};
+    pool_acquire_core(outlet.pool);
+    FsStatus status = optimize_for(query, plan, &plan, err);
+    if (status == FS_OK) status = execute(&query->context, plan, consume_off_core, &outlet, err);
+    pool_release_core(outlet.pool);
+    return status;
+}
