@@ -58,7 +58,7 @@ _current: PrivateServer | None = None
 
 
 def running(threads: int | None, memory_limit: str | None) -> PrivateServer:
-    """This process's server. It starts when first needed, as Spark's JVM does, and sees the environment as it is then."""
+    """This process's server. Like Spark's JVM, it starts when first needed and sees the environment as it is then."""
     global _current
     if _current is None or _current.exit_status() is not None:
         _current = PrivateServer(threads, memory_limit)

@@ -56,7 +56,7 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
         return _threads_of(self._options["spark.master"]) or self._client.server.threads
 
     @functools.cached_property
-    def sparkContext(self) -> SparkContext:  # type: ignore[override]
+    def sparkContext(self) -> SparkContext:
         return SparkContext._of(self)
 
     def newSession(self) -> "Session":
@@ -123,7 +123,7 @@ def _install_context() -> None:
 
 def _install_speed_ups() -> None:
     # Recording each operator's call site costs eight times the operator. Here errors are raised on that line anyway.
-    pyspark.errors.utils._enable_debugging_cache = False
+    vars(pyspark.errors.utils).update(_enable_debugging_cache=False)
 
     frame_class: Any = DataFrame
     connect_collect = frame_class.collect
