@@ -8,7 +8,7 @@ import sys
 import types
 from importlib.machinery import SourceFileLoader
 
-from firesteel import paths
+from firesteel import collector, paths
 
 
 def adapt_client(threads: int | None, memory_limit: str | None) -> None:
@@ -16,15 +16,18 @@ def adapt_client(threads: int | None, memory_limit: str | None) -> None:
     paths.prefer_own_client()
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it logs whenever a script forks
-    collecting = gc.isenabled()
-    gc.disable()  # the imports make no garbage, only a great many objects to look through
+    # Under `python -c` there is no main file, which the client takes for a run of its own doctests, and exits.
+    main = vars(sys.modules["__main__"])
+    has_file = "__file__" in main
+    main.setdefault("__file__", "-c")
     try:
-        from firesteel.classic import session
+        with collector.paused():
+            from firesteel.classic import session
 
-        session.install(threads, memory_limit)
+            session.install(threads, memory_limit)
     finally:
-        if collecting:
-            gc.enable()
+        if not has_file:
+            del main["__file__"]
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

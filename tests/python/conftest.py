@@ -50,11 +50,12 @@ class Server:
         self._sessions = []
 
     def connect(self, url=None):
-        """A new session in UTC, which does not retry a dead server for ten minutes."""
+        """A new, active session in UTC, which does not retry a dead server for ten minutes."""
         session = SparkSession(url or self.url)
         session.client.set_retry_policies([DefaultPolicy(max_retries=0)])
         self._sessions = [*(other for other in self._sessions if not other.is_stopped), session]
         session.conf.set("spark.sql.session.timeZone", "UTC")
+        SparkSession._active_session.session = session
         return session
 
     def stop(self):
@@ -89,7 +90,6 @@ def server(shared_server):
 def spark(server):
     """A fresh session in UTC."""
     session = server.connect()
-    SparkSession._set_default_and_active_session(session)
     yield session
     session.stop()
 

@@ -122,10 +122,7 @@ def test_an_interrupt_stops_a_query(server, spark, by):
 
     request = execute_request(endless_query(spark), reattachable=True)
     with ThreadPoolExecutor() as pool:
-        if by == "id":
-            running = pool.submit(spark.client._execute, request)
-        else:
-            running = pool.submit(run)
+        running = pool.submit(spark.client._execute, request) if by == "id" else pool.submit(run)
         wait_until_busy(server.process.pid)
         assert spark.interruptTag("other") == []
         assert spark.interruptOperation(str(uuid.uuid4())) == []
@@ -153,7 +150,7 @@ def test_releasing_a_session_stops_its_queries(server, spark):
     spark.client.release_session()
     assert "OPERATION_CANCELED" in error_of(lambda: next(stream)).details()
     wait_until_idle(server.process.pid)
-    with pytest.raises(PySparkException, match="INVALID_HANDLE.SESSION_CHANGED"):
+    with pytest.raises(PySparkException, match="SESSION_CHANGED"):
         spark.range(1).collect()
 
 

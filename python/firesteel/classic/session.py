@@ -1,7 +1,6 @@
 """The session that a classic `SparkSession.builder` hands out."""
 
 import functools
-import gc
 import os
 import re
 import sys
@@ -16,7 +15,7 @@ from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-from firesteel import private_server
+from firesteel import collector, private_server
 from firesteel.classic import pinning, udf
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.context import SparkContext
@@ -26,6 +25,7 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
     """All its behaviour is the Connect session's. The other base is there for `isinstance`."""
 
     _client: LauncherClient
+    _options: dict[str, Any]
     builder: Any = vars(ClassicSession)["builder"]
 
     def __init__(self, sparkContext: SparkContext | None = None) -> None:
@@ -46,7 +46,8 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
         session.configure(session._options)
         return session
 
-    _options: dict[str, Any]
+    def __del__(self) -> None:
+        """Connect closes a session that is collected, even while its `conf` or `catalog` is in use."""
 
     def configure(self, options: dict[str, Any]) -> None:
         self.conf._set_all({key: value for key, value in options.items() if value is not None}, silent=False)
@@ -126,20 +127,7 @@ def _install_speed_ups() -> None:
     vars(pyspark.errors.utils).update(_enable_debugging_cache=False)
 
     frame_class: Any = DataFrame
-    connect_collect = frame_class.collect
-
-    @functools.wraps(connect_collect)
-    def collect(self: DataFrame) -> Any:
-        """Millions of new rows would set off the collector again and again."""
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return connect_collect(self)
-        finally:
-            if collecting:
-                gc.enable()
-
-    frame_class.collect = collect
+    frame_class.collect = collector.paused()(frame_class.collect)
 
 
 def install(threads: int | None, memory_limit: str | None) -> None:
