@@ -59,7 +59,7 @@ def test_header_names(read):
         ("TRUE", "false", "boolean"),
         ("true", "1", "string"),
         ("2024-01-31", "2024-02-29", "date"),
-        ("2024-01-31", "2024-02-29T10:00Z", "timestamp"),
+        ("2024-01-31", "2024-02-29T10:00:00Z", "timestamp"),
         ("2024-1-1", "2024-1-2", "timestamp"),
         ("1", "2024-01-31", "string"),
         ("", "", "string"),
