@@ -191,7 +191,7 @@ static void take_ordinary(QuotedField *field) {
         field->lost_separators--;
         if (!is_line_end) field->position += scanner->dialect->separator.size - 1;
     } else {
-        char kept = field->lost_separators > 0 ? scanner->dialect->quote : scanner->dialect->escape;
+        char kept = (char)(field->lost_separators > 0 ? scanner->dialect->quote : scanner->dialect->escape);
         if (kept && field->pending == kept) text_putc(&field->value, kept);
         text_putc(&field->value, (char)(is_line_end ? '\n' : scanner->text[field->position]));
     }

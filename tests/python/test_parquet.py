@@ -122,7 +122,8 @@ def test_int96(spark, write):
     assert_reads(spark.read.parquet(write(table, use_deprecated_int96_timestamps=True)), table)
 
 
-def test_one_large_row_group_keeps_its_order(spark, write):
+def test_one_large_row_group_is_shared_among_threads(start_server, write):
+    spark = start_server("--threads", "5").connect()
     ids = np.arange(700_000)
     lists = pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(ids % 3)]), np.repeat(ids, ids % 3))
     table = pa.table(
