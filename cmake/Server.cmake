@@ -32,10 +32,6 @@ target_include_directories(firesteel PRIVATE src)
 target_link_libraries(firesteel PRIVATE firesteel_library warnings)
 set_target_properties(firesteel PROPERTIES INSTALL_RPATH $ORIGIN)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/session/session.c)
-  set_target_properties(firesteel firesteel_library PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
-
 # The wheel carries the client that the protocol came from, in a folder of its own.
 if(SKBUILD)
   install(TARGETS firesteel firesteel_library DESTINATION firesteel/native)
