@@ -114,13 +114,21 @@ int decimal_digit_count(Int128 unscaled) {
 
 Int128 int128_divide(Int128 dividend, Int128 divisor, Rounding rounding) {
     UInt128 magnitude = int128_magnitude(dividend), quotient = magnitude / (UInt128)divisor;
-    quotient += rounds_away(quotient, magnitude - quotient * (UInt128)divisor, (UInt128)divisor, dividend < 0, rounding);
+    quotient +=
+        rounds_away(quotient, magnitude - quotient * (UInt128)divisor, (UInt128)divisor, dividend < 0, rounding);
     return (Int128)(dividend < 0 ? -quotient : quotient);
 }
 
 bool decimal_rescale(Decimal value, int scale, Rounding rounding, Int128 *out) {
     Wide magnitude = {0, int128_magnitude(value.unscaled)};
     return narrow_scaled(magnitude, (int64_t)scale - value.scale, value.unscaled < 0, rounding, out);
+}
+
+Int128 decimal_round_as_scala(Int128 unscaled) {
+    enum { SCALA_DIGITS = 34 };
+    if (decimal_fits(unscaled, SCALA_DIGITS)) return unscaled;
+    Int128 unit = powers_of_ten[decimal_digit_count(unscaled) - SCALA_DIGITS];
+    return int128_divide(unscaled, unit, ROUND_HALF_EVEN) * unit;
 }
 
 static Wide magnitude_at_scale(Decimal value, int scale) {

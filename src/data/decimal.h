@@ -29,6 +29,10 @@ Int128 int128_divide(Int128 dividend, Int128 divisor, Rounding rounding);
 /* Either scale may be negative or beyond 38. */
 FS_MUST_CHECK bool decimal_rescale(Decimal value, int scale, Rounding rounding, Int128 *out);
 
+/* Rounds half even to 34 significant digits, as Scala's BigDecimal does in the few places where Spark computes with it.
+ * The result has the same scale, and may be 10^38. */
+Int128 decimal_round_as_scala(Int128 unscaled);
+
 /* For scales from 0 to 38. The exact result is rounded half up to `scale`. Divisors are not zero. */
 FS_MUST_CHECK bool decimal_add(Decimal a, Decimal b, int scale, Int128 *out);
 FS_MUST_CHECK bool decimal_multiply(Decimal a, Decimal b, int scale, Int128 *out);

@@ -228,20 +228,32 @@ static FS_ALWAYS_INLINE FsStatus floating_sign_rule(const Call *call, uint32_t r
 ROW_KERNEL(floating_sign_kernel, floating_sign_rule)
 
 static FsStatus integer_sign_rule(const Call *call, uint32_t row, FsError *err) {
-    Int128 value = arg_decimal(call, 0, row).unscaled;
+    Int128 value = arg_integer(call, 0, row);
     if (call_variant(call) == NEGATE || value < 0) value = -value;
     const Type *type = call->result->type;
-    if (type->kind == TYPE_DECIMAL || layout_holds(type->layout, value)) return put_integer(call, row, value);
+    if (layout_holds(type->layout, value)) return put_integer(call, row, value);
     if (!type_is_ansi_interval(type)) return put_checked_integer(call, row, value, err);
     return fs_fail(err, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "%s cannot be negated.",
                    arg_as_sql(call, 0, row));
 }
 
+static FsStatus decimal_sign_rule(const Call *call, uint32_t row, FsError *err) {
+    Int128 value = arg_decimal(call, 0, row).unscaled;
+    if (call_variant(call) == NEGATE || value < 0) value = decimal_round_as_scala(-value);
+    if (decimal_fits(value, call->result->type->precision)) return put_integer(call, row, value);
+    return fs_fail(err, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", "%s cannot be negated.",
+                   arg_as_sql(call, 0, row));
+}
+
 static FsStatus bind_sign_change(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     const Type *type = bound->result_type;
-    bound->rule = type->kind == TYPE_CALENDAR_INTERVAL ? negate_calendar_interval : integer_sign_rule;
+    bound->rule = type->kind == TYPE_CALENDAR_INTERVAL ? negate_calendar_interval
+                  : type->kind == TYPE_DECIMAL         ? decimal_sign_rule
+                                                       : integer_sign_rule;
     if (type_is_floating(type)) bound->kernel = floating_sign_kernel;
-    if (type_is_floating(type) || (type_is_numeric(type) && !bound->settings.ansi)) bound->flags |= FN_NEVER_FAILS;
+    if (type_is_floating(type) || (type_is_integral(type) && !bound->settings.ansi) ||
+        (type->kind == TYPE_DECIMAL && type->layout == LAYOUT_INT64))
+        bound->flags |= FN_NEVER_FAILS;
     return FS_OK;
 }
 

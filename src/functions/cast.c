@@ -18,7 +18,7 @@ static bool is_lossless(const Type *from, const Type *to) {
     if (from->kind == TYPE_DECIMAL && type_is_integral(to))
         return from->scale == 0 && from->precision < digits[to->kind];
     if (type_is_numeric(from) && type_is_numeric(to)) return from->kind <= to->kind;
-    if (to->kind == TYPE_STRING) return !type_is_nested(from);
+    if (to->layout == LAYOUT_STRING) return !type_is_nested(from);
     if (type_is_datetime(from) && type_is_timestamp(to)) return true;
     if (from->kind != to->kind)
         return from->kind == TYPE_NULL || (from->kind == TYPE_LONG && to->kind == TYPE_TIMESTAMP) ||

@@ -55,7 +55,11 @@ static FsStatus widen_kernel(const Call *call, FsError *err) {
 static FsStatus exact_to_integer_rule(const Call *call, uint32_t row, FsError *err) {
     Decimal value = arg_decimal(call, 0, row);
     Int128 whole = value.scale == 0 ? value.unscaled : value.unscaled / powers_of_ten[value.scale];
-    bool fits = call->function->mode == CAST_LEGACY || layout_holds(call->result->type->layout, whole);
+    bool is_checked = call->function->mode != CAST_LEGACY;
+    /* Spark's checked cast of a wide decimal to anything less than a long goes through a double. */
+    if (is_checked && arg_type(call, 0)->layout == LAYOUT_INT128 && call->result->type->kind != TYPE_LONG)
+        whole = saturate(decimal_to_double(value), LAYOUT_INT64);
+    bool fits = !is_checked || layout_holds(call->result->type->layout, whole);
     return fits ? put_integer(call, row, whole) : cast_fail_overflow(call, row, err);
 }
 

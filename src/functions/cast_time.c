@@ -36,6 +36,7 @@ static FsStatus timestamp_to_number_rule(const Call *call, uint32_t row, FsError
 static FsStatus exact_to_timestamp_rule(const Call *call, uint32_t row, FsError *err) {
     Decimal seconds = arg_decimal(call, 0, row);
     if (arg_type(call, 0)->kind == TYPE_BOOLEAN) return put_integer(call, row, seconds.unscaled);
+    seconds.unscaled = decimal_round_as_scala(seconds.unscaled);
     if (seconds.scale > 6) return put_integer(call, row, seconds.unscaled / powers_of_ten[seconds.scale - 6]);
     Int128 micros = (Int128)((UInt128)seconds.unscaled * (UInt128)powers_of_ten[6 - seconds.scale]);
     if (arg_type(call, 0)->kind != TYPE_DECIMAL) micros = FS_MAX(FS_MIN(micros, INT64_MAX), INT64_MIN);
