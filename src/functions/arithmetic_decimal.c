@@ -23,25 +23,6 @@ static const Type *result_type(Arena *arena, Operator op, const Type *a, const T
     }
 }
 
-static bool fits_long(Int128 value) { return value == (int64_t)value; }
-
-/* Values are mostly far smaller than their types allow, and then 128 bits hold the exact result. */
-static FS_ALWAYS_INLINE bool add(Decimal a, Decimal b, int scale, Int128 *out) {
-    int a_zeros = scale - a.scale, b_zeros = scale - b.scale;
-    if (!fits_long(a.unscaled) || !fits_long(b.unscaled) || FS_MIN(a_zeros, b_zeros) < 0 ||
-        FS_MAX(a_zeros, b_zeros) > DECIMAL_MAX_INT64_PRECISION)
-        return decimal_add(a, b, scale, out);
-    *out = a.unscaled * powers_of_ten[a_zeros] + b.unscaled * powers_of_ten[b_zeros];
-    return true;
-}
-
-static FS_ALWAYS_INLINE bool multiply(Decimal a, Decimal b, int scale, Int128 *out) {
-    if (!fits_long(a.unscaled) || !fits_long(b.unscaled) || scale != a.scale + b.scale)
-        return decimal_multiply(a, b, scale, out);
-    *out = (Int128)(int64_t)a.unscaled * (int64_t)b.unscaled;
-    return true;
-}
-
 /* Java's (r + n) % n, which changes nothing unless r is negative and n positive. */
 static bool positive_remainder(Decimal a, Decimal b, int scale, Int128 *out) {
     *out = decimal_remainder(a, b);
@@ -56,7 +37,7 @@ static FsStatus fail_precision(const Call *call, uint32_t row, FsError *err) {
                         type_sql_name(call->arena, call->result->type));
 }
 
-static FS_ALWAYS_INLINE FsStatus decimal_rule(const Call *call, uint32_t row, FsError *err) {
+static FsStatus decimal_rule(const Call *call, uint32_t row, FsError *err) {
     Operator op = call_variant(call);
     Decimal a = arg_decimal(call, 0, row), b = arg_decimal(call, 1, row);
     const Type *type = call->result->type;
@@ -64,9 +45,9 @@ static FS_ALWAYS_INLINE FsStatus decimal_rule(const Call *call, uint32_t row, Fs
     Int128 value = 0;
     bool fits = true;
     switch (op) {
-    case OP_ADD: fits = add(a, b, type->scale, &value); break;
-    case OP_SUBTRACT: fits = add(a, (Decimal){-b.unscaled, b.scale}, type->scale, &value); break;
-    case OP_MULTIPLY: fits = multiply(a, b, type->scale, &value); break;
+    case OP_ADD: fits = decimal_add(a, b, type->scale, &value); break;
+    case OP_SUBTRACT: fits = decimal_add(a, (Decimal){-b.unscaled, b.scale}, type->scale, &value); break;
+    case OP_MULTIPLY: fits = decimal_multiply(a, b, type->scale, &value); break;
     case OP_DIVIDE: fits = decimal_divide(a, b, type->scale, ROUND_HALF_UP, &value); break;
     case OP_DIV: fits = decimal_divide(a, b, 0, ROUND_DOWN, &value); break;
     case OP_REMAINDER: value = decimal_remainder(a, b); break;
@@ -77,13 +58,48 @@ static FS_ALWAYS_INLINE FsStatus decimal_rule(const Call *call, uint32_t row, Fs
                                                                           : fail_precision(call, row, err);
 }
 
-static FsStatus decimal_kernel(const Call *call, FsError *err) { return each_row(call, decimal_rule, err); }
+static FS_ALWAYS_INLINE Int128 unscaled_load(bool is_wide, const void *values, size_t row) {
+    return is_wide ? ((const Int128 *)values)[row] : ((const int64_t *)values)[row];
+}
+
+/* Values are mostly far smaller than their types allow. Where both fit a long, the result is at most 2^126, which 38
+ * digits hold; and a type of fewer digits has room for every result. */
+static FS_ALWAYS_INLINE FsStatus small_values_loop(bool multiplies, const Call *call, int64_t a_factor,
+                                                   int64_t b_factor, FsError *err) {
+    const void *left = call->args[0]->values, *right = call->args[1]->values;
+    bool left_is_wide = arg_type(call, 0)->layout == LAYOUT_INT128,
+         right_is_wide = arg_type(call, 1)->layout == LAYOUT_INT128;
+    Int128 *out = call->result->values;
+    for (uint32_t row = 0, count = call->row_count; row < count; row++) {
+        Int128 a = unscaled_load(left_is_wide, left, row), b = unscaled_load(right_is_wide, right, row);
+        int64_t x = (int64_t)a, y = (int64_t)b;
+        if (FS_LIKELY(x == a && y == b))
+            out[row] = multiplies ? (Int128)x * y : (Int128)x * a_factor + (Int128)y * b_factor;
+        else
+            FS_TRY(decimal_rule(call, row, err));
+    }
+    return FS_OK;
+}
+
+/* Adds, subtracts or multiplies into a wide decimal. */
+static FsStatus wide_kernel(const Call *call, FsError *err) {
+    int scale = call->result->type->scale, a_zeros = scale - arg_type(call, 0)->scale,
+        b_zeros = scale - arg_type(call, 1)->scale;
+    if (call_variant(call) == OP_MULTIPLY)
+        return a_zeros + b_zeros == scale ? small_values_loop(true, call, 1, 1, err) : run_rule(call, err);
+    if (FS_MIN(a_zeros, b_zeros) < 0 || FS_MAX(a_zeros, b_zeros) > DECIMAL_MAX_INT64_PRECISION)
+        return run_rule(call, err);
+    int64_t b_factor = (int64_t)powers_of_ten[b_zeros];
+    return small_values_loop(false, call, (int64_t)powers_of_ten[a_zeros],
+                             call_variant(call) == OP_ADD ? b_factor : -b_factor, err);
+}
 
 void decimal_operator_bind(Arena *arena, BoundFunction *bound) {
     Operator op = bound->def->variant;
     const Type *type = result_type(arena, op, bound->arg_types[0], bound->arg_types[1]);
     bound->result_type = type;
-    bound->kernel = decimal_kernel;
+    bound->rule = decimal_rule;
+    if (op <= OP_MULTIPLY) bound->kernel = wide_kernel;
     bound->flags |= FN_NULLABLE_UNLESS_ANSI;
     if (op > OP_MULTIPLY || type->precision == DECIMAL_MAX_PRECISION) return;
 

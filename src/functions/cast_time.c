@@ -6,13 +6,8 @@
 #include "text/datetime_text.h"
 #include "text/number_text.h"
 
-static bool date_of(ZoneCursor *cursor, int64_t micros, int parameter, int64_t *out) {
-    *out = zone_wall_clock(cursor, micros).days;
-    return true;
-}
-
 static FsStatus timestamp_to_date_kernel(const Call *call, FsError *err) {
-    return time_by_bucket(call, call->args[0], &(TimeBuckets){date_of, 0, MICROS_PER_DAY, BUCKET_NUMBER}, err);
+    return time_to_date(call, call->args[0], err);
 }
 
 static FsStatus date_to_timestamp_rule(const Call *call, uint32_t row, FsError *err) {

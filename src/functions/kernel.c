@@ -10,7 +10,7 @@ FsStatus string_reserve(const Call *call, uint64_t size_bytes, char **out, FsErr
 }
 
 FsStatus put_constant(const Call *call, Int128 value) {
-    const Vector *single = vector_of_integer(call->arena, call->function->result_type, value);
+    const Vector *single = vector_of_integer(call->arena, call->result->type, value);
     *call->result = *vector_constant(call->arena, single, 0, call->row_count);
     return FS_OK;
 }

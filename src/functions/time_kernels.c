@@ -36,10 +36,9 @@ static FsStatus run_in_passes(const Call *call, const Vector *input, const TimeB
     const int64_t *values = input->values;
     uint32_t count = call->row_count, left = count;
     uint8_t *done = arena_zalloc(call->arena, count);
-    for (uint32_t passes = 0, row = count / 2; pass && passes < MAX_PASSES && left > count / PASS_WORTH_DIVISOR;
-         passes++) {
+    for (uint32_t passes = 0, row = count / 2; passes < MAX_PASSES && left > count / PASS_WORTH_DIVISOR; passes++) {
         if (passes > 0) row = (uint32_t)((uint8_t *)memchr(done, 0, count) - done);
-        left -= FS_MIN(left, pass(call, input, buckets, cursor, values[row], done));
+        left -= pass(call, input, buckets, cursor, values[row], done);
     }
     for (uint32_t row = 0; left > 0; row++, left--) {
         if (done[row]) row = (uint32_t)((uint8_t *)memchr(done + row, 0, count - row) - done);
@@ -246,5 +245,14 @@ FsStatus time_by_bucket(const Call *call, const Vector *input, const TimeBuckets
         return FS_OK;
     }
     if (buckets->cycle) call->result->bounds = (Bounds){true, 0, buckets->cycle - 1};
-    return run_in_passes(call, input, buckets, cursor, buckets->form == BUCKET_OTHER ? NULL : bucket_pass, err);
+    return run_in_passes(call, input, buckets, cursor, bucket_pass, err);
+}
+
+static bool date_rule(ZoneCursor *cursor, int64_t micros, int parameter, int64_t *out) {
+    *out = zone_wall_clock(cursor, micros).days;
+    return true;
+}
+
+FsStatus time_to_date(const Call *call, const Vector *input, FsError *err) {
+    return time_by_bucket(call, input, &(TimeBuckets){date_rule, 0, MICROS_PER_DAY, BUCKET_NUMBER}, err);
 }

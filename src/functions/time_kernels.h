@@ -14,7 +14,6 @@ typedef bool TimeRule(ZoneCursor *cursor, int64_t micros, int parameter, int64_t
 typedef enum BucketForm {
     BUCKET_START,  /* the bucket's first instant */
     BUCKET_NUMBER, /* an int: the buckets since 1970, modulo `cycle` if that is set */
-    BUCKET_OTHER,
 } BucketForm;
 
 /* A rule that gives one answer for each bucket of `width_micros` on the wall clock. The width divides a day. */
@@ -28,3 +27,6 @@ typedef struct TimeBuckets {
 
 /* Applies the rule to flat timestamps. The result is a constant or a dictionary if they span few buckets. */
 FS_MUST_CHECK FsStatus time_by_bucket(const Call *call, const Vector *input, const TimeBuckets *buckets, FsError *err);
+
+/* The date of each flat timestamp, into a result of that type. */
+FS_MUST_CHECK FsStatus time_to_date(const Call *call, const Vector *input, FsError *err);

@@ -23,13 +23,58 @@ static FsStatus date_trunc_rule(const Call *call, uint32_t row, FsError *err) {
     return fits ? put_long(call, row, micros) : fail_time_overflow(call, row, err);
 }
 
+/* Weeks and longer units depend only on the date, and a column has few dates. */
+enum { REMEMBERED_DAYS = 2048 };
+
+typedef struct TruncationState {
+    ZoneCursor cursor; /* first, where `call_cursor` expects it */
+    struct RememberedDay {
+        int32_t days;
+        TimeUnit unit;
+        int64_t start_micros;
+    } * remembered;
+} TruncationState;
+
+static FsStatus truncate_dates(const Call *call, TimeUnit unit, FsError *err) {
+    Call to_date = *call;
+    to_date.result = vector_new(call->arena, &type_date, call->row_count);
+    FS_TRY(time_to_date(&to_date, call->args[1], err));
+    const Vector *dates = to_date.result, *stored = dates->encoding == ENCODING_DICTIONARY ? dates->dictionary : dates;
+
+    TruncationState *state = *call->state;
+    if (!state->remembered)
+        state->remembered = arena_new_array(call->state_arena, struct RememberedDay, REMEMBERED_DAYS);
+    Vector *starts = call->result;
+    if (dates->encoding != ENCODING_FLAT)
+        starts = vector_new(call->arena, &type_timestamp, stored == dates ? 1 : stored->length);
+    for (uint32_t row = 0; row < starts->length; row++) {
+        int32_t days = ((const int32_t *)stored->values)[row];
+        struct RememberedDay *day = &state->remembered[(uint32_t)days % REMEMBERED_DAYS];
+        if (day->days != days || day->unit != unit) {
+            int64_t start;
+            if (!zone_start_of_day(&state->cursor, time_unit_first_day(unit, days), &start))
+                return fail_time_overflow(call, row, err);
+            *day = (struct RememberedDay){days, unit, start};
+        }
+        ((int64_t *)starts->values)[row] = day->start_micros;
+    }
+    starts->bounds = vector_bounds(starts);
+    if (starts->bounds.min == starts->bounds.max) return put_constant(call, starts->bounds.min);
+    if (stored != dates) *call->result = *vector_dictionary(call->arena, starts, dates->codes, call->row_count);
+    return FS_OK;
+}
+
 static FsStatus date_trunc_kernel(const Call *call, FsError *err) {
+    if (!*call->state) {
+        TruncationState state = {zone_cursor(call->function->settings.zone)};
+        *call->state = arena_copy(call->state_arena, &state, sizeof(state));
+    }
     if (call->args[0]->encoding != ENCODING_CONSTANT) return each_row(call, date_trunc_rule, err);
     TimeUnit unit = time_unit_find(vector_bytes_at(call->args[0], 0));
     if (unit == TIME_UNIT_UNKNOWN) return all_null(call, err);
-    TimeBuckets buckets = {truncate_rule, unit, time_unit_micros(FS_MIN(unit, TIME_UNIT_DAY)),
-                           unit > TIME_UNIT_DAY ? BUCKET_OTHER : BUCKET_START};
-    return time_by_bucket(call, call->args[1], &buckets, err);
+    if (unit > TIME_UNIT_DAY) return truncate_dates(call, unit, err);
+    return time_by_bucket(call, call->args[1],
+                          &(TimeBuckets){truncate_rule, unit, time_unit_micros(unit), BUCKET_START}, err);
 }
 
 static int32_t cycle_of(TimeUnit unit) { return (int32_t)(time_unit_micros(unit + 1) / time_unit_micros(unit)); }
