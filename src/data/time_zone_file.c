@@ -13,7 +13,7 @@ typedef struct Header {
 
 /* A change of offset in a POSIX TZ string: "M3.2.0/2", "J60" or "59". */
 typedef struct YearlyChange {
-    char form; /* 'M', 'J' or 0 */
+    int form; /* 'M', 'J' or 0 */
     int month, week, day;
     int64_t time_seconds;
 } YearlyChange;

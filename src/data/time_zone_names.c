@@ -48,7 +48,8 @@ const char *time_zone_name(const TimeZone *zone) { return zone->name; }
 /* Java's +h, +hh, +hhmm, +hhmmss, +hh:mm and +hh:mm:ss. Spark also takes one digit for the hour before a colon, and for
  * a closing minute. */
 static bool parse_offset(const char *text, int *seconds) {
-    static const char *const shapes[] = {"h", "hh", "hhmm", "hhmmss", "h:m", "hh:m", "h:mm", "hh:mm", "h:mm:ss", "hh:mm:ss"};
+    static const char *const shapes[] = {"h",    "hh",   "hhmm",  "hhmmss",  "h:m",
+                                         "hh:m", "h:mm", "hh:mm", "h:mm:ss", "hh:mm:ss"};
     if (text[0] != '+' && text[0] != '-') return false;
     for (size_t i = 0; i < FS_COUNT_OF(shapes); i++) {
         const char *shape = shapes[i], *at = text + 1;
@@ -92,7 +93,8 @@ static bool load_region(Arena *arena, const char *name, TimeZone *zone) {
     if (!is_region_name(name)) return false;
     const char *folder = getenv("TZDIR");
     Arena scratch = arena_make(NULL);
-    FILE *file = fopen(arena_printf(&scratch, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name), "rbe");
+    FILE *file =
+        fopen(arena_printf(&scratch, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name), "rbe");
     bool loaded = false;
     if (file) {
         char *contents = arena_alloc(&scratch, MAX_FILE_BYTES);

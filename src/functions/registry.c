@@ -7,13 +7,23 @@
 #include "functions/signature.h"
 #include "text/number_text.h"
 
+/* clang-format off */
 static const FunctionDef *const families[] = {
-    comparison_functions, predicate_functions, arithmetic_functions, rounding_functions, cast_functions,
-    date_functions,       timestamp_functions, sum_aggregates,       pick_aggregates,
+    comparison_functions,
+    predicate_functions,
+    arithmetic_functions,
+    rounding_functions,
+    cast_functions,
+    date_functions,
+    timestamp_functions,
+    sum_aggregates,
+    pick_aggregates,
+    NULL,
 };
+/* clang-format on */
 
 const FunctionDef *function_find(const char *name) {
-    for (size_t i = 0; i < FS_COUNT_OF(families); i++)
+    for (size_t i = 0; families[i]; i++)
         for (const FunctionDef *def = families[i]; def->name; def++)
             if (def->name[0] == ascii_lower(name[0]) && strcasecmp(def->name, name) == 0) return def;
     return NULL;
@@ -21,7 +31,7 @@ const FunctionDef *function_find(const char *name) {
 
 FunctionList function_list(Arena *arena) {
     FunctionList list = {0};
-    for (size_t i = 0; i < FS_COUNT_OF(families); i++)
+    for (size_t i = 0; families[i]; i++)
         for (const FunctionDef *def = families[i]; def->name; def++) list_push(arena, &list, def);
     return list;
 }

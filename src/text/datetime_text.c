@@ -78,7 +78,8 @@ bool timestamp_parse(Bytes text, const TimeZone *zone, int64_t *instant_micros) 
 
 bool timestamp_ntz_parse(Bytes text, int64_t *wall_micros) {
     TimestampText parts;
-    return timestamp_scan(text, &parts) && parts.has_date && calendar_micros(parts.days, parts.time_micros, wall_micros);
+    return timestamp_scan(text, &parts) && parts.has_date &&
+           calendar_micros(parts.days, parts.time_micros, wall_micros);
 }
 
 static char *print_pair(char *at, int64_t value) {

@@ -15,11 +15,11 @@ template <typename Float> size_t print(char *out, Float value) {
 
 template <typename Float> FloatDigitsResult parse(const char *text, size_t size, bool hexadecimal, double *out) {
     Float value = 0;
-    auto [end, error] =
+    std::from_chars_result read =
         std::from_chars(text, text + size, value, hexadecimal ? std::chars_format::hex : std::chars_format::general);
     *out = value;
-    if (error == std::errc::invalid_argument || end != text + size) return FLOAT_DIGITS_INVALID;
-    return error == std::errc() ? FLOAT_DIGITS_OK : FLOAT_DIGITS_OUT_OF_RANGE;
+    if (read.ec == std::errc::invalid_argument || read.ptr != text + size) return FLOAT_DIGITS_INVALID;
+    return read.ec == std::errc() ? FLOAT_DIGITS_OK : FLOAT_DIGITS_OUT_OF_RANGE;
 }
 
 } // namespace

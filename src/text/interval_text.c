@@ -67,7 +67,9 @@ IntervalParse interval_scan(Bytes text, const Type *type, int64_t *out) {
     return scan_fields((Bytes){start, (size_t)(quote - start)}, type, negative, out);
 }
 
-bool interval_parse(Bytes text, const Type *type, int64_t *out) { return interval_scan(text, type, out) == INTERVAL_OK; }
+bool interval_parse(Bytes text, const Type *type, int64_t *out) {
+    return interval_scan(text, type, out) == INTERVAL_OK;
+}
 
 /* Adds one "-3 days" to the months, days and microseconds. */
 static bool scan_amount(Scanner *scanner, Int128 totals[3]) {

@@ -24,7 +24,9 @@ static inline bool scanner_accept(Scanner *scanner, char character) {
 }
 
 /* Takes a sign if there is one, and answers whether it is a minus. */
-static inline bool scanner_minus(Scanner *scanner) { return !scanner_accept(scanner, '+') && scanner_accept(scanner, '-'); }
+static inline bool scanner_minus(Scanner *scanner) {
+    return !scanner_accept(scanner, '+') && scanner_accept(scanner, '-');
+}
 
 /* Takes `word` in any letter case. */
 static inline bool scanner_accept_word(Scanner *scanner, const char *word) {
