@@ -50,8 +50,12 @@ static FsStatus decode_function(Decoder *decoder, const Pb__Expression__Unresolv
 }
 
 static FsStatus decode_call(Decoder *decoder, const Pb__CallFunction *function, const Expr **out, FsError *err) {
+    const char *name = decode_name(decoder, function->function_name);
+    NameList parts = {0};
+    FS_TRY(name_split(decoder->arena, bytes_of(name), &parts, err));
+    if (parts.count != 1) return fs_unsupported(err, "The qualified function name `%s`", name);
     Expr *call = begin(decoder, EXPR_FUNCTION, out);
-    call->name = decode_name(decoder, function->function_name);
+    call->name = parts.items[0];
     return decode_exprs(decoder, function->arguments, function->n_arguments, &call->args, err);
 }
 

@@ -224,7 +224,8 @@ def test_sessions_run_at_once_and_apart(server):
 def test_a_long_query_does_not_block_a_short_one(server, spark):
     stream = spark.client._stub.ExecutePlan(execute_request(endless_query(spark), reattachable=False))
     wait_until_busy(server.process.pid)
-    assert spark.range(10).count() == 10
+    short = spark.client._stub.ExecutePlan(execute_request(spark.range(3), reattachable=False), timeout=20)
+    assert ids_in(short) == [0, 1, 2]
     stream.cancel()
 
 
@@ -305,6 +306,10 @@ def test_a_connection_that_is_not_http2_is_closed(server, spark):
         while connection.recv(4096):
             pass
     assert spark.range(3).count() == 3
+
+
+def test_a_called_function_may_be_quoted(spark):
+    assert spark.range(1).select(F.call_function("`abs`", F.lit(-2))).first() == (2,)
 
 
 def test_questions_about_a_plan(spark):
