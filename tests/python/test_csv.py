@@ -7,7 +7,6 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import functions as F
 
 
 @pytest.fixture
@@ -111,8 +110,8 @@ def test_a_large_file_loses_no_line_where_it_is_split(read, line_end, shift):
 
 
 def test_a_record_longer_than_a_split(read):
-    frame = read(f"1,a\n2,{'x' * 9_000_000}\n3,b\n", "n int, text string")
-    assert frame.select("n", F.length("text")).collect() == [(1, 1), (2, 9_000_000), (3, 1)]
+    text = "x" * 9_000_000
+    assert read(f"1,a\n2,{text}\n3,b\n", "n int, text string").collect() == [(1, "a"), (2, text), (3, "b")]
 
 
 def test_compressed(read):

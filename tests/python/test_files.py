@@ -106,3 +106,22 @@ def test_conflicting_folders(spark, make, root, other, condition):
     make({"a=1/f": "x", other: "y"})
     with pytest.raises(PySparkException, match=condition):
         spark.read.csv(root).collect()
+
+
+def test_a_frame_outlives_its_file(run_job, root):
+    job = run_job(f"""
+        import os
+        import pyarrow as pa, pyarrow.parquet as pq
+        from pyspark.sql import SparkSession
+
+        path = "{root}/data.parquet"
+        pq.write_table(pa.table({{"a": [1]}}), path)
+        frame = SparkSession.builder.getOrCreate().read.parquet(path)
+        print(frame.first().a)
+        pq.write_table(pa.table({{"b": ["x", "y"], "a": [2, 3]}}), path)
+        print([row.a for row in frame.collect()])
+        os.remove(path)
+        frame.collect()
+    """)
+    assert job.stdout == "1\n[2, 3]\n"
+    assert "FAILED_READ_FILE.FILE_NOT_EXIST" in job.stderr
