@@ -135,6 +135,7 @@ static FsStatus analyze_show(Analyzer *analyzer, const Plan *node, Plan **inputs
     show->show.row_count = FS_MAX(node->show.row_count, 0);
     show->show.zone = analyzer->settings->zone;
     limit->limit = (int64_t)show->show.row_count + 1;
+    LIST_EACH (column, limit->output) list_push(analyzer->arena, &show->names, (*column)->name);
     const char *name = node->show.html ? "html_string" : "show_string";
     show->output = exprs_of(analyzer->arena, expr_new_column(analyzer->arena, name, &type_string, false));
     return FS_OK;

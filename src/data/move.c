@@ -6,6 +6,7 @@ typedef enum Move { GATHER, SCATTER, FILL } Move;
 
 static FS_ALWAYS_INLINE void move_loop(Move move, size_t width, char *restrict out, const char *restrict values,
                                        const uint32_t *restrict rows, size_t count) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         size_t to = move == SCATTER ? rows[i] : i, from = move == GATHER ? rows[i] : move == FILL ? 0 : i;
         memcpy(out + to * width, values + from * width, width);

@@ -3,6 +3,7 @@
 #include "exec/aggregate.h"
 
 #include "exec/group_merge.h"
+#include "exec/lookup.h"
 #include "exec/sources.h"
 #include "plan/expr_tools.h"
 
@@ -128,14 +129,16 @@ static FsStatus feed_distinct_values(Execution *execution, const AggregateSink *
 FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
     Execution *execution = input->execution;
     Arena *arena = execution->arena, *held = arena_child(arena), *distinct_arena = arena_child(arena);
-    AggregateSink sink = {.merge = group_merge_new(execution, held, shape_of(arena, plan->keys, plan->exprs)),
-                          .key_count = plan->keys.count,
-                          .exprs = {plan->keys.items, plan->keys.count}};
+    ExprList keys = plan->keys;
+    LookupList lookups = lookups_reduce_keys(input, &keys);
+    AggregateSink sink = {.merge = group_merge_new(execution, held, shape_of(arena, keys, plan->exprs)),
+                          .key_count = keys.count,
+                          .exprs = {keys.items, keys.count}};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
         const Expr *call = expr_unaliased(plan->exprs.items[i]);
         Feed feed = {i, sink.exprs.count, call->args.count - call->has_filter, call->has_filter};
         if (call->is_distinct) {
-            ExprList values = exprs_concatenate(arena, plan->keys, (ExprList){call->args.items, feed.arg_count});
+            ExprList values = exprs_concatenate(arena, keys, (ExprList){call->args.items, feed.arg_count});
             LIST_EACH (value, values)
                 list_push(arena, &feed.distinct_columns, expr_new_column(arena, "", (*value)->type, true));
             feed.distinct = group_merge_new(execution, distinct_arena, shape_of(arena, values, (ExprList){0}));
@@ -150,7 +153,8 @@ FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *e
 
     BatchList results;
     FS_TRY(group_merge_results(sink.merge, &results, err));
-    ExprList columns = exprs_references(arena, exprs_concatenate(arena, plan->keys, plan->exprs));
+    ExprList columns = exprs_references(arena, exprs_concatenate(arena, keys, plan->exprs));
     *out = stream_new(execution, scan_batches(arena, results), columns, held);
+    lookups_restore_keys(*out, lookups);
     return FS_OK;
 }

@@ -87,7 +87,7 @@ static FsStatus open_collected(Execution *execution, const Plan *plan, Stream **
         uint32_t count = (uint32_t)FS_MIN(plan->limit, rows->row_count);
         rows = batch_slice(held, rows, rows->row_count - count, count);
     } else if (plan->kind == PLAN_SHOW) {
-        const Vector *text = show_format(held, plan, plan->inputs.items[0]->output, rows);
+        const Vector *text = show_format(held, plan, rows);
         rows = batch_new(held, 1, 1);
         rows->columns[0] = text;
     }

@@ -7,6 +7,7 @@ enum {
     PARTITION_COUNT = 1 << PARTITION_BITS,
     MAX_MORSEL_GROUPS = 2 * MORSEL_ROWS, /* an exploding join can make one morsel arbitrarily large */
     MAX_SINGLE_TABLE_ROWS = 1 << 14,     /* partials this small in all are not worth partitioning */
+    MAX_ORDERED_ROWS = 1 << 10,          /* a larger partial is stored by partition, so that merges read it in order */
     MAX_UNMERGED_BYTES = 32 << 20,
 };
 
@@ -81,7 +82,7 @@ static FsStatus fill_partial(Partial *partial, const GroupTable *table, FsError 
     if (table->shape->key_count == 0) return batch_copy(arena, saved, &partial->rows, err);
 
     uint32_t count = table->count;
-    bool keeps_order = count <= MAX_SINGLE_TABLE_ROWS;
+    bool keeps_order = count <= MAX_ORDERED_ROWS;
     uint32_t *order = arena_array(keeps_order ? arena : table->arena, uint32_t, count);
     const uint64_t *hashes = table->grouper->table->hashes;
     order_by_partition(partial, hashes, count, order);

@@ -88,15 +88,38 @@ FS_KERNEL(void, add_axis, (uint32_t *restrict slots, const Vector *key, Axis axi
     }
 }
 
-/* Hashes the first row of each combination that the cache lacks. */
-static FsStatus fill_cache(Grouper *grouper, Arena *scratch, const Vector *const *keys, const uint32_t *slots,
-                           uint32_t row_count, FsError *err) {
-    uint32_t *restrict cache = grouper->cache, *restrict missed = arena_array(scratch, uint32_t, row_count), count = 0;
+/* Lists the first row of each combination, without a branch. The cache is all zeros, and small. */
+static uint32_t find_first_rows(Arena *scratch, uint32_t *restrict cache, size_t combinations, const uint32_t *slots,
+                                uint32_t row_count, uint32_t *out) {
+#pragma GCC unroll 4
+    for (size_t row = row_count; row > 0; row--) cache[slots[row - 1]] = (uint32_t)row;
+    uint8_t *is_first = arena_zalloc(scratch, row_count + 1);
+    for (size_t slot = 0; slot < combinations; slot++) is_first[cache[slot]] = 1;
+    uint64_t *bits = arena_array(scratch, uint64_t, bitmap_words(row_count));
+    bitmap_from_bytes(bits, is_first + 1, row_count);
+    return bitmap_to_rows(out, bits, row_count);
+}
+
+static uint32_t find_missed_rows(uint32_t *restrict cache, const uint32_t *slots, uint32_t row_count,
+                                 uint32_t *restrict out) {
+    uint32_t count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
         if (FS_LIKELY(cache[slots[row]])) continue;
         cache[slots[row]] = 1;
-        missed[count++] = row;
+        out[count++] = row;
     }
+    return count;
+}
+
+/* Hashes the first row of each combination that the cache lacks. */
+static FsStatus fill_cache(Grouper *grouper, Arena *scratch, const Vector *const *keys, const uint32_t *slots,
+                           uint32_t row_count, size_t combinations, FsError *err) {
+    uint32_t *cache = grouper->cache, *missed = arena_array(scratch, uint32_t, row_count);
+    if (!grouper->cache_is_current) memset(cache, 0, combinations * sizeof(uint32_t));
+    uint32_t count = !grouper->cache_is_current && combinations <= row_count
+                         ? find_first_rows(scratch, cache, combinations, slots, row_count, missed)
+                         : find_missed_rows(cache, slots, row_count, missed);
+    grouper->cache_is_current = true;
     if (count == 0) return FS_OK;
     const Vector **missed_keys = arena_array(scratch, const Vector *, grouper->table->column_count);
     for (uint32_t i = 0; i < grouper->table->column_count; i++)
@@ -117,14 +140,12 @@ FsStatus grouper_assign(Grouper *grouper, Arena *scratch, const Vector *const *k
                               capacity * sizeof(uint32_t), err));
         grouper->cache_capacity = capacity;
     }
-    if (!grouper->cache_is_current) memset(grouper->cache, 0, combinations * sizeof(uint32_t));
-    grouper->cache_is_current = true;
-
     uint32_t *slots = memset(groups, 0, row_count * sizeof(uint32_t));
     for (uint32_t i = 0; i < grouper->table->column_count; i++)
         if (grouper->axes[i].kind != AXIS_FOLLOWS) add_axis(slots, keys[i], grouper->axes[i]);
-    FS_TRY(fill_cache(grouper, scratch, keys, slots, row_count, err));
+    FS_TRY(fill_cache(grouper, scratch, keys, slots, row_count, combinations, err));
     const uint32_t *restrict cache = grouper->cache;
-    for (uint32_t row = 0; row < row_count; row++) groups[row] = cache[slots[row]] - 1;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < row_count; row++) groups[row] = cache[slots[row]] - 1;
     return FS_OK;
 }

@@ -1,6 +1,6 @@
 #include "exec/join.h"
 
-#include "exec/join_probe.h"
+#include "exec/lookup.h"
 #include "exec/materialize.h"
 #include "exec/project.h"
 #include "exec/sources.h"
@@ -159,6 +159,11 @@ FsStatus join_open(Stream *left, Stream *right, const Plan *plan, Stream **out, 
     stream_hold(stream, build->arena);
     if (revisits_build_rows(type, build->is_left)) FS_TRY(add_revisit(stream, join, build, type, err));
 
+    /* Under an outer join's condition, rows with one key may or may not find their match. */
+    if (!join->matched && (join->output == PROBE_PAIRS || (join->output == PROBE_PAIRS_OR_NULL && !join->condition))) {
+        Lookup lookup = {join, build->columns, build->keys, build->arena};
+        list_push(arena, &stream->lookups, arena_copy(arena, &lookup, sizeof(lookup)));
+    }
     if (join->output <= PROBE_SINGLE_OR_NULL) stream->columns = join->pair_columns;
     if (join->output == PROBE_NOTHING) stream->columns = (ExprList){build->columns.items, build->columns.count};
     if (type == JOIN_MARK)

@@ -123,6 +123,15 @@ FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector 
     return FS_OK;
 }
 
+/* Two equal tags in a bucket count as a repeat, though their keys may differ. */
+bool join_table_is_unique(const JoinTable *table) {
+    for (uint32_t bucket = 0; bucket < table->bucket_count; bucket++)
+        for (uint32_t first = table->starts[bucket], entry = first + 1; entry < table->starts[bucket + 1]; entry++)
+            for (uint32_t earlier = first; earlier < entry; earlier++)
+                if (table->is_direct || table->tags[earlier] == table->tags[entry]) return false;
+    return true;
+}
+
 JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t row_count) {
     uint32_t *restrict rows = arena_array(scratch, uint32_t, row_count);
     uint32_t *restrict next = arena_array(scratch, uint32_t, row_count);

@@ -11,6 +11,9 @@ FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena,
                                         const bool *null_safe, uint32_t key_count, uint32_t row_count, JoinTable **out,
                                         FsError *err);
 
+/* Whether no probe row can have two matches. */
+bool join_table_is_unique(const JoinTable *table);
+
 typedef struct JoinProbe {
     const JoinTable *table;
     const Vector *const *keys;

@@ -61,7 +61,8 @@ typedef struct Stream {
     ExprList columns; /* of its batches: what the plan node yields, and perhaps more, in any order */
     LIST_OF(Branch *) branches;
     LIST_OF(Operator **) open_ends;
-    LIST_OF(Arena *) arenas; /* what its scans and operators hold, given back once it has run */
+    LIST_OF(Arena *) arenas;                /* what its scans and operators hold, given back once it has run */
+    LIST_OF(const struct Lookup *) lookups; /* those that hold of all its rows */
     uint32_t operator_count;
     double estimated_rows;
 } Stream;

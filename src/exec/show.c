@@ -141,12 +141,12 @@ static void put_html(TextBuffer *out, const Grid *grid) {
     text_puts(out, "</table>\n");
 }
 
-const Vector *show_format(Arena *arena, const Plan *plan, ExprList columns, Batch *rows) {
+const Vector *show_format(Arena *arena, const Plan *plan, Batch *rows) {
     uint32_t wanted = (uint32_t)plan->show.row_count, shown = FS_MIN(rows->row_count, wanted);
-    Grid grid = {shown + 1, columns.count, arena_array(arena, Cell, ((size_t)shown + 1) * columns.count)};
+    Grid grid = {shown + 1, plan->names.count, arena_array(arena, Cell, ((size_t)shown + 1) * plan->names.count)};
     TextBuffer value = text_make(arena);
-    for (uint32_t column = 0; column < columns.count; column++) {
-        *cell_at(&grid, 0, column) = make_cell(arena, bytes_of(columns.items[column]->name), 0);
+    for (uint32_t column = 0; column < grid.column_count; column++) {
+        *cell_at(&grid, 0, column) = make_cell(arena, bytes_of(plan->names.items[column]), 0);
         for (uint32_t row = 0; row < shown; row++) {
             value.size = 0;
             value_print(&value, batch_column(rows, column), row, VALUE_AS_CELL, plan->show.zone);

@@ -35,6 +35,7 @@ void stream_concatenate(Stream *stream, Stream *later) {
     LIST_EACH (branch, later->branches) list_push(arena, &stream->branches, *branch);
     LIST_EACH (end, later->open_ends) list_push(arena, &stream->open_ends, *end);
     LIST_EACH (held, later->arenas) stream_hold(stream, *held);
+    stream->lookups.count = 0;
     stream->operator_count += later->operator_count;
     stream->estimated_rows += later->estimated_rows;
 }

@@ -3,6 +3,7 @@
 import array
 import datetime
 import decimal
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -49,7 +50,10 @@ _TRANSFERABLE |= {type(None), decimal.Decimal, datetime.date, datetime.datetime,
 
 
 def _arrow_type(data_type: types.DataType) -> pa.DataType:
-    return pandas_types.to_arrow_schema(types.StructType().add("result", data_type), timezone="UTC").field(0).type
+    # Clients before 4.2 take no zone, and use UTC.
+    convert = pandas_types.to_arrow_schema
+    options: dict[str, Any] = {"timezone": "UTC"} if "timezone" in inspect.signature(convert).parameters else {}
+    return convert(types.StructType().add("result", data_type), **options).field(0).type
 
 
 def _java_float(value: float) -> str:
