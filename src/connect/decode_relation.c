@@ -30,7 +30,7 @@ static FsStatus decode_sql(Decoder *decoder, const Pb__Relation *relation, Plan 
     if (sql->n_args || sql->n_pos_args || sql->n_named_arguments || sql->n_pos_arguments)
         return fs_unsupported(err, "SQL with parameters");
     *out = plan_new(decoder->arena, PLAN_SQL, NULL);
-    (*out)->text = decode_bytes(decoder, sql->query);
+    (*out)->sql.text = decode_bytes(decoder, sql->query);
     return FS_OK;
 }
 

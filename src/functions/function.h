@@ -59,6 +59,12 @@ typedef enum FunctionFlags {
     FN_NULLABLE_UNLESS_ANSI = 1 << 8,
     /* A `try_` form: the plain function's rule under CAST_TRY. Its arguments are cast in that mode too. */
     FN_TRY = 1 << 9,
+    /* Makes rows: its result is an array of structs, with an element for each row and a field for each column. */
+    FN_GENERATOR = 1 << 10,
+    /* A generator whose empty or null array gives one row of nulls. */
+    FN_OUTER = 1 << 11,
+    /* Spark has no function of this name: it serves an operator, a piece of syntax or the client. */
+    FN_INTERNAL = 1 << 12,
 } FunctionFlags;
 
 /* One step of an aggregate over many groups. A state is `state_bytes` of zeros at first, and holds no resource outside
@@ -120,7 +126,11 @@ typedef struct FunctionDef {
     Kernel *kernel;
     const AggregateOps *aggregate;
     BindFunction *bind;
-    int variant; /* tells apart the rows that share a rule */
+    /* In place of all those: a SQL expression in $1 to $9 that the call stands for, once the signature's casts are
+     * made. */
+    const char *expansion;
+    const char *parameters; /* their names, if Spark takes named arguments: "str, upperChar='X'". A default is SQL */
+    int variant;            /* tells apart the rows that share a rule */
     /* The default column name, with $1 to $9 for arguments and $* for all: "($1 + $2)". NULL means "name($*)". */
     const char *display;
     bool is_aggregate;

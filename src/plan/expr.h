@@ -6,6 +6,7 @@
 #include "functions/function.h"
 
 typedef struct Expr Expr;
+typedef struct Plan Plan;
 typedef LIST_OF(const Expr *) ExprList;
 
 /* Names one column of one plan node. Unique in the process. */
@@ -15,11 +16,18 @@ typedef uint64_t FrameTag;
 
 typedef enum ExprKind {
     /* Before analysis only. */
-    EXPR_NAME,     /* `parts`, perhaps of the frame `frame_tag` */
-    EXPR_STAR,     /* all columns, or those under the qualifier or struct `parts`, or those of `frame_tag` */
-    EXPR_FUNCTION, /* `name`(args), operators and the client's own names included */
-    EXPR_EXTRACT,  /* args[0][args[1]]: a field, element or map value */
-    EXPR_SQL,      /* the expression in `text`, still to be parsed */
+    EXPR_NAME, /* `parts`, perhaps of the frame `frame_tag` */
+    /* All columns, or those under the qualifier or struct `parts`, or those of `frame_tag`; except the names `args`. */
+    EXPR_STAR,
+    /* `name`(args), operators and the client's own names included. After the arguments come the `order_count` sort keys
+     * of WITHIN GROUP, then the condition of FILTER if `has_filter`. */
+    EXPR_FUNCTION,
+    EXPR_NAMED_ARGUMENT, /* `name` => args[0] */
+    EXPR_MULTI_ALIAS,    /* the generator args[0] AS (`parts`) */
+    EXPR_OVER,           /* args[0] OVER `over` */
+    EXPR_RESOLVED,       /* the analysed args[0], inside a tree that is not */
+    EXPR_EXTRACT,        /* args[0][args[1]]: a field, element or map value */
+    EXPR_SQL,            /* the expression in `text`, still to be parsed */
 
     /* Before and after. */
     EXPR_LITERAL,    /* `value` */
@@ -27,9 +35,14 @@ typedef enum ExprKind {
     EXPR_CAST,       /* args[0] to `type` */
     EXPR_SORT_KEY,   /* args[0], `descending`, `nulls_first` */
     EXPR_PYTHON_UDF, /* `python`(args) */
+    EXPR_LAMBDA,     /* `parts` -> args[0] */
+    /* `subquery`. The args are the values to the left of IN, then the value of each of its parameters. */
+    EXPR_SUBQUERY,
 
     /* After analysis only. */
     EXPR_COLUMN,    /* reads column `id` */
+    EXPR_OUTER,     /* the parameter `id` of the subquery that it stands in */
+    EXPR_WINDOW,    /* `function` over a window */
     EXPR_CALL,      /* `function`(args) */
     EXPR_AGGREGATE, /* `function`(args) over a group; with `has_filter`, the last of args is the condition */
     EXPR_FIELD,     /* field `field_index` of the struct args[0] */
@@ -52,6 +65,38 @@ typedef struct PythonFunction {
     NameList keywords; /* empty, or one for each argument: its keyword, or NULL if it is positional */
 } PythonFunction;
 
+typedef enum NullTreatment { NULLS_UNSTATED, NULLS_IGNORED, NULLS_RESPECTED } NullTreatment;
+
+typedef enum BoundKind {
+    BOUND_UNBOUNDED_PRECEDING,
+    BOUND_PRECEDING,
+    BOUND_CURRENT_ROW,
+    BOUND_FOLLOWING,
+    BOUND_UNBOUNDED_FOLLOWING
+} BoundKind;
+
+typedef struct FrameBound {
+    BoundKind kind;
+    const Expr *distance; /* for PRECEDING and FOLLOWING */
+} FrameBound;
+
+typedef enum FrameUnit { FRAME_UNSTATED, FRAME_ROWS, FRAME_RANGE } FrameUnit;
+
+/* A window as it was written. */
+typedef struct WindowSpec {
+    ExprList partition, order;
+    FrameUnit unit;
+    FrameBound lower, upper;
+} WindowSpec;
+
+typedef enum SubqueryKind { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;
+
+typedef struct Subquery {
+    SubqueryKind kind;
+    const Plan *plan;
+    ExprList parameters; /* after analysis: an EXPR_OUTER for each value that it takes from the query around it */
+} Subquery;
+
 struct Expr {
     ExprKind kind;
     ExprList args;
@@ -61,11 +106,11 @@ struct Expr {
     const Vector *constant; /* after analysis: its value, if that is known without any row */
 
     union {
-        struct { /* NAME, STAR */
+        struct { /* NAME, STAR, MULTI_ALIAS, LAMBDA */
             NameList parts;
             FrameTag frame_tag;
         };
-        struct { /* COLUMN, ALIAS */
+        struct { /* COLUMN, ALIAS, OUTER */
             ColumnId id;
             const char *qualifier; /* the table or alias that it can be named through, or NULL */
             const char *metadata;  /* a JSON object, or NULL */
@@ -76,6 +121,8 @@ struct Expr {
             bool has_cast_mode; /* otherwise the session's */
             bool is_implicit;   /* a cast that the analyzer added, which column names leave out */
             CastMode cast_mode;
+            NullTreatment null_treatment;
+            uint32_t order_count;
         };
         struct { /* SORT_KEY */
             bool descending, nulls_first;
@@ -85,6 +132,8 @@ struct Expr {
             const SqlSettings *python_settings;
             const BoundFunction *python_call; /* the kernel that asks a worker */
         };
+        const WindowSpec *over;
+        const Subquery *subquery;
         const Vector *value;
         Bytes text;
         uint32_t field_index;

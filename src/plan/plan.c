@@ -11,7 +11,7 @@ Plan *plan_copy(Arena *arena, const Plan *plan) {
     Plan *copy = arena_copy(arena, plan, sizeof(*plan));
     copy->inputs =
         (PlanList){arena_copy(arena, plan->inputs.items, plan->inputs.count * sizeof(Plan *)), plan->inputs.count};
-    copy->output.capacity = copy->hidden.capacity = copy->exprs.capacity = 0;
+    copy->output.capacity = copy->hidden.capacity = copy->exprs.capacity = copy->defined.capacity = 0;
     return copy;
 }
 

@@ -5,23 +5,30 @@
 #include "data/batch.h"
 #include "plan/expr.h"
 
-typedef struct Plan Plan;
 typedef LIST_OF(Plan *) PlanList;
 typedef LIST_OF(Batch *) BatchList;
 
 typedef enum PlanKind {
     /* Before analysis only. */
-    PLAN_READ,         /* `read` */
-    PLAN_TABLE,        /* the view or table `names` */
-    PLAN_PINNED,       /* the analysed frame that the session keeps under the handle `name` */
-    PLAN_SQL,          /* the query in `text`, still to be parsed */
-    PLAN_WITH_COLUMNS, /* adds or replaces the aliases `exprs` */
-    PLAN_RENAME,       /* renames each of `names` to the same item of `new_names` */
-    PLAN_TO_DF,        /* renames all columns to `names` */
-    PLAN_DROP,         /* drops the columns `names` and `exprs` */
-    PLAN_DEDUPLICATE,  /* keeps the first row for each value of the columns `names`; with none, of all columns */
+    PLAN_READ,           /* `read` */
+    PLAN_TABLE,          /* the view or table `names` */
+    PLAN_PINNED,         /* the analysed frame that the session keeps under the handle `name` */
+    PLAN_SQL,            /* the statement `sql`, still to be parsed */
+    PLAN_WITH_COLUMNS,   /* adds or replaces the aliases `exprs` */
+    PLAN_RENAME,         /* renames each of `names` to the same item of `new_names` */
+    PLAN_TO_DF,          /* renames all columns to `names` */
+    PLAN_DROP,           /* drops the columns `names` and `exprs` */
+    PLAN_DEDUPLICATE,    /* keeps the first row for each value of the columns `names`; with none, of all columns */
+    PLAN_INLINE_TABLE,   /* VALUES: `exprs` holds the rows one after another, each `row_width` long */
+    PLAN_TABLE_FUNCTION, /* the rows of the call exprs[0] */
+    PLAN_LATERAL_VIEW, /* adds the rows of the generator exprs[0] as the columns `names` of `name`; may be `is_outer` */
+    PLAN_WITH,         /* its last input, which may name the others; see `with` */
+    PLAN_PIVOT,        /* the aggregates `exprs`, by `pivot` */
+    PLAN_UNPIVOT,      /* `unpivot` */
+    PLAN_COMMAND,      /* `command`, which the session runs */
 
     /* Before and after. */
+    PLAN_SAMPLE,      /* `sample` */
     PLAN_VALUES,      /* `values` */
     PLAN_RANGE,       /* `range` */
     PLAN_PROJECT,     /* `exprs`; before analysis it may lack an input, which means one row */
@@ -29,7 +36,7 @@ typedef enum PlanKind {
     PLAN_JOIN,        /* `join`, `condition`; before analysis, perhaps USING `names` */
     PLAN_AGGREGATE,   /* groups by `keys` and computes `exprs`. Its output is the keys, then `exprs` */
     PLAN_SORT,        /* by the sort keys `exprs` */
-    PLAN_LIMIT,       /* skips `offset` rows and keeps `limit` */
+    PLAN_LIMIT,       /* skips `offset` rows and keeps `limit`; before analysis, `exprs` may give the two instead */
     PLAN_TAIL,        /* the last `limit` rows */
     PLAN_SET,         /* `set` */
     PLAN_ALIAS,       /* qualifies its input's columns with `name`, if it has one */
@@ -38,7 +45,12 @@ typedef enum PlanKind {
     PLAN_SHOW,        /* the one string that `show()` prints */
 
     /* After analysis only. */
-    PLAN_SCAN, /* `scan`; keeps the rows where `condition` holds */
+    PLAN_SCAN,      /* `scan`; keeps the rows where `condition` holds */
+    PLAN_WINDOW,    /* adds the aliases `exprs`, each of an EXPR_WINDOW, all with one partitioning and order */
+    PLAN_GENERATE,  /* adds `defined` from each element of the generator exprs[0]; may be `is_outer` */
+    PLAN_EXPAND,    /* repeats its input, adding `defined` from each run of that many `exprs` in turn */
+    PLAN_RECURSION, /* its first input, then its second until that has no rows; see `recursion` */
+    PLAN_SHARED,    /* the columns `shared.fields` of rows that are computed once and read in several places */
 } PlanKind;
 
 typedef enum JoinType {
@@ -77,6 +89,26 @@ typedef struct Source {
     uint64_t estimated_rows;
 } Source;
 
+/* Values for the markers `?` and `:name` in SQL text. */
+typedef struct SqlParameters {
+    ExprList positional;
+    NameList names;
+    ExprList named;
+} SqlParameters;
+
+typedef LIST_OF(IndexList) GroupingSets;
+
+/* One column of values to unpivot, or several side by side. */
+typedef struct UnpivotGroup {
+    ExprList columns;
+    const char *label; /* NULL: the columns' names */
+} UnpivotGroup;
+
+typedef struct SharedRows {
+    Plan *plan;      /* NULL: the rows of a recursion's previous step */
+    uint32_t number; /* from the optimizer */
+} SharedRows;
+
 struct Plan {
     PlanKind kind;
     PlanList inputs;
@@ -90,12 +122,57 @@ struct Plan {
     NameList names;
     ExprList exprs;
     const Expr *condition;
+    ExprList defined; /* new columns that no alias among `exprs` names */
 
     union {
         ReadRequest read;
-        Bytes text;
         NameList new_names;
-        ExprList keys;
+        uint32_t row_width;
+        bool is_outer;
+        const struct Command *command;
+        struct {
+            Bytes text;
+            SqlParameters parameters;
+        } sql;
+        struct {
+            ExprList keys;
+            /* Before analysis only. */
+            GroupingSets sets; /* of positions among the keys; none for a plain grouping */
+            /* As in SQL: `exprs` is the whole output, a key may be its position or alias, and `condition` is HAVING. */
+            bool is_select;
+            bool groups_by_all;
+        };
+        struct {
+            bool by_all, by_position; /* ORDER BY ALL; integer literals stand for columns */
+        } sort;
+        struct {
+            bool is_recursive;
+            IndexList level_limits; /* for each of `names`; 0: the default */
+        } with;
+        struct {
+            ExprList keys, columns, values; /* for several columns, a value is a struct. It may have an alias */
+            bool has_keys;                  /* otherwise all columns that are not used are keys */
+            bool has_values;                /* otherwise they are the column's distinct values */
+        } pivot;
+        struct {
+            ExprList ids;
+            LIST_OF(UnpivotGroup) groups;
+            bool has_ids, has_groups, drops_nulls; /* `name` labels the groups, and `names` are for their values */
+        } unpivot;
+        struct {
+            double lower, upper; /* keeps the rows whose random number lies between them */
+            bool with_replacement, has_seed;
+            int64_t seed;
+        } sample;
+        struct {
+            SharedRows *previous;
+            uint32_t level_limit;
+            int64_t row_limit; /* it may stop once it has this many */
+        } recursion;
+        struct {
+            SharedRows *rows;
+            IndexList fields;
+        } shared;
         int32_t partition_count;
         bool renumbers; /* a PROJECT that only gives its input's columns new ids */
         struct {
@@ -114,6 +191,8 @@ struct Plan {
             ExprList left_keys, right_keys;
             LIST_OF(bool) null_safe;
             const Expr *mark;
+            bool is_natural, is_lateral; /* before analysis */
+            ExprList parameters;         /* of a lateral right input, whose values are `exprs` */
         } join;
         struct {
             SetOperator op;
