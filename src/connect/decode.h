@@ -31,6 +31,8 @@ FS_MUST_CHECK FsStatus decode_alias(Decoder *decoder, const Pb__Expression__Alia
                                     FsError *err);
 FS_MUST_CHECK FsStatus decode_sort_key(Decoder *decoder, const Pb__Expression__SortOrder *order, const Expr **out,
                                        FsError *err);
+FS_MUST_CHECK FsStatus decode_window(Decoder *decoder, const Pb__Expression__Window *message, const Expr **out,
+                                     FsError *err);
 FS_MUST_CHECK FsStatus decode_literal(Decoder *decoder, const Pb__Expression__Literal *literal, const Vector **out,
                                       FsError *err);
 FS_MUST_CHECK FsStatus decode_type(Decoder *decoder, const Pb__DataType *message, const Type **out, FsError *err);

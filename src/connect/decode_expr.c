@@ -151,6 +151,7 @@ static FsStatus decode_by_kind(Decoder *decoder, const Pb__Expression *message, 
     case PB__EXPRESSION__EXPR_TYPE_UNRESOLVED_EXTRACT_VALUE:
         return decode_extract(decoder, message->unresolved_extract_value, out, err);
     case PB__EXPRESSION__EXPR_TYPE_ALIAS: return decode_alias(decoder, message->alias, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_WINDOW: return decode_window(decoder, message->window, out, err);
     case PB__EXPRESSION__EXPR_TYPE_CAST: return decode_cast(decoder, message->cast, out, err);
     case PB__EXPRESSION__EXPR_TYPE_SORT_ORDER: return decode_sort_key(decoder, message->sort_order, out, err);
     case PB__EXPRESSION__EXPR_TYPE_COMMON_INLINE_USER_DEFINED_FUNCTION:

@@ -12,3 +12,4 @@ extern const FunctionDef predicate_functions[];
 extern const FunctionDef rounding_functions[];
 extern const FunctionDef sum_aggregates[];
 extern const FunctionDef timestamp_functions[];
+extern const FunctionDef window_functions[];

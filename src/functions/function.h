@@ -65,6 +65,8 @@ typedef enum FunctionFlags {
     FN_OUTER = 1 << 11,
     /* Spark has no function of this name: it serves an operator, a piece of syntax or the client. */
     FN_INTERNAL = 1 << 12,
+    /* An aggregate that exists only over an ordered window. */
+    FN_WINDOW = 1 << 20,
 } FunctionFlags;
 
 /* One step of an aggregate over many groups. A state is `state_bytes` of zeros at first, and holds no resource outside
@@ -87,6 +89,8 @@ typedef struct AggregateOps {
     FsStatus (*save)(const AggregateCall *call, const Vector **out, FsError *err);
     FsStatus (*merge)(const AggregateCall *call, FsError *err);
     FsStatus (*finish)(const AggregateCall *call, const Vector **out, FsError *err);
+    /* For a state without pointers: adds to it the rows of a later one. Either may have seen no row. */
+    void (*combine)(const BoundFunction *function, void *state, const void *later);
 } AggregateOps;
 
 /* What the analyzer knows about an argument. */
@@ -111,8 +115,9 @@ struct BoundFunction {
     Kernel *kernel;
     RowRule *rule; /* what the default kernel runs */
     const AggregateOps *aggregate;
-    const void *data;    /* whatever `bind` prepared */
-    const char *display; /* see FunctionDef */
+    const struct WindowRule *window_rule; /* how it is computed over a window, if not through `aggregate` */
+    const void *data;                     /* whatever `bind` prepared */
+    const char *display;                  /* see FunctionDef */
 };
 
 /* Refines `bound`, which starts from the table row and its signature. `nullable` is worked out afterwards. */

@@ -18,6 +18,7 @@ static const FunctionDef *const families[] = {
     timestamp_functions,
     sum_aggregates,
     pick_aggregates,
+    window_functions,
     NULL,
 };
 /* clang-format on */

@@ -89,6 +89,25 @@ typedef struct WindowSpec {
     FrameBound lower, upper;
 } WindowSpec;
 
+typedef enum EdgeKind {
+    EDGE_PARTITION,
+    EDGE_ROW,   /* the row that lies `rows` after the current one */
+    EDGE_PEERS, /* of the rows that sort as the current one does */
+    EDGE_VALUE, /* of the rows whose key has a value that is computed from the current row */
+} EdgeKind;
+
+typedef struct FrameEdge {
+    EdgeKind kind;
+    int32_t rows;
+} FrameEdge;
+
+/* An analysed window. The args of its EXPR_WINDOW are the function's arguments, then the key and the value of each
+ * EDGE_VALUE, then the sort keys, and last the partition keys. */
+typedef struct WindowShape {
+    uint32_t order_count, partition_count;
+    FrameEdge lower, upper;
+} WindowShape;
+
 typedef enum SubqueryKind { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;
 
 typedef struct Subquery {
@@ -115,7 +134,7 @@ struct Expr {
             const char *qualifier; /* the table or alias that it can be named through, or NULL */
             const char *metadata;  /* a JSON object, or NULL */
         };
-        struct { /* FUNCTION, CALL, AGGREGATE, CAST */
+        struct { /* FUNCTION, CALL, AGGREGATE, CAST, WINDOW */
             const BoundFunction *function;
             bool is_distinct, has_filter;
             bool has_cast_mode; /* otherwise the session's */
@@ -123,6 +142,7 @@ struct Expr {
             CastMode cast_mode;
             NullTreatment null_treatment;
             uint32_t order_count;
+            const WindowShape *window;
         };
         struct { /* SORT_KEY */
             bool descending, nulls_first;

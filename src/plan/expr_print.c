@@ -45,6 +45,19 @@ static void print_function(const Printer *printer, const Expr *expr) {
     if (expr->has_filter) print_template(printer, " FILTER (WHERE $1)", (ExprList){args.items + args.count, 1}, false);
 }
 
+/* For plans. A column is named when the window is analysed. */
+static void print_window(const Printer *printer, const Expr *expr) {
+    const WindowShape *shape = expr->window;
+    print_call(printer, expr->function->def->name, expr->function->display,
+               (ExprList){expr->args.items, expr->function->arg_count}, false);
+    uint32_t order_end = expr->args.count - shape->partition_count;
+    text_puts(printer->out, shape->partition_count ? " OVER (PARTITION BY " : " OVER (");
+    print_list(printer, expr->args, order_end, ", ");
+    if (shape->order_count) text_puts(printer->out, shape->partition_count ? " ORDER BY " : "ORDER BY ");
+    print_list(printer, (ExprList){expr->args.items, order_end}, order_end - shape->order_count, ", ");
+    text_putc(printer->out, ')');
+}
+
 static void print_cast(const Printer *printer, const Expr *expr) {
     bool shown = printer->for_plan || !expr->is_implicit;
     print_template(printer, !shown ? "$1" : expr->cast_mode == CAST_TRY ? "TRY_CAST($1" : "CAST($1", expr->args, false);
@@ -81,6 +94,7 @@ static void print(const Printer *printer, const Expr *expr) {
     case EXPR_PYTHON_UDF: print_call(printer, expr->python->name, NULL, expr->args, false); break;
     case EXPR_CALL:
     case EXPR_AGGREGATE: print_function(printer, expr); break;
+    case EXPR_WINDOW: print_window(printer, expr); break;
     case EXPR_FIELD:
         print(printer, expr->args.items[0]);
         text_printf(out, ".%s", expr->args.items[0]->type->fields[expr->field_index].name);

@@ -85,6 +85,8 @@ static bool nodes_equal(const Expr *a, const Expr *b) {
     case EXPR_AGGREGATE:
         return a->is_distinct == b->is_distinct && a->has_filter == b->has_filter &&
                functions_equal(a->function, b->function);
+    case EXPR_WINDOW:
+        return memcmp(a->window, b->window, sizeof(WindowShape)) == 0 && functions_equal(a->function, b->function);
     case EXPR_PYTHON_UDF:
         return a->python->deterministic && a->python->eval_type == b->python->eval_type &&
                a->python->keywords.count + b->python->keywords.count == 0 &&
