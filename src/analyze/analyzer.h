@@ -50,11 +50,13 @@ FS_MUST_CHECK FsStatus resolve(Analyzer *analyzer, const Scope *scope, const Exp
 FS_MUST_CHECK FsStatus resolve_all(Analyzer *analyzer, const Scope *scope, ExprList exprs, ExprList *out);
 /* As `resolve_all`, and every item is a column or an alias. */
 FS_MUST_CHECK FsStatus resolve_named(Analyzer *analyzer, const Scope *scope, ExprList exprs, ExprList *out);
-FS_MUST_CHECK FsStatus extract_value(Analyzer *analyzer, const Expr *value, const Expr *key, const Expr **out);
 const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text);
 static inline const char *name_of(Analyzer *analyzer, const Expr *expr) {
     return expr_name(analyzer->arena, expr, analyzer->settings);
 }
+
+/* extract.c */
+FS_MUST_CHECK FsStatus extract_value(Analyzer *analyzer, const Expr *value, const Expr *key, const Expr **out);
 
 /* calls.c */
 FS_MUST_CHECK FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);

@@ -13,38 +13,6 @@ const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text) {
     return copy;
 }
 
-static FsStatus find_field(Analyzer *analyzer, const Type *type, const char *name, uint32_t *index) {
-    uint32_t matches = 0;
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        if (!names_equal(analyzer, type->fields[i].name, name)) continue;
-        *index = i;
-        matches++;
-    }
-    if (matches == 1) return FS_OK;
-    const char *quoted = quoted_name(analyzer, (NameList){&name, 1}), *in = type_sql_name(analyzer->arena, type);
-    if (matches == 0) return fs_fail(analyzer->err, "FIELD_NOT_FOUND", "No such struct field %s in %s.", quoted, in);
-    return fs_fail(analyzer->err, "AMBIGUOUS_REFERENCE_TO_FIELDS", "The field %s appears %u times in %s.", quoted,
-                   matches, in);
-}
-
-FsStatus extract_value(Analyzer *analyzer, const Expr *value, const Expr *key, const Expr **out) {
-    const Type *type = value->type;
-    bool has_name = key->kind == EXPR_LITERAL && key->type->kind == TYPE_STRING && !vector_is_null(key->value, 0);
-    if (type->kind == TYPE_ARRAY || type->kind == TYPE_MAP)
-        return fs_unsupported(analyzer->err, "Reading an element of an array or map");
-    if (type->kind != TYPE_STRUCT)
-        return fs_fail(analyzer->err, "INVALID_EXTRACT_BASE_FIELD_TYPE",
-                       "Can't extract a value from \"%s\": it is \"%s\", not a struct, array or map.",
-                       name_of(analyzer, value), type_sql_name(analyzer->arena, type));
-    if (!has_name)
-        return fs_fail(analyzer->err, "INVALID_EXTRACT_FIELD_TYPE",
-                       "A field's name must be a string literal, not \"%s\".", name_of(analyzer, key));
-    const char *name = arena_string(analyzer->arena, vector_bytes_at(key->value, 0));
-    uint32_t index = 0;
-    FS_TRY(find_field(analyzer, type, name, &index));
-    return typed_field(analyzer->typer, value, index, out);
-}
-
 static FsStatus resolve_node(Analyzer *analyzer, const Scope *scope, const Expr *expr, const Expr **out) {
     Arena *arena = analyzer->arena;
     switch (expr->kind) {

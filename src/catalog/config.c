@@ -148,6 +148,8 @@ bool config_is_modifiable(const char *key) {
 FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err) {
     pthread_mutex_lock(&config->lock);
     *out = (SqlSettings){.ansi = is_among(current_value(config, CONFIG_ANSI), "true"),
+                         .last_map_key_wins = is_among(current_value(config, CONFIG_MAP_KEY_POLICY), "last_win"),
+                         .size_of_null_is_null = is_among(current_value(config, CONFIG_LEGACY_SIZE_OF_NULL), "false"),
                          .case_sensitive = is_among(current_value(config, CONFIG_CASE_SENSITIVE), "true"),
                          .timestamp_means_ntz = is_among(current_value(config, CONFIG_TIMESTAMP_TYPE), "timestamp_ntz"),
                          .binary_as_bytes = is_among(current_value(config, CONFIG_BINARY_AS_BYTES), "true"),

@@ -3,6 +3,8 @@
 static const ConfigKey keys[] = {
     /* The engine follows these. */
     {CONFIG_ANSI, CONFIG_BOOLEAN, "true"},
+    {CONFIG_MAP_KEY_POLICY, CONFIG_CHOICE, "EXCEPTION", .choices = "EXCEPTION, LAST_WIN"},
+    {CONFIG_LEGACY_SIZE_OF_NULL, CONFIG_BOOLEAN, "true"},
     {CONFIG_CASE_SENSITIVE, CONFIG_BOOLEAN, "false"},
     {CONFIG_TIMESTAMP_TYPE, CONFIG_CHOICE, "TIMESTAMP_LTZ", .choices = "TIMESTAMP_NTZ, TIMESTAMP_LTZ"},
     {CONFIG_TIME_ZONE, CONFIG_ZONE},
@@ -88,7 +90,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.json.enablePartialResults", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.jsonGenerator.ignoreNullFields", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.lateralColumnAlias.enableImplicitResolution", CONFIG_BOOLEAN, "true", .fixed = true},
-    {"spark.sql.mapKeyDedupPolicy", CONFIG_TEXT, "EXCEPTION", .fixed = true},
     {"spark.sql.orderByOrdinal", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.parquet.binaryAsString", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.parquet.datetimeRebaseModeInRead", CONFIG_TEXT, "CORRECTED", .fixed = true},
@@ -118,7 +119,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.legacy.literal.pickMinimumPrecision", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.legacy.nullInEmptyListBehavior", CONFIG_TEXT, NULL, .fixed = true},
     {"spark.sql.legacy.setCommandRejectsSparkCoreConfs", CONFIG_BOOLEAN, "true", .fixed = true},
-    {"spark.sql.legacy.sizeOfNull", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.legacy.timeParserPolicy", CONFIG_TEXT, "CORRECTED", .fixed = true},
     {"spark.sql.legacy.viewSchemaBindingMode", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.legacy.viewSchemaCompensation", CONFIG_BOOLEAN, "true", .fixed = true},

@@ -14,6 +14,8 @@ typedef struct ConfigKey {
 } ConfigKey;
 
 #define CONFIG_ANSI "spark.sql.ansi.enabled"
+#define CONFIG_MAP_KEY_POLICY "spark.sql.mapKeyDedupPolicy"
+#define CONFIG_LEGACY_SIZE_OF_NULL "spark.sql.legacy.sizeOfNull"
 #define CONFIG_CASE_SENSITIVE "spark.sql.caseSensitive"
 #define CONFIG_TIMESTAMP_TYPE "spark.sql.timestampType"
 #define CONFIG_TIME_ZONE "spark.sql.session.timeZone"

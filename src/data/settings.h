@@ -8,8 +8,10 @@ typedef struct TimeZone TimeZone;
 typedef struct SqlSettings {
     bool ansi;
     bool case_sensitive;
-    bool timestamp_means_ntz; /* spark.sql.timestampType */
-    bool binary_as_bytes;     /* what a Python function receives for a binary value */
-    bool classic;             /* the script was written for classic Spark, where that differs from Spark Connect */
+    bool timestamp_means_ntz;  /* spark.sql.timestampType */
+    bool binary_as_bytes;      /* what a Python function receives for a binary value */
+    bool classic;              /* the script was written for classic Spark, where that differs from Spark Connect */
+    bool last_map_key_wins;    /* spark.sql.mapKeyDedupPolicy */
+    bool size_of_null_is_null; /* even without ANSI mode */
     const TimeZone *zone;
 } SqlSettings;

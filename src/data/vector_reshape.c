@@ -1,5 +1,5 @@
 /* New vectors from the rows of others. */
-#include "data/builder.h"
+#include "data/elements.h"
 #include "data/move.h"
 #include "data/vector.h"
 
@@ -127,14 +127,15 @@ const Vector *vector_field(Arena *arena, const Vector *vector, uint32_t index) {
 /* Pieces of nested values have children of their own, so they are laid end to end and then put in order. */
 static FsStatus assemble_nested(Arena *arena, const Type *type, uint32_t length, const VectorPiece *pieces,
                                 uint32_t piece_count, const Vector **out, FsError *err) {
-    VectorBuilder *all = builder_new(arena, type);
-    FS_TRY(builder_append_nulls(all, 1, err));
-    uint32_t *positions = arena_new_array(arena, uint32_t, length);
-    for (const VectorPiece *piece = pieces; piece < pieces + piece_count; piece++) {
-        for (uint32_t i = 0; i < piece->values->length; i++) positions[piece->rows[i]] = all->vector.length + i;
-        FS_TRY(builder_append_range(all, piece->values, 0, piece->values->length, err));
+    const Vector **parts = arena_array(arena, const Vector *, piece_count), *all;
+    uint32_t *positions = arena_array(arena, uint32_t, length), next = 0;
+    memset(positions, 0xFF, length * sizeof(*positions));
+    for (uint32_t piece = 0; piece < piece_count; piece++) {
+        parts[piece] = pieces[piece].values;
+        for (uint32_t i = 0; i < parts[piece]->length; i++) positions[pieces[piece].rows[i]] = next++;
     }
-    *out = vector_take(arena, &all->vector, positions, length);
+    FS_TRY(vectors_concatenate(arena, type, parts, piece_count, &all, err));
+    *out = vector_pick(arena, all, positions, length);
     return FS_OK;
 }
 

@@ -65,19 +65,31 @@ FsStatus typed_coerce(const Typer *typer, const Expr *value, const Type *type, c
     return make_cast(typer, value, type, cast_mode_of(typer->settings), true, out);
 }
 
-static Argument describe(const Expr *arg) {
+/* What a struct calls the field that it makes of this value, or NULL. */
+static const char *field_name_of(Arena *arena, const Expr *value) {
+    if (value->kind == EXPR_COLUMN || value->kind == EXPR_ALIAS) return value->name;
+    if (value->kind == EXPR_FIELD) return value->field_name;
+    if (!expr_calls(value, "array_field") && !expr_calls(value, "map_value")) return NULL;
+    const Expr *key = value->args.items[value->args.count - 1];
+    bool is_name = key->kind == EXPR_LITERAL && key->type->kind == TYPE_STRING && !vector_is_null(key->value, 0);
+    return is_name ? arena_string(arena, vector_bytes_at(key->value, 0)) : NULL;
+}
+
+static Argument describe(Arena *arena, const Expr *arg) {
     const Expr *value = expr_unaliased(arg);
     bool is_named = arg->kind == EXPR_COLUMN || arg->kind == EXPR_ALIAS;
-    const char *name = is_named                  ? arg->name
-                       : arg->kind == EXPR_FIELD ? arg->args.items[0]->type->fields[arg->field_index].name
-                                                 : NULL;
-    return (Argument){arg->type, arg->nullable, value->constant, value->kind == EXPR_LITERAL, name};
+    return (Argument){arg->type,
+                      arg->nullable,
+                      value->constant,
+                      value->kind == EXPR_LITERAL,
+                      .name = field_name_of(arena, arg),
+                      .metadata = is_named ? arg->metadata : NULL};
 }
 
 FsStatus typed_call(const Typer *typer, const char *name, ExprList args, const Expr **out) {
     Arena *arena = typer->arena;
     Argument *described = arena_array(arena, Argument, args.count);
-    for (uint32_t i = 0; i < args.count; i++) described[i] = describe(args.items[i]);
+    for (uint32_t i = 0; i < args.count; i++) described[i] = describe(arena, args.items[i]);
     const BoundFunction *function;
     if (function_bind(arena, name, described, args.count, typer->settings, &function, typer->err) != FS_OK) {
         const FunctionDef *def = function_find(name);
@@ -168,6 +180,7 @@ FsStatus typed_field(const Typer *typer, const Expr *value, uint32_t index, cons
     Expr *field = expr_new(typer->arena, EXPR_FIELD);
     field->args = exprs_of(typer->arena, value);
     field->field_index = index;
+    field->field_name = value->type->fields[index].name;
     field->type = value->type->fields[index].type;
     field->nullable = value->nullable || value->type->fields[index].nullable;
     return typed_fold(typer, field, out);

@@ -1,11 +1,12 @@
 /* Casts of arrays, maps and structs: each child is cast as a vector of its own. */
+#include "data/elements.h"
 #include "functions/cast_kernels.h"
 
-/* Casts the given rows of `child`, or all if `rows` is NULL. Nulls are left out, as what they hold may not cast. */
-static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const uint32_t *rows,
-                           uint32_t count, const Vector **out, FsError *err) {
+/* Nulls are left out, as what they hold may not cast. */
+static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const Vector **out,
+                           FsError *err) {
     Arena *arena = call->arena;
-    if (rows) child = vector_take(arena, child, rows, count);
+    uint32_t count = child->length;
     uint32_t *valid_rows = NULL, valid_count = count;
     if (child->validity) {
         valid_rows = arena_array(arena, uint32_t, count);
@@ -27,22 +28,6 @@ static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Ve
                       : FS_OK;
 }
 
-/* Lays the result's spans end to end, and lists the elements that they take. */
-static FsStatus gather_elements(const Call *call, uint32_t **rows, uint32_t *count, FsError *err) {
-    const Span *in = call->args[0]->values;
-    uint64_t total = 0;
-    for (uint32_t row = 0; row < call->row_count; row++) total += in[row].length;
-    if (total > INT32_MAX)
-        return fs_fail(err, "SIZE_LIMIT_EXCEEDED", "A batch of arrays has too many elements to cast.");
-    FS_TRY(arena_try_alloc(call->arena, (total + 1) * sizeof(uint32_t), rows, err));
-    *count = 0;
-    for (uint32_t row = 0; row < call->row_count; row++) {
-        ((Span *)call->result->values)[row] = (Span){*count, in[row].length};
-        for (uint32_t i = 0; i < in[row].length; i++) (*rows)[(*count)++] = in[row].offset + i;
-    }
-    return FS_OK;
-}
-
 /* Where `try_cast` fails on a part that cannot be null, such as a map's key, the whole value is null. */
 static void spread_nulls(const Call *call, const Vector *child) {
     for (uint32_t row = 0; row < call->row_count; row++) {
@@ -56,11 +41,14 @@ static void spread_nulls(const Call *call, const Vector *child) {
 static FsStatus nested_kernel(const Call *call, FsError *err) {
     const BoundFunction *const *casts = call->function->data;
     const Type *to = call->result->type;
-    uint32_t *rows = NULL, count = call->row_count;
-    if (to->layout == LAYOUT_LIST) FS_TRY(gather_elements(call, &rows, &count, err));
+    const Vector *source = call->args[0];
+    if (to->layout == LAYOUT_LIST) {
+        FS_TRY(vector_compact(call->arena, source, &source, err));
+        call->result->values = source->values;
+    }
     const Vector **children = call->result->children;
     for (uint32_t i = 0; i < to->field_count; i++) {
-        FS_TRY(cast_child(call, casts[i], call->args[0]->children[i], rows, count, &children[i], err));
+        FS_TRY(cast_child(call, casts[i], source->children[i], &children[i], err));
         if (!to->fields[i].nullable && children[i]->validity) spread_nulls(call, children[i]);
     }
     return FS_OK;

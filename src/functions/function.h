@@ -99,7 +99,8 @@ typedef struct Argument {
     bool nullable;
     const Vector *constant; /* its value, if it is the same for all rows; otherwise NULL */
     bool is_literal;        /* written as a literal, which some of Spark's coercions ask */
-    const char *name;       /* of the column or alias, if it is one */
+    const char *name;       /* of the column, alias or field, if it is one */
+    const char *metadata;   /* of the column or alias, or NULL */
 } Argument;
 
 /* A function with its overload chosen. Immutable, and shared by all threads. */
@@ -136,7 +137,8 @@ typedef struct FunctionDef {
     const char *expansion;
     const char *parameters; /* their names, if Spark takes named arguments: "str, upperChar='X'". A default is SQL */
     int variant;            /* tells apart the rows that share a rule */
-    /* The default column name, with $1 to $9 for arguments and $* for all: "($1 + $2)". NULL means "name($*)". */
+    /* The default column name, with $1 to $9 for arguments, $> for each in turn and $* for all: "($1 + $2)". NULL means
+     * "name($*)". */
     const char *display;
     bool is_aggregate;
     const char *summary; /* one sentence, for the docs */

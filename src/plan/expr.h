@@ -156,7 +156,10 @@ struct Expr {
         const Subquery *subquery;
         const Vector *value;
         Bytes text;
-        uint32_t field_index;
+        struct { /* FIELD */
+            uint32_t field_index;
+            const char *field_name; /* as it was spelt */
+        };
     };
 };
 

@@ -18,8 +18,9 @@ static void print_list(const Printer *printer, ExprList exprs, uint32_t first, c
 }
 
 static void print_template(const Printer *printer, const char *template, ExprList args, bool is_distinct) {
+    uint32_t taken = 0;
     for (const char *next = template; *next; next++) {
-        bool is_slot = next[0] == '$' && (next[1] == '*' || (next[1] >= '1' && next[1] <= '9'));
+        bool is_slot = next[0] == '$' && (next[1] == '*' || next[1] == '>' || (next[1] >= '1' && next[1] <= '9'));
         if (!is_slot) {
             text_putc(printer->out, *next);
             continue;
@@ -27,10 +28,11 @@ static void print_template(const Printer *printer, const char *template, ExprLis
         next++;
         if (is_distinct) text_puts(printer->out, "DISTINCT ");
         is_distinct = false;
+        uint32_t index = *next == '>' ? taken++ : (uint32_t)(*next - '1');
         if (*next == '*')
             print_list(printer, args, 0, ", ");
-        else if ((uint32_t)(*next - '1') < args.count)
-            print(printer, args.items[*next - '1']);
+        else if (index < args.count)
+            print(printer, args.items[index]);
     }
 }
 
@@ -97,7 +99,7 @@ static void print(const Printer *printer, const Expr *expr) {
     case EXPR_WINDOW: print_window(printer, expr); break;
     case EXPR_FIELD:
         print(printer, expr->args.items[0]);
-        text_printf(out, ".%s", expr->args.items[0]->type->fields[expr->field_index].name);
+        text_printf(out, ".%s", expr->field_name);
         break;
     case EXPR_AND:
     case EXPR_OR:

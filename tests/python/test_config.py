@@ -51,7 +51,7 @@ def test_an_invalid_value(spark, key, value, condition):
     ("key", "default", "other"),
     [
         ("spark.sql.legacy.timeParserPolicy", "corrected", "LEGACY"),
-        ("spark.sql.legacy.sizeOfNull", "true", "false"),
+        ("spark.sql.legacy.followThreeValuedLogicInArrayExists", "true", "false"),
         ("spark.sql.legacy.allowNegativeScaleOfDecimal", "FALSE", "true"),
         ("spark.sql.files.ignoreCorruptFiles", "false", "true"),
     ],
