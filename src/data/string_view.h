@@ -27,16 +27,28 @@ static inline const char *string_data(const StringView *view) {
 
 static inline Bytes string_bytes(const StringView *view) { return (Bytes){string_data(view), view->size}; }
 
-/* Borrows the bytes if they are too long to inline. */
+static inline uint64_t load_four_bytes(const char *data) {
+    uint32_t word;
+    memcpy(&word, data, sizeof(word));
+    return word;
+}
+
+/* Borrows the bytes if they are too long to inline. Overlapping loads spare short strings a call of memcpy. */
 static inline StringView string_borrow(const char *data, size_t size) {
-    StringView view = {.words = {size, 0}};
+    uint64_t head = 0, tail = 0;
     if (size > STRING_INLINE_BYTES) {
-        memcpy(view.prefix, data, sizeof(view.prefix));
+        StringView view = {.words = {size | load_four_bytes(data) << 32}};
         view.pointer = data;
-    } else if (size > 0) {
-        memcpy(view.inlined, data, size);
+        return view;
     }
-    return view;
+    if (size >= 4) {
+        uint64_t last = load_four_bytes(data + size - 4);
+        head = load_four_bytes(data);
+        tail = size >= 8 ? load_four_bytes(data + 4) | last << 8 * (size - 8) : last >> 8 * (8 - size);
+    } else {
+        for (size_t i = 0; i < size; i++) head |= (uint64_t)(uint8_t)data[i] << 8 * i;
+    }
+    return (StringView){.words = {size | head << 32, tail}};
 }
 
 static inline StringView string_copy(Arena *arena, const char *data, size_t size) {
@@ -47,6 +59,15 @@ static inline bool string_equal(const StringView *a, const StringView *b) {
     if (a->words[0] != b->words[0]) return false;
     if (a->words[1] == b->words[1]) return true;
     return a->size > STRING_INLINE_BYTES && memcmp(a->pointer, b->pointer, a->size) == 0;
+}
+
+/* Most strings differ in the bytes that the view itself holds. */
+static inline bool string_starts_with(const StringView *view, Bytes start) {
+    if (start.size == 0 || view->size < start.size) return start.size == 0;
+    if (start.size >= sizeof(view->prefix) ? memcmp(view->prefix, start.data, sizeof(view->prefix)) != 0
+                                           : view->prefix[0] != start.data[0])
+        return false;
+    return memcmp(string_data(view), start.data, start.size) == 0;
 }
 
 /* Orders by unsigned bytes, as Spark does. */
