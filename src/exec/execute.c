@@ -10,6 +10,7 @@
 #include "exec/show.h"
 #include "exec/sort.h"
 #include "exec/sources.h"
+#include "exec/window.h"
 #include "formats/source.h"
 #include "plan/expr_tools.h"
 
@@ -130,6 +131,7 @@ static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out,
     switch (plan->kind) {
     case PLAN_PROJECT: stream_compute(stream, plan->exprs); return FS_OK;
     case PLAN_FILTER: stream_filter(stream, plan->condition); return FS_OK;
+    case PLAN_WINDOW: return window_run(stream, plan, out, err);
     case PLAN_AGGREGATE: return aggregate_run(stream, plan, out, err);
     default: return fs_fail(err, "INTERNAL_ERROR", "A plan node of kind %d cannot be executed.", plan->kind);
     }

@@ -14,6 +14,7 @@ extern const FunctionDef hash_functions[];
 extern const FunctionDef like_functions[];
 extern const FunctionDef pick_aggregates[];
 extern const FunctionDef predicate_functions[];
+extern const FunctionDef random_functions[];
 extern const FunctionDef rounding_functions[];
 extern const FunctionDef string_functions[];
 extern const FunctionDef substring_functions[];

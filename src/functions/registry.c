@@ -13,6 +13,7 @@ static const FunctionDef *const families[] = {
     predicate_functions,
     arithmetic_functions,
     rounding_functions,
+    random_functions,
     cast_functions,
     constructor_functions,
     element_functions,
