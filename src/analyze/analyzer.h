@@ -11,6 +11,7 @@ typedef struct Analyzer {
     const SqlSettings *settings;
     FsError *err;
     uint32_t depth;
+    ExprList variables; /* of the lambdas around the expression at hand, outermost first */
 } Analyzer;
 
 /* Where an expression's names are looked up. */
@@ -54,6 +55,12 @@ const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text);
 static inline const char *name_of(Analyzer *analyzer, const Expr *expr) {
     return expr_name(analyzer->arena, expr, analyzer->settings);
 }
+
+/* lambdas.c */
+/* `*out` is NULL if no lambda around has such a variable. */
+FS_MUST_CHECK FsStatus find_variable(Analyzer *analyzer, const Expr *name, const Expr **out);
+FS_MUST_CHECK FsStatus resolve_higher_order(Analyzer *analyzer, const Scope *scope, const FunctionDef *def,
+                                            const Expr *call, const Expr **out);
 
 /* extract.c */
 FS_MUST_CHECK FsStatus extract_value(Analyzer *analyzer, const Expr *value, const Expr *key, const Expr **out);

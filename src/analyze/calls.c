@@ -80,6 +80,7 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
     if (call->is_distinct)
         return fs_fail(analyzer->err, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
                        "The function `%s` does not support DISTINCT.", call->name);
+    if (def && def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
     ExprList args = {0};
     FS_TRY(resolve_all(analyzer, scope, call->args, &args));
     return form ? resolve_form(analyzer, form, args, out) : typed_call(analyzer->typer, call->name, args, out);

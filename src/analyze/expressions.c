@@ -3,7 +3,8 @@
 #include "base/nesting.h"
 
 const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text) {
-    if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_ALIAS) { /* their name is not theirs to give away */
+    if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_ALIAS ||
+        expr->kind == EXPR_VARIABLE) { /* they need their name */
         Expr *wrapper = expr_new(analyzer->arena, EXPR_COALESCE);
         *wrapper = (Expr){EXPR_COALESCE, exprs_of(analyzer->arena, expr), expr->type, expr->nullable, text};
         return wrapper;
@@ -16,7 +17,12 @@ const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text) {
 static FsStatus resolve_node(Analyzer *analyzer, const Scope *scope, const Expr *expr, const Expr **out) {
     Arena *arena = analyzer->arena;
     switch (expr->kind) {
-    case EXPR_NAME: return resolve_name(analyzer, scope, expr, out);
+    case EXPR_NAME:
+        FS_TRY(find_variable(analyzer, expr, out));
+        return *out ? FS_OK : resolve_name(analyzer, scope, expr, out);
+    case EXPR_LAMBDA:
+        return fs_fail(analyzer->err, "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                       "A lambda can only be an argument of a function that takes one.");
     case EXPR_FUNCTION: return resolve_function(analyzer, scope, expr, out);
     case EXPR_PYTHON_UDF: return resolve_python_call(analyzer, scope, expr, out);
     case EXPR_SQL: return fs_unsupported(analyzer->err, "An expression in SQL text");

@@ -1,5 +1,6 @@
 /* `value[key]` and `value.name`. */
 #include "analyze/analyzer.h"
+#include "functions/collections/collection.h"
 
 static FsStatus find_field(Analyzer *analyzer, const Type *type, const char *name, uint32_t *index) {
     uint32_t matches = 0;
@@ -8,11 +9,7 @@ static FsStatus find_field(Analyzer *analyzer, const Type *type, const char *nam
         *index = i;
         matches++;
     }
-    if (matches == 1) return FS_OK;
-    const char *quoted = quoted_name(analyzer, (NameList){&name, 1}), *in = type_sql_name(analyzer->arena, type);
-    if (matches == 0) return fs_fail(analyzer->err, "FIELD_NOT_FOUND", "No such struct field %s in %s.", quoted, in);
-    return fs_fail(analyzer->err, "AMBIGUOUS_REFERENCE_TO_FIELDS", "The field %s appears %u times in %s.", quoted,
-                   matches, in);
+    return matches == 1 ? FS_OK : fail_field_lookup(analyzer->arena, type, name, matches, analyzer->err);
 }
 
 /* From a struct, or from each of an array's. The result keeps the spelling that was asked for. */

@@ -37,6 +37,14 @@ FS_MUST_CHECK FsStatus decode_literal(Decoder *decoder, const Pb__Expression__Li
                                       FsError *err);
 FS_MUST_CHECK FsStatus decode_type(Decoder *decoder, const Pb__DataType *message, const Type **out, FsError *err);
 
+/* decode_nested.c */
+FS_MUST_CHECK FsStatus decode_lambda(Decoder *decoder, const Pb__Expression__LambdaFunction *message, const Expr **out,
+                                     FsError *err);
+FS_MUST_CHECK FsStatus decode_variable(Decoder *decoder, const Pb__Expression__UnresolvedNamedLambdaVariable *message,
+                                       const Expr **out, FsError *err);
+FS_MUST_CHECK FsStatus decode_update_fields(Decoder *decoder, const Pb__Expression__UpdateFields *message,
+                                            const Expr **out, FsError *err);
+
 /* A schema given as text, in either form. NULL if the text is empty. */
 FS_MUST_CHECK FsStatus decode_schema(Decoder *decoder, ProtoBytes text, const Type **out, FsError *err);
 

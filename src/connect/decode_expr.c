@@ -150,6 +150,11 @@ static FsStatus decode_by_kind(Decoder *decoder, const Pb__Expression *message, 
     case PB__EXPRESSION__EXPR_TYPE_CALL_FUNCTION: return decode_call(decoder, message->call_function, out, err);
     case PB__EXPRESSION__EXPR_TYPE_UNRESOLVED_EXTRACT_VALUE:
         return decode_extract(decoder, message->unresolved_extract_value, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_LAMBDA_FUNCTION: return decode_lambda(decoder, message->lambda_function, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_UNRESOLVED_NAMED_LAMBDA_VARIABLE:
+        return decode_variable(decoder, message->unresolved_named_lambda_variable, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_UPDATE_FIELDS:
+        return decode_update_fields(decoder, message->update_fields, out, err);
     case PB__EXPRESSION__EXPR_TYPE_ALIAS: return decode_alias(decoder, message->alias, out, err);
     case PB__EXPRESSION__EXPR_TYPE_WINDOW: return decode_window(decoder, message->window, out, err);
     case PB__EXPRESSION__EXPR_TYPE_CAST: return decode_cast(decoder, message->cast, out, err);

@@ -33,25 +33,63 @@ static const Vector *decode_calendar_interval(Arena *arena, const Pb__Expression
     return vector;
 }
 
+/* Appends to one child of an array, map or struct. */
+static FsStatus decode_parts(Decoder *decoder, Literal *const *parts, size_t count, VectorBuilder *whole,
+                             uint32_t child, FsError *err) {
+    const Field *field = &whole->vector.type->fields[child];
+    for (size_t i = 0; i < count; i++) {
+        const Vector *part;
+        FS_TRY(decode_literal(decoder, parts[i], &part, err));
+        if (vector_is_null(part, 0) && field->nullable)
+            FS_TRY(builder_append_nulls(&whole->children[child], 1, err));
+        else if (!vector_is_null(part, 0) && type_same(part->type, field->type))
+            FS_TRY(builder_append_range(&whole->children[child], part, 0, 1, err));
+        else
+            return fs_unsupported(err, "An element of type %s in a literal of type %s",
+                                  type_sql_name(decoder->arena, part->type),
+                                  type_sql_name(decoder->arena, whole->vector.type));
+    }
+    return FS_OK;
+}
+
 static FsStatus decode_array(Decoder *decoder, const Literal *literal, const Vector **out, FsError *err) {
     const Pb__Expression__Literal__Array *array = literal->array;
     const Type *type;
     FS_TRY(decode_type(decoder, array->element_type ? array->element_type : literal->data_type, &type, err));
     if (array->element_type) type = type_array(decoder->arena, type, true);
     if (type->kind != TYPE_ARRAY) return fail_invalid_plan(err, "An array literal has another type.");
-
     VectorBuilder *builder = builder_new(decoder->arena, type);
-    for (size_t i = 0; i < array->n_elements; i++) {
-        const Vector *element;
-        FS_TRY(decode_literal(decoder, array->elements[i], &element, err));
-        if (vector_is_null(element, 0) && type->fields[0].nullable)
-            FS_TRY(builder_append_nulls(builder->children, 1, err));
-        else if (!vector_is_null(element, 0) && type_equal(element->type, type->fields[0].type))
-            FS_TRY(builder_append_range(builder->children, element, 0, 1, err));
-        else
-            return fs_unsupported(err, "An element of type %s in a literal of type %s",
-                                  type_sql_name(decoder->arena, element->type), type_sql_name(decoder->arena, type));
+    FS_TRY(decode_parts(decoder, array->elements, array->n_elements, builder, 0, err));
+    *out = &builder->vector;
+    return builder_close_row(builder, err);
+}
+
+static FsStatus decode_map(Decoder *decoder, const Literal *literal, const Vector **out, FsError *err) {
+    const Pb__Expression__Literal__Map *map = literal->map;
+    const Type *type, *value_type;
+    FS_TRY(decode_type(decoder, map->key_type ? map->key_type : literal->data_type, &type, err));
+    if (map->key_type) {
+        FS_TRY(decode_type(decoder, map->value_type, &value_type, err));
+        type = type_map(decoder->arena, type, value_type, true);
     }
+    if (type->kind != TYPE_MAP || map->n_keys != map->n_values)
+        return fail_invalid_plan(err, "A map literal does not fit its type.");
+    VectorBuilder *builder = builder_new(decoder->arena, type);
+    FS_TRY(decode_parts(decoder, map->keys, map->n_keys, builder, 0, err));
+    FS_TRY(decode_parts(decoder, map->values, map->n_values, builder, 1, err));
+    *out = &builder->vector;
+    return builder_close_row(builder, err);
+}
+
+static FsStatus decode_struct(Decoder *decoder, const Literal *literal, const Vector **out, FsError *err) {
+    const Pb__Expression__Literal__Struct *fields = literal->struct_;
+    const Type *type;
+    FS_TRY(decode_type(decoder, fields->struct_type ? fields->struct_type : literal->data_type, &type, err));
+    if (type->kind != TYPE_STRUCT || type->field_count != fields->n_elements)
+        return fail_invalid_plan(err, "A struct literal does not fit its type.");
+    VectorBuilder *builder = builder_new(decoder->arena, type);
+    for (uint32_t i = 0; i < type->field_count; i++)
+        FS_TRY(decode_parts(decoder, &fields->elements[i], 1, builder, i, err));
     *out = &builder->vector;
     return builder_close_row(builder, err);
 }
@@ -101,6 +139,8 @@ FsStatus decode_literal(Decoder *decoder, const Literal *literal, const Vector *
     }
     case PB__EXPRESSION__LITERAL__LITERAL_TYPE_DECIMAL: return decode_decimal(decoder, literal->decimal, out, err);
     case PB__EXPRESSION__LITERAL__LITERAL_TYPE_ARRAY: return decode_array(decoder, literal, out, err);
+    case PB__EXPRESSION__LITERAL__LITERAL_TYPE_MAP: return decode_map(decoder, literal, out, err);
+    case PB__EXPRESSION__LITERAL__LITERAL_TYPE_STRUCT: return decode_struct(decoder, literal, out, err);
     default:
         return fs_unsupported(err, "The `%s` literal", proto_field_name(&literal->base, literal->literal_type_case));
     }

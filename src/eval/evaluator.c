@@ -2,15 +2,34 @@
 #include "eval/node.h"
 #include "plan/expr_tools.h"
 
-static FsStatus compile(Arena *arena, const Expr *expr, ExprList input, Node *node, FsError *err) {
+/* The columns of a batch: the input's, and inside lambdas their variables. */
+typedef struct Columns {
+    ExprList input, variables;
+} Columns;
+
+static int32_t position_of(const Columns *columns, const Expr *expr) {
+    if (expr->kind == EXPR_COLUMN) return columns_find(columns->input, expr->id);
+    for (uint32_t i = columns->variables.count; i-- > 0;)
+        if (columns->variables.items[i]->id == expr->id) return (int32_t)(columns->input.count + i);
+    return -1;
+}
+
+static bool is_stored(const Expr *expr) { return expr->kind == EXPR_COLUMN || expr->kind == EXPR_VARIABLE; }
+
+static FsStatus compile(Arena *arena, const Expr *expr, Columns columns, Node *node, FsError *err) {
     FS_TRY(nesting_check(0, err));
     while (expr->kind == EXPR_ALIAS || expr->kind == EXPR_SORT_KEY) expr = expr->args.items[0];
     *node = (Node){.expr = expr, .column = READS_NO_COLUMN, .is_cheap = true};
     if (expr->constant) return FS_OK;
-    if (expr->kind == EXPR_COLUMN) {
-        node->column = columns_find(input, expr->id);
+    if (is_stored(expr)) {
+        node->column = position_of(&columns, expr);
         if (node->column >= 0) return FS_OK;
         return fs_fail(err, "INTERNAL_ERROR", "The column `%s` is missing from an operator's input.", expr->name);
+    }
+    if (expr->kind == EXPR_LAMBDA) {
+        node->column = READS_MANY_COLUMNS;
+        columns.variables =
+            exprs_concatenate(arena, columns.variables, (ExprList){expr->args.items + 1, expr->args.count - 1});
     }
     const BoundFunction *function = expr_function(expr);
     if (function) {
@@ -21,7 +40,7 @@ static FsStatus compile(Arena *arena, const Expr *expr, ExprList input, Node *no
     node->args = arena_array(arena, Node, node->arg_count);
     for (uint32_t i = 0; i < node->arg_count; i++) {
         Node *arg = &node->args[i];
-        FS_TRY(compile(arena, expr->args.items[i], input, arg, err));
+        FS_TRY(compile(arena, expr->args.items[i], columns, arg, err));
         node->is_cheap &= arg->is_cheap;
         if (arg->column != READS_NO_COLUMN && arg->column != node->column)
             node->column = node->column == READS_NO_COLUMN ? arg->column : READS_MANY_COLUMNS;
@@ -33,7 +52,8 @@ FsStatus evaluator_new(Arena *arena, const QueryContext *query, ExprList exprs, 
                        FsError *err) {
     Evaluator *evaluator = *out = arena_new(arena, Evaluator);
     *evaluator = (Evaluator){arena, query, arena_array(arena, Node, exprs.count)};
-    for (uint32_t i = 0; i < exprs.count; i++) FS_TRY(compile(arena, exprs.items[i], input, &evaluator->roots[i], err));
+    for (uint32_t i = 0; i < exprs.count; i++)
+        FS_TRY(compile(arena, exprs.items[i], (Columns){input}, &evaluator->roots[i], err));
     return FS_OK;
 }
 
@@ -86,7 +106,7 @@ FsStatus node_evaluate(Evaluator *evaluator, Node *node, Batch *batch, const Vec
         return FS_OK;
     }
     const Vector *column = node->column >= 0 ? batch_column(batch, (uint32_t)node->column) : NULL;
-    if (node->expr->kind == EXPR_COLUMN) {
+    if (is_stored(node->expr)) {
         *out = column;
         return FS_OK;
     }

@@ -19,8 +19,9 @@ typedef struct Node {
     const Expr *expr;
     struct Node *args;
     uint32_t arg_count;
-    int32_t column; /* the position of the only column that its value depends on, or a READS_ constant */
-    bool is_cheap;  /* and cannot fail, so it may run on rows whose result is not needed */
+    int32_t column;  /* the position of the only column that its value depends on, or a READS_ constant */
+    bool is_cheap;   /* and cannot fail, so it may run on rows whose result is not needed */
+    bool is_guarded; /* has failed, and from then on sees only rows where the arguments before it are not null */
     void *state;
     DictionaryMemo memo;
 } Node;
@@ -35,7 +36,12 @@ struct Evaluator {
 FS_MUST_CHECK FsStatus node_evaluate(Evaluator *evaluator, Node *node, Batch *batch, const Vector **out, FsError *err);
 
 /* call.c */
+Call call_on(Evaluator *evaluator, Node *node, const Batch *batch, const Vector *const *args);
 FS_MUST_CHECK FsStatus call_evaluate(Evaluator *evaluator, Node *node, Batch *batch, const Vector **out, FsError *err);
+
+/* lambda.c */
+FS_MUST_CHECK FsStatus higher_order_evaluate(Evaluator *evaluator, Node *node, Batch *batch, const Vector **out,
+                                             FsError *err);
 
 /* logic.c. `truth_evaluate` gives a bit for each row where a condition is true. */
 FS_MUST_CHECK FsStatus logic_evaluate(Evaluator *evaluator, Node *node, Batch *batch, const Vector **out, FsError *err);

@@ -59,15 +59,26 @@ FsStatus typed_cast(const Typer *typer, const Expr *value, const Type *type, Cas
     return make_cast(typer, value, type, mode, false, out);
 }
 
+const Expr *typed_lambda(Arena *arena, const Expr *body, ExprList variables) {
+    Expr *lambda = expr_new(arena, EXPR_LAMBDA);
+    lambda->args = exprs_concatenate(arena, ARGS(body), variables);
+    lambda->type = body->type;
+    lambda->nullable = body->nullable;
+    return lambda;
+}
+
 FsStatus typed_coerce(const Typer *typer, const Expr *value, const Type *type, const Expr **out) {
     *out = value;
     if (type_same(value->type, type)) return FS_OK;
-    return make_cast(typer, value, type, cast_mode_of(typer->settings), true, out);
+    if (value->kind != EXPR_LAMBDA) return make_cast(typer, value, type, cast_mode_of(typer->settings), true, out);
+    FS_TRY(typed_coerce(typer, value->args.items[0], type, out));
+    *out = typed_lambda(typer->arena, *out, (ExprList){value->args.items + 1, value->args.count - 1});
+    return FS_OK;
 }
 
 /* What a struct calls the field that it makes of this value, or NULL. */
 static const char *field_name_of(Arena *arena, const Expr *value) {
-    if (value->kind == EXPR_COLUMN || value->kind == EXPR_ALIAS) return value->name;
+    if (value->kind == EXPR_COLUMN || value->kind == EXPR_ALIAS || value->kind == EXPR_VARIABLE) return value->name;
     if (value->kind == EXPR_FIELD) return value->field_name;
     if (!expr_calls(value, "array_field") && !expr_calls(value, "map_value")) return NULL;
     const Expr *key = value->args.items[value->args.count - 1];

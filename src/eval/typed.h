@@ -19,6 +19,8 @@ const Expr *typed_null(Arena *arena, const Type *type);
 const Expr *typed_integer(Arena *arena, const Type *type, int64_t value);
 const Expr *typed_string(Arena *arena, const char *text);
 
+const Expr *typed_lambda(Arena *arena, const Expr *body, ExprList variables);
+
 /* Sets `constant` if the arguments are constant. An error is left for the rows that reach the expression. */
 FS_MUST_CHECK FsStatus typed_fold(const Typer *typer, Expr *expr, const Expr **out);
 

@@ -9,12 +9,7 @@ static bool is_subtraction(const Call *call) { return call_variant(call) == OP_S
 /* An addition may have its operands either way round. */
 static uint32_t interval_side(const Call *call) { return !type_is_interval(arg_type(call, 0)); }
 
-/* An interval of any kind, as the steps that Spark takes in turn. Wide enough to be negated. */
-typedef struct Steps {
-    Int128 months, days, micros;
-} Steps;
-
-static Steps steps_at(const Call *call, uint32_t index, uint32_t row, bool negated) {
+Steps steps_at(const Call *call, uint32_t index, uint32_t row, bool negated) {
     Steps steps = {0};
     if (arg_type(call, index)->kind == TYPE_YEAR_MONTH) {
         steps.months = arg_int(call, index, row);
@@ -28,8 +23,7 @@ static Steps steps_at(const Call *call, uint32_t index, uint32_t row, bool negat
     return negated ? (Steps){-steps.months, -steps.days, -steps.micros} : steps;
 }
 
-/* Months and days move the wall clock; the rest is elapsed time. */
-static bool add_steps(ZoneCursor *cursor, Steps steps, int64_t *micros) {
+bool add_steps(ZoneCursor *cursor, Steps steps, int64_t *micros) {
     if (steps.months != 0) {
         WallClock wall = zone_wall_clock(cursor, *micros);
         wall.days = calendar_add_months((int32_t)wall.days, (int32_t)steps.months);

@@ -145,8 +145,7 @@ void coerce_decimal_operands(Arena *arena, const Argument *args, const Type **ty
                        : coerce_decimal_for(arena, types[other]);
 }
 
-/* Operators match struct fields by position. */
-static bool same_but_for_names(const Type *a, const Type *b) {
+bool same_but_for_names(const Type *a, const Type *b) {
     if (a->kind != b->kind || a->field_count != b->field_count) return false;
     for (uint32_t i = 0; i < a->field_count; i++)
         if (!same_but_for_names(a->fields[i].type, b->fields[i].type)) return false;

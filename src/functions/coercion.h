@@ -27,6 +27,9 @@ bool coerce_decimal_holds(const Type *to, const Type *from);
  * beside a float the decimal becomes a double. */
 void coerce_decimal_operands(Arena *arena, const Argument *args, const Type **types);
 
+/* Matches struct fields by position, as operators do. */
+bool same_but_for_names(const Type *a, const Type *b);
+
 /* Casts both operands of an operator to their tightest type, which `accepts` must take. Fails with BINARY_OP_DIFF_TYPES
  * or BINARY_OP_WRONG_TYPE; `wanted` describes the accepted types. */
 FS_MUST_CHECK FsStatus coerce_operands(Arena *arena, BoundFunction *bound, bool (*accepts)(const Type *),

@@ -28,6 +28,8 @@ typedef struct Call {
     Arena *state_arena;
 
     uint32_t morsel; /* numbers the piece of input that these rows come from; the same on any number of threads */
+
+    const struct Lambdas *lambdas; /* for a function that takes them */
 } Call;
 
 typedef FsStatus Kernel(const Call *call, FsError *err);
@@ -132,6 +134,7 @@ typedef struct FunctionDef {
     Kernel *kernel;
     const AggregateOps *aggregate;
     BindFunction *bind;
+    const struct HigherOrder *higher_order; /* if it takes lambdas */
     /* In place of all those: a SQL expression in $1 to $9 that the call stands for, once the signature's casts are
      * made. */
     const char *expansion;
@@ -150,6 +153,9 @@ const FunctionDef *function_find(const char *name);
 /* Every row, family by family. */
 typedef LIST_OF(const FunctionDef *) FunctionList;
 FunctionList function_list(Arena *arena);
+
+/* Fails with WRONG_NUM_ARGS unless `first` or one of its overloads takes so many arguments. */
+FS_MUST_CHECK FsStatus function_check_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err);
 
 /* Chooses the overload and the implicit casts. Fails with Spark's condition; the caller adds the expression's text. */
 FS_MUST_CHECK FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uint32_t arg_count,

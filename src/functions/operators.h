@@ -18,4 +18,13 @@ void decimal_operator_bind(Arena *arena, BoundFunction *bound);
  * ordinary rules apply, as they do to two intervals of one kind. */
 FS_MUST_CHECK FsStatus time_operator_bind(Arena *arena, BoundFunction *bound, FsError *err);
 
+/* An interval of any kind, as the steps that Spark takes in turn. Wide enough to be negated. */
+typedef struct Steps {
+    Int128 months, days, micros;
+} Steps;
+
+Steps steps_at(const Call *call, uint32_t index, uint32_t row, bool negated);
+/* Months and days move the wall clock; the rest is elapsed time. False if the result is out of range. */
+FS_MUST_CHECK bool add_steps(ZoneCursor *cursor, Steps steps, int64_t *micros);
+
 RowRule negate_calendar_interval;

@@ -15,6 +15,15 @@ static const FunctionDef *const families[] = {
     rounding_functions,
     random_functions,
     cast_functions,
+    array_functions,
+    array_order_functions,
+    array_query_functions,
+    array_set_functions,
+    fold_functions,
+    higher_order_functions,
+    map_functions,
+    sequence_functions,
+    struct_edit_functions,
     constructor_functions,
     element_functions,
     generator_functions,
@@ -50,11 +59,12 @@ static const FunctionDef *next_overload(const FunctionDef *def) {
     return def[1].name && strcmp(def[1].name, def->name) == 0 ? def + 1 : NULL;
 }
 
-static FsStatus fail_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err) {
+FsStatus function_check_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err) {
     uint32_t fewest = UINT32_MAX, most = 0;
     for (const FunctionDef *def = first; def; def = next_overload(def)) {
         uint32_t min, max;
         signature_arity(def->signature, &min, &max);
+        if (arg_count >= min && arg_count <= max) return FS_OK;
         fewest = FS_MIN(fewest, min);
         most = FS_MAX(most, max);
     }
@@ -89,20 +99,19 @@ static bool needs_casts(const BoundFunction *bound, const Argument *args) {
 /* The first overload that takes the arguments as they are, else the first that takes them with casts. */
 static FsStatus choose_overload(Arena *arena, const FunctionDef *first, const Argument *args, uint32_t arg_count,
                                 const SqlSettings *settings, BoundFunction **out, FsError *err) {
-    bool arity_fits = false;
+    FS_TRY(function_check_arity(arena, first, arg_count, err));
     *out = NULL;
     for (const FunctionDef *def = first; def; def = next_overload(def)) {
         uint32_t min, max;
         signature_arity(def->signature, &min, &max);
         if (arg_count < min || arg_count > max) continue;
-        arity_fits = true;
         BoundFunction *bound = start_binding(arena, def, arg_count, settings);
         if (signature_apply(arena, args, bound, err) != FS_OK) continue;
         bool is_exact = !needs_casts(bound, args);
         if (is_exact || !*out) *out = bound;
         if (is_exact) break;
     }
-    return *out ? FS_OK : arity_fits ? FS_FAILED : fail_arity(arena, first, arg_count, err);
+    return *out ? FS_OK : FS_FAILED;
 }
 
 static bool is_nullable(const BoundFunction *bound, const Argument *args) {

@@ -57,6 +57,7 @@ static const TypeClass *find_class(Bytes name) {
     static const TypeClass classes[] = {
         {"any", TYPE_NULL, TYPE_STRUCT},
         {"orderable", TYPE_NULL, TYPE_STRUCT},
+        {"lambda", TYPE_NULL, TYPE_STRUCT},
         {"T", TYPE_NULL, TYPE_STRUCT},
         {"numeric", TYPE_BYTE, TYPE_DECIMAL, &type_double},
         {"integral", TYPE_BYTE, TYPE_LONG, &type_int},

@@ -10,7 +10,7 @@
  *                exact   there is no implicit cast, except from NULL
  *   type       a SQL type: int, string, decimal(16,6), array<string>; `timestamp` always has a zone
  *              a class: any, orderable, numeric, integral, decimal, any_timestamp, year_month, day_time, array, map,
- *                       struct
+ *                       struct, lambda
  *              $1: the type of an earlier argument
  *              T: the common type of all the arguments marked T
  *   result     a SQL type (whose array elements are nullable), year_month, day_time, $1, T, or ? if `bind` sets it

@@ -1,5 +1,6 @@
 /* Measuring strings, changing their case, and building them from others. */
 #include "functions/coercion.h"
+#include "functions/collections/collection.h"
 #include "functions/families.h"
 #include "functions/string_kernels.h"
 #include "text/letter_case.h"
@@ -179,11 +180,15 @@ const FunctionDef string_functions[] = {
     {"initcap", MAPPING, .kernel = case_kernel, .variant = CASE_TITLE,
      .summary = "Starts each word with a capital, and puts the rest in small letters."},
     {"reverse", MAPPING, .rule = reverse_rule, .summary = "The characters in reverse order."},
+    {"reverse", "array -> $1", FN_NEVER_FAILS, .kernel = array_reverse_kernel,
+     .summary = "The elements in reverse order."},
     {"ascii", "string -> int", FN_NEVER_FAILS, .rule = ascii_rule, .summary = "The code point of the first character."},
     {"chr", "bigint -> string", FN_NEVER_FAILS, .rule = chr_rule, .summary = "The character with this code modulo 256."},
     {"char", "bigint -> string", FN_NEVER_FAILS, .rule = chr_rule, .summary = "The same as `chr`."},
     {"concat", "[string|binary]... -> ?", STRING_TOTAL, .kernel = concat_kernel, .bind = bind_concat,
      .summary = "Joins strings or binaries."},
+    {"concat", "array, [any]... -> ?", FN_NEVER_FAILS, .kernel = concat_lists_kernel, .bind = bind_concat_lists,
+     .summary = "Joins arrays."},
     {"concat_ws", "string, [array<string>|string]... -> string", STRING_TOTAL | FN_SEES_NULLS,
      .kernel = concat_ws_kernel, .bind = bind_concat_ws,
      .summary = "Joins strings and arrays of them with a separator, leaving out nulls."},

@@ -35,13 +35,15 @@ typedef enum ExprKind {
     EXPR_CAST,       /* args[0] to `type` */
     EXPR_SORT_KEY,   /* args[0], `descending`, `nulls_first` */
     EXPR_PYTHON_UDF, /* `python`(args) */
-    EXPR_LAMBDA,     /* `parts` -> args[0] */
+    EXPR_LAMBDA,     /* `parts` -> args[0]; after analysis, the variables follow the body in `args` */
     /* `subquery`. The args are the values to the left of IN, then the value of each of its parameters. */
     EXPR_SUBQUERY,
 
     /* After analysis only. */
-    EXPR_COLUMN,    /* reads column `id` */
-    EXPR_OUTER,     /* the parameter `id` of the subquery that it stands in */
+    EXPR_COLUMN, /* reads column `id` */
+    EXPR_OUTER,  /* the parameter `id` of the subquery that it stands in */
+    /* A lambda's argument. `id` counts from the outermost lambda, and means the nearest variable that has it. */
+    EXPR_VARIABLE,
     EXPR_WINDOW,    /* `function` over a window */
     EXPR_CALL,      /* `function`(args) */
     EXPR_AGGREGATE, /* `function`(args) over a group; with `has_filter`, the last of args is the condition */
@@ -129,7 +131,7 @@ struct Expr {
             NameList parts;
             FrameTag frame_tag;
         };
-        struct { /* COLUMN, ALIAS, OUTER */
+        struct { /* COLUMN, ALIAS, OUTER, VARIABLE */
             ColumnId id;
             const char *qualifier; /* the table or alias that it can be named through, or NULL */
             const char *metadata;  /* a JSON object, or NULL */

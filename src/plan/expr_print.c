@@ -76,6 +76,10 @@ static void print_case(const Printer *printer, ExprList args) {
 
 static void print(const Printer *printer, const Expr *expr) {
     TextBuffer *out = printer->out;
+    if (expr->kind == EXPR_VARIABLE) {
+        text_puts(out, printer->for_plan && expr->name ? expr->name : "namedlambdavariable()");
+        return;
+    }
     if (expr->kind == EXPR_COLUMN || (expr->name && expr->kind != EXPR_ALIAS && !printer->for_plan)) {
         text_puts(out, expr->name);
         return;
@@ -108,6 +112,7 @@ static void print(const Printer *printer, const Expr *expr) {
         text_putc(out, ')');
         break;
     case EXPR_CASE: print_case(printer, expr->args); break;
+    case EXPR_LAMBDA: print_call(printer, "lambdafunction", NULL, expr->args, false); break;
     case EXPR_COALESCE: print_call(printer, "coalesce", NULL, expr->args, false); break;
     case EXPR_IN:
         print_template(printer, "($1 IN (", expr->args, false);

@@ -76,6 +76,7 @@ static bool functions_equal(const BoundFunction *a, const BoundFunction *b) {
 /* Compares two nodes of one kind, their arguments aside. */
 static bool nodes_equal(const Expr *a, const Expr *b) {
     switch (a->kind) {
+    case EXPR_VARIABLE:
     case EXPR_COLUMN: return a->id == b->id;
     case EXPR_LITERAL: return literals_equal(a->value, b->value);
     case EXPR_FIELD: return a->field_index == b->field_index;

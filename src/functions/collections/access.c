@@ -18,8 +18,7 @@ static FsStatus element_kernel(const Call *call, FsError *err) {
     for (uint32_t row = 0; row < call->row_count; row++) {
         Span span = arg_span(call, 0, row);
         int32_t given = (int32_t)arg_integer(call, 1, row);
-        if (from_one && given == 0)
-            return fs_fail(err, "INVALID_INDEX_OF_ZERO", "The index 0 is invalid. The first element has the index 1.");
+        if (from_one && given == 0) return fail_index_of_zero(err);
         int64_t index = !from_one ? given : given > 0 ? given - 1 : (int64_t)span.length + given;
         bool inside = index >= 0 && index < span.length;
         if (!inside && is_strict) return fail_index(call, given, span.length, err);

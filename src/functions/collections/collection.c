@@ -23,6 +23,21 @@ FsStatus picker_finish(const Picker *picker, const Vector *const *pool) {
     return FS_OK;
 }
 
+FsStatus put_kept_elements(const Call *call, const Vector *compact, const uint8_t *flags, FsError *err) {
+    Picker picker;
+    FS_TRY(picker_start(call, element_count(compact), &picker, err));
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        Span span = span_at(compact, row);
+        for (uint32_t at = span.offset; at < span.offset + span.length; at++) {
+            picker.picks[picker.count] = at;
+            picker.count += flags[at] != 0;
+        }
+        picker_end_row(&picker, row);
+    }
+    call->result->validity = compact->validity;
+    return picker_finish(&picker, compact->children);
+}
+
 FsStatus args_pooled(const Call *call, uint32_t count, const Vector **out, FsError *err) {
     if (count == 1) return vector_compact(call->arena, call->args[0], out, err);
     return vectors_concatenate(call->arena, arg_type(call, 0), call->args, count, out, err);
@@ -41,6 +56,16 @@ FsStatus check_array_length(const Call *call, Int128 length, const char *paramet
                        call->function->def->name, MAX_ELEMENTS);
     return fs_fail(err, "COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER", "The `%s` of `%s` asks for more than %d elements.",
                    parameter, call->function->def->name, MAX_ELEMENTS);
+}
+
+FsStatus fail_index_of_zero(FsError *err) {
+    return fs_fail(err, "INVALID_INDEX_OF_ZERO", "The index 0 is invalid. The first element has the index 1.");
+}
+
+FsStatus fail_field_lookup(Arena *arena, const Type *type, const char *name, uint32_t matches, FsError *err) {
+    const char *in = type_sql_name(arena, type);
+    if (matches == 0) return fs_fail(err, "FIELD_NOT_FOUND", "No such struct field `%s` in %s.", name, in);
+    return fs_fail(err, "AMBIGUOUS_REFERENCE_TO_FIELDS", "The field `%s` appears %u times in %s.", name, matches, in);
 }
 
 FsStatus coerce_with_element(Arena *arena, BoundFunction *bound, TypeKind kind, uint32_t index, bool widens,

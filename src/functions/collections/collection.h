@@ -21,6 +21,21 @@ static inline FsStatus put_span(const Call *call, uint32_t row, Span span) {
     return FS_OK;
 }
 
+static inline bool span_has_null(const Vector *elements, Span span) {
+    for (uint32_t at = span.offset; elements->validity && at < span.offset + span.length; at++)
+        if (!bitmap_get(elements->validity, at)) return true;
+    return false;
+}
+
+/* Orders two elements that are not null. A constant `layout` makes that a few instructions; LAYOUT_STRUCT suits all. */
+static FS_ALWAYS_INLINE int element_compare(Layout layout, const Vector *elements, uint32_t a, uint32_t b) {
+    const void *values = elements->values;
+    if (layout == LAYOUT_DOUBLE) return double_compare(((const double *)values)[a], ((const double *)values)[b]);
+    if (layout > LAYOUT_INT64) return value_compare(elements, a, elements, b);
+    int64_t x = integer_load(layout, values, a), y = integer_load(layout, values, b);
+    return (x > y) - (x < y);
+}
+
 /* Replaces the whole result. */
 FsStatus put_vector(const Call *call, const Vector *values);
 /* Gives the result the rows and nulls of `lists`. Its children are left to the caller. */
@@ -49,6 +64,9 @@ static inline void picker_end_row(Picker *picker, uint32_t row) {
 /* `pool` has one vector for an array, and two for a map. */
 FsStatus picker_finish(const Picker *picker, const Vector *const *pool);
 
+/* Makes the result from the elements of `compact` whose flag is set. */
+FS_MUST_CHECK FsStatus put_kept_elements(const Call *call, const Vector *compact, const uint8_t *flags, FsError *err);
+
 /* The first `count` arguments as one compact vector: argument i's row is at i * row_count + row. */
 FS_MUST_CHECK FsStatus args_pooled(const Call *call, uint32_t count, const Vector **out, FsError *err);
 
@@ -57,6 +75,11 @@ uint64_t total_length(const Vector *lists);
 
 /* `parameter` names the argument that asked for so many elements, or is NULL. */
 FS_MUST_CHECK FsStatus check_array_length(const Call *call, Int128 length, const char *parameter, FsError *err);
+
+FS_MUST_CHECK FsStatus fail_index_of_zero(FsError *err);
+/* For a name that `matches` fields of the struct have, where it should be one. */
+FS_MUST_CHECK FsStatus fail_field_lookup(Arena *arena, const Type *type, const char *name, uint32_t matches,
+                                         FsError *err);
 
 /* Casts the elements or keys of argument 0, which should be a `kind`, and the argument `index` to one type. With
  * `widens`, decimals grow to make that possible. */
@@ -78,6 +101,11 @@ FS_MUST_CHECK FsStatus search_elements(const Call *call, const uint32_t **positi
 FS_MUST_CHECK FsStatus map_settle_keys(const Call *call, FsError *err);
 FS_MUST_CHECK FsStatus check_map_key_type(Arena *arena, const Type *key, FsError *err);
 
-/* arrays.c. The overloads of functions that also take strings. */
-BindFunction bind_array_concat;
-Kernel array_concat_kernel, array_reverse_kernel;
+/* arrays.c. Both serve arrays and maps. */
+BindFunction bind_concat_lists;
+Kernel concat_lists_kernel;
+
+Kernel array_reverse_kernel;
+/* Gives each row of the result the length of the longest of the first `count` arguments, or null, and their elements
+ * padded to that length in `columns`. */
+FS_MUST_CHECK FsStatus zip_arrays(const Call *call, uint32_t count, const Vector **columns, FsError *err);

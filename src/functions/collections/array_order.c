@@ -1,0 +1,106 @@
+/* Sorts arrays. Equal elements keep their order. */
+#include "functions/collections/higher_order.h"
+#include "functions/families.h"
+
+enum { SHORT_RUN = 16 };
+
+typedef struct Ordering {
+    const Vector *elements;
+    int sign;
+    uint32_t *spare; /* as long as any run */
+} Ordering;
+
+static FS_ALWAYS_INLINE bool precedes(Layout layout, const Ordering *ordering, uint32_t a, uint32_t b) {
+    return ordering->sign * element_compare(layout, ordering->elements, a, b) < 0;
+}
+
+static FS_ALWAYS_INLINE void merge(Layout layout, const Ordering *ordering, uint32_t *run, size_t middle, size_t end) {
+    const uint32_t *left = memcpy(ordering->spare, run, middle * sizeof(*run));
+    for (size_t i = 0, j = middle, out = 0; i < middle; out++)
+        run[out] = j < end && precedes(layout, ordering, run[j], left[i]) ? run[j++] : left[i++];
+}
+
+static FS_ALWAYS_INLINE void merge_sort(Layout layout, const Ordering *ordering, uint32_t *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        uint32_t item = items[i];
+        size_t to = i;
+        for (; to % SHORT_RUN != 0 && precedes(layout, ordering, item, items[to - 1]); to--) items[to] = items[to - 1];
+        items[to] = item;
+    }
+    for (size_t width = SHORT_RUN; width < count; width *= 2)
+        for (size_t start = 0; start + width < count; start += 2 * width)
+            merge(layout, ordering, items + start, width, FS_MIN(2 * width, count - start));
+}
+
+static void sort_positions(const Ordering *ordering, uint32_t *items, size_t count) {
+    switch (ordering->elements->type->layout) {
+    case LAYOUT_INT32: merge_sort(LAYOUT_INT32, ordering, items, count); break;
+    case LAYOUT_INT64: merge_sort(LAYOUT_INT64, ordering, items, count); break;
+    case LAYOUT_DOUBLE: merge_sort(LAYOUT_DOUBLE, ordering, items, count); break;
+    default: merge_sort(LAYOUT_STRUCT, ordering, items, count); break;
+    }
+}
+
+static void add_nulls(Picker *picker, const Vector *elements, Span span) {
+    for (uint32_t at = span.offset; elements->validity && at < span.offset + span.length; at++)
+        if (vector_is_null(elements, at)) picker_add(picker, at);
+}
+
+/* `sort_array` has a direction and counts null as least; `array_sort` counts it as greatest. */
+static FsStatus sort_kernel(const Call *call, FsError *err) {
+    const Vector *elements = arg_elements(call, 0);
+    uint64_t total = total_length(call->args[0]);
+    Picker picker;
+    FS_TRY(picker_start(call, total, &picker, err));
+    Ordering ordering = {elements, .spare = arena_array(call->arena, uint32_t, total)};
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        Span span = arg_span(call, 0, row);
+        ordering.sign = call->arg_count == 1 || arg_bool(call, 1, row) ? 1 : -1;
+        bool nulls_first = ordering.sign > 0 && !call->function->def->higher_order;
+        if (nulls_first) add_nulls(&picker, elements, span);
+        uint32_t start = picker.count;
+        for (uint32_t at = span.offset; at < span.offset + span.length; at++)
+            if (!vector_is_null(elements, at)) picker_add(&picker, at);
+        sort_positions(&ordering, picker.picks + start, picker.count - start);
+        if (!nulls_first) add_nulls(&picker, elements, span);
+        picker_end_row(&picker, row);
+        if (span.length > SHORT_RUN) FS_TRY(query_check_cancelled(call->query, err));
+    }
+    return picker_finish(&picker, &elements);
+}
+
+static FsStatus bind_sort(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    return check_orderable(arena, bound->def->name, bound->result_type, err);
+}
+
+static FsStatus bind_comparator(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    if (args[1].type->kind == TYPE_INT) return FS_OK;
+    return fs_fail(err, "DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE", "The comparator must give an \"INT\", not \"%s\".",
+                   type_sql_name(arena, args[1].type));
+}
+
+static FsStatus comparator_parameters(const LambdaSite *site, FieldList *out, FsError *err) {
+    FS_TRY(lambda_takes_elements(site, 0, TYPE_ARRAY, out, err));
+    return lambda_takes_elements(site, 0, TYPE_ARRAY, out, err);
+}
+
+static const HigherOrder with_comparator = {1, comparator_parameters};
+
+/* Spark names the column after the comparator that it supplies. */
+#define X "namedlambdavariable()"
+#define DEFAULT_COMPARATOR                                                                                           \
+    "lambdafunction((IF(((" X " IS NULL) AND (" X " IS NULL)), 0, (IF((" X " IS NULL), 1, (IF((" X " IS NULL), -1, " \
+    "(IF((" X " < " X "), -1, (IF((" X " > " X "), 1, 0)))))))))), " X ", " X ")"
+
+/* clang-format off */
+const FunctionDef array_order_functions[] = {
+    {"sort_array", ARRAY ", [const exact boolean=true] -> $1", FN_NEVER_FAILS, .kernel = sort_kernel, .bind = bind_sort,
+     .summary = "Sorts ascending with nulls first, or descending with nulls last."},
+    {"array_sort", "array -> $1", FN_NEVER_FAILS, .kernel = sort_kernel, .bind = bind_sort,
+     .higher_order = &with_comparator, .display = "array_sort($1, " DEFAULT_COMPARATOR ")",
+     .summary = "Sorts ascending with nulls last."},
+    {"array_sort", "array, lambda -> $1", FN_SEES_NULLS, .kernel = comparator_sort_kernel, .bind = bind_comparator,
+     .higher_order = &with_comparator, .summary = "Sorts by a comparator."},
+    {0},
+};
+/* clang-format on */
