@@ -22,6 +22,7 @@ extern const FunctionDef map_functions[];
 extern const FunctionDef pick_aggregates[];
 extern const FunctionDef predicate_functions[];
 extern const FunctionDef random_functions[];
+extern const FunctionDef regex_functions[];
 extern const FunctionDef rounding_functions[];
 extern const FunctionDef sequence_functions[];
 extern const FunctionDef string_functions[];

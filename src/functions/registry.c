@@ -29,6 +29,7 @@ static const FunctionDef *const families[] = {
     generator_functions,
     date_functions,
     timestamp_functions,
+    regex_functions,
     string_functions,
     substring_functions,
     like_functions,
