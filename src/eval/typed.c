@@ -50,6 +50,7 @@ static FsStatus make_cast(const Typer *typer, const Expr *value, const Type *typ
     if (cast_bind(typer->arena, value->type, value->nullable, type, mode, typer->settings, &cast->function,
                   typer->err) != FS_OK)
         return fail_in(typer, expr_name(typer->arena, cast, typer->settings));
+    cast->function = cast_of_constant(typer->arena, cast->function, value->constant);
     cast->type = cast->function->result_type;
     cast->nullable = cast->function->nullable;
     return typed_fold(typer, cast, out);

@@ -12,6 +12,9 @@ FS_MUST_CHECK FsStatus cast_bind(Arena *arena, const Type *from, bool from_nulla
 /* For the `bind` of a function that is a cast of its one argument, such as `to_date`. */
 FS_MUST_CHECK FsStatus cast_adopt(Arena *arena, const Type *to, BoundFunction *bound, FsError *err);
 
+/* The same function, unless it casts a constant such as 'today' to a date or timestamp. `constant` may be NULL. */
+const BoundFunction *cast_of_constant(Arena *arena, const BoundFunction *cast, const Vector *constant);
+
 bool cast_is_allowed(const Type *from, const Type *to, CastMode mode);
 /* Whether Spark declares the cast nullable even for a value that is not. */
 bool cast_may_give_null(const Type *from, const Type *to, CastMode mode);

@@ -80,6 +80,25 @@ static FsStatus to_timestamp_rule(const Call *call, uint32_t row, FsError *err) 
     return valid ? put_long(call, row, micros) : cast_fail_invalid(call, row, err);
 }
 
+static FsStatus to_special_time_rule(const Call *call, uint32_t row, FsError *err) {
+    int64_t value;
+    bool valid = special_time_parse(arg_bytes(call, 0, row), call->result->type->kind, call->query->start_micros,
+                                    call->function->settings.zone, &value);
+    return valid ? put_integer(call, row, value) : cast_fail_invalid(call, row, err);
+}
+
+const BoundFunction *cast_of_constant(Arena *arena, const BoundFunction *cast, const Vector *constant) {
+    int64_t value;
+    if (!constant || (cast->rule != to_date_rule && cast->rule != to_timestamp_rule) ||
+        constant->type->kind != TYPE_STRING || vector_is_null(constant, 0) ||
+        !special_time_parse(vector_bytes_at(constant, 0), TYPE_DATE, 0, time_zone_utc(), &value))
+        return cast;
+    BoundFunction *special = arena_copy(arena, cast, sizeof(*cast));
+    special->rule = to_special_time_rule;
+    special->flags |= FN_PER_QUERY;
+    return special;
+}
+
 static FsStatus to_interval_rule(const Call *call, uint32_t row, FsError *err) {
     const Type *to = call->result->type;
     int64_t value;

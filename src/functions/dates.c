@@ -1,9 +1,12 @@
 /* Functions of dates. A timestamp reaches them through the cast to a date, which has already reduced a batch to its few
  * distinct days. */
+#include <strings.h>
+
 #include "functions/families.h"
 #include "functions/kernel.h"
 #include "functions/operators.h"
 #include "functions/time_units.h"
+#include "text/date_pattern.h"
 #include "text/number_text.h"
 
 static FS_ALWAYS_INLINE CivilDate arg_date(const Call *call, uint32_t row) {
@@ -72,6 +75,26 @@ static FsStatus add_months_rule(const Call *call, uint32_t row, FsError *err) {
     return days == (int32_t)days ? put_int(call, row, (int32_t)days) : fail_time_overflow(call, row, err);
 }
 
+static FsStatus dayname_rule(const Call *call, uint32_t row, FsError *err) {
+    return put_borrowed(call, row, (Bytes){weekday_names[calendar_weekday(arg_int(call, 0, row))], 3});
+}
+
+static FsStatus monthname_rule(const Call *call, uint32_t row, FsError *err) {
+    return put_borrowed(call, row, (Bytes){month_names[arg_date(call, row).month - 1], 3});
+}
+
+static FsStatus next_day_rule(const Call *call, uint32_t row, FsError *err) {
+    Bytes name = arg_bytes(call, 1, row);
+    int32_t days = arg_int(call, 0, row);
+    for (int weekday = 0; weekday < 7; weekday++) {
+        const char *full = weekday_names[weekday];
+        if (name.size == 2 || name.size == 3 ? strncasecmp(name.data, full, name.size) == 0 : text_is_word(name, full))
+            return put_integer(call, row, (int64_t)days + 1 + (weekday + 6 - calendar_weekday(days)) % 7);
+    }
+    return fail_if_ansi(call, row, err, "ILLEGAL_DAY_OF_WEEK", "%s is not a day of the week.",
+                        arg_as_sql(call, 1, row));
+}
+
 /* A count of days is a small integer, but a string is read as one: any in ANSI mode, otherwise a constant. */
 static FsStatus bind_day_count(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     const Argument *count = &args[1];
@@ -100,6 +123,13 @@ const FunctionDef date_functions[] = {
     {"weekday", "date -> int", TOTAL, .kernel = weekday_kernel, .summary = "The day of the week, from 0 for Monday."},
     {"dayofyear", "date -> int", TOTAL, .rule = dayofyear_rule, .summary = "The day of the year, from 1."},
     {"weekofyear", "date -> int", TOTAL, .rule = weekofyear_rule, .summary = "The ISO 8601 week."},
+    {"dayname", "date -> string", TOTAL, .rule = dayname_rule, .summary = "The day of the week, as 'Mon'."},
+    {"monthname", "date -> string", TOTAL, .rule = monthname_rule, .summary = "The month, as 'Jan'."},
+    {"unix_date", "exact date -> int", TOTAL, .kernel = pass_through, .summary = "The days since 1970."},
+    {"date_from_unix_date", "int -> date", TOTAL, .kernel = pass_through,
+     .summary = "The date so many days after 1970."},
+    {"next_day", "date, string -> date", FN_ALWAYS_NULLABLE, .rule = next_day_rule,
+     .summary = "The first later date that falls on a day of the week."},
     {"last_day", "date -> date", TOTAL, .rule = last_day_rule, .summary = "The last day of the month."},
     {"trunc", "date, string -> date", FN_NEVER_FAILS | FN_ALWAYS_NULLABLE, .rule = trunc_rule,
      .summary = "The first day of the week, month, quarter or year."},

@@ -99,28 +99,25 @@ static FsStatus instr_rule(const Call *call, uint32_t row, FsError *err) {
                        search.found ? utf16_length(bytes_before(search.text, regex_match_start(search.regex))) + 1 : 0);
 }
 
-static FsStatus replace_rule(const Call *call, uint32_t row, FsError *err) {
+static FsStatus replace_rule(const Call *call, uint32_t row, TextBuffer *out, FsError *err) {
     Bytes text = subject_at(call, row);
     size_t start = utf16_offset(text, (size_t)int_or(call, 3, row, 1) - 1), copied = 0;
     Search search;
     FS_TRY(search_in(call, row, bytes_from(text, start), &search, err));
-    if (!search.found || (start > 0 && start == text.size)) return put_borrowed(call, row, text);
-    TextBuffer out = text_make(call->arena);
-    text_extend(&out, text.size);
-    out.size = 0;
-    while (search.found) {
-        text_append(&out, bytes_between(text, copied, start + regex_match_start(search.regex)));
-        if (!regex_expand(search.regex, text_at(call, 2, row), &out))
+    while (search.found && (start == 0 || start < text.size)) {
+        text_append(out, bytes_between(text, copied, start + regex_match_start(search.regex)));
+        if (!regex_expand(search.regex, text_at(call, 2, row), out))
             return fs_fail(err, "INVALID_REGEXP_REPLACE",
                            "The replacement %s names a group that the pattern lacks, or ends with a backslash.",
                            arg_as_sql(call, 2, row));
-        FS_TRY(check_text_size(call, &out, err));
+        FS_TRY(check_text_size(call, out, err));
         copied = start + regex_match_end(search.regex);
         FS_TRY(search_next(&search, err));
     }
-    text_append(&out, bytes_from(text, copied));
-    return put_text(call, row, &out, err);
+    text_append(out, bytes_from(text, copied));
+    return FS_OK;
 }
+TEXT_KERNEL(replace_kernel, replace_rule)
 
 static FsStatus bind_replace(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     const Vector *position = bound->arg_count > 3 ? args[3].constant : NULL;
@@ -219,8 +216,9 @@ const FunctionDef regex_functions[] = {
      .summary = "The first match, or null."},
     {"regexp_instr", "string, string, [int=0] -> int", FN_TAKES_CONSTANTS, .rule = instr_rule,
      .summary = "The position of the first match, or 0."},
-    {"regexp_replace", "string, string, string, [const int=1] -> string", FN_TAKES_CONSTANTS, .rule = replace_rule,
-     .bind = bind_replace, .summary = "Replaces each match; `$1` in the replacement is the first group."},
+    {"regexp_replace", "string, string, string, [const int=1] -> string", FN_TAKES_CONSTANTS,
+     .kernel = replace_kernel, .bind = bind_replace,
+     .summary = "Replaces each match; `$1` in the replacement is the first group."},
     {"split", "string, string, [int=-1] -> ?", FN_TAKES_CONSTANTS, .kernel = split_kernel, .bind = bind_split,
      .summary = "The parts between the matches."},
     {"str_to_map", "string, [string=,], [string=:] -> map<string,string>", FN_TAKES_CONSTANTS,

@@ -29,6 +29,10 @@ static const FunctionDef *const families[] = {
     generator_functions,
     date_functions,
     timestamp_functions,
+    time_pattern_functions,
+    time_field_functions,
+    time_span_functions,
+    time_constructor_functions,
     regex_functions,
     string_functions,
     substring_functions,
@@ -133,6 +137,6 @@ FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uin
     if (bound->def->bind) FS_TRY(bound->def->bind(arena, args, bound, err));
     if (!bound->kernel && bound->rule) bound->kernel = run_rule;
     bound->nullable = is_nullable(bound, args);
-    *out = bound;
+    *out = arg_count == 1 ? cast_of_constant(arena, bound, args[0].constant) : bound;
     return FS_OK;
 }

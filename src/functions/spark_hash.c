@@ -1,12 +1,11 @@
-/* `hash` and `xxhash64`, bit for bit as in Spark. Each value's hash seeds the next, and nulls are skipped. */
+/* Each value's hash seeds the next, and nulls are skipped. */
+#include "functions/spark_hash.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "functions/families.h"
 #include "functions/kernel.h"
-
-enum { MURMUR3, XXHASH64 };
-enum { FIRST_SEED = 42 };
 
 static FS_ALWAYS_INLINE uint32_t rotate_left(uint32_t value, int bits) { return value << bits | value >> (32 - bits); }
 
@@ -28,12 +27,16 @@ static FS_ALWAYS_INLINE uint32_t murmur_bytes(const char *data, size_t size, uin
     return state ^ state >> 16;
 }
 
-static FS_ALWAYS_INLINE uint64_t hash_bytes(int algorithm, const void *data, size_t size, uint64_t seed) {
-    return algorithm == MURMUR3 ? murmur_bytes(data, size, (uint32_t)seed) : XXH64(data, size, seed);
+static FS_ALWAYS_INLINE uint64_t hash_bytes(SparkHash algorithm, const void *data, size_t size, uint64_t seed) {
+    return algorithm == HASH_MURMUR3 ? murmur_bytes(data, size, (uint32_t)seed) : XXH64(data, size, seed);
+}
+
+uint64_t spark_hash_bytes(SparkHash algorithm, Bytes bytes, uint64_t seed) {
+    return hash_bytes(algorithm, bytes.data, bytes.size, seed);
 }
 
 /* As Java's BigInteger.toByteArray: big-endian, in the fewest bytes that keep the sign. */
-static uint64_t hash_wide_decimal(int algorithm, Int128 value, uint64_t seed) {
+static uint64_t hash_wide_decimal(SparkHash algorithm, Int128 value, uint64_t seed) {
     char bytes[sizeof(value)];
     size_t size = 0;
     do {
@@ -43,7 +46,7 @@ static uint64_t hash_wide_decimal(int algorithm, Int128 value, uint64_t seed) {
     return hash_bytes(algorithm, bytes + sizeof(bytes) - size, size, seed);
 }
 
-static FS_ALWAYS_INLINE uint64_t hash_scalar(int algorithm, Layout layout, const void *values, size_t row,
+static FS_ALWAYS_INLINE uint64_t hash_scalar(SparkHash algorithm, Layout layout, const void *values, size_t row,
                                              uint64_t seed) {
     if (layout == LAYOUT_STRING) {
         Bytes text = string_bytes((const StringView *)values + row);
@@ -60,7 +63,7 @@ static FS_ALWAYS_INLINE uint64_t hash_scalar(int algorithm, Layout layout, const
     return hash_bytes(algorithm, &(int32_t){(int32_t)value}, sizeof(int32_t), seed);
 }
 
-static uint64_t hash_value(int algorithm, const Vector *vector, uint32_t row, uint64_t seed) {
+uint64_t spark_hash_value(SparkHash algorithm, const Vector *vector, uint32_t row, uint64_t seed) {
     if (vector_is_null(vector, row)) return seed;
     const Type *type = vector->type;
     if (type->kind == TYPE_CALENDAR_INTERVAL) {
@@ -73,17 +76,17 @@ static uint64_t hash_value(int algorithm, const Vector *vector, uint32_t row, ui
     Span span = type->layout == LAYOUT_LIST ? ((const Span *)vector->values)[row] : (Span){row, 1};
     for (uint32_t i = 0; i < span.length; i++)
         for (uint32_t field = 0; field < type->field_count; field++)
-            seed = hash_value(algorithm, vector->children[field], span.offset + i, seed);
+            seed = spark_hash_value(algorithm, vector->children[field], span.offset + i, seed);
     return seed;
 }
 
-static FS_ALWAYS_INLINE void hash_column(int algorithm, Layout layout, const Vector *column, uint64_t *restrict hashes,
-                                         size_t count) {
+static FS_ALWAYS_INLINE void hash_column(SparkHash algorithm, Layout layout, const Vector *column,
+                                         uint64_t *restrict hashes, size_t count) {
     const void *values = column->values;
     for (size_t row = 0; row < count; row++) hashes[row] = hash_scalar(algorithm, layout, values, row, hashes[row]);
 }
 
-static FS_ALWAYS_INLINE void hash_arguments(int algorithm, const Call *call, uint64_t *hashes) {
+static FS_ALWAYS_INLINE void hash_arguments(SparkHash algorithm, const Call *call, uint64_t *hashes) {
     for (uint32_t i = 0; i < call->arg_count; i++) {
         const Vector *column = call->args[i];
         Layout layout = column->type->layout;
@@ -95,19 +98,19 @@ static FS_ALWAYS_INLINE void hash_arguments(int algorithm, const Call *call, uin
             hash_column(algorithm, LAYOUT_STRING, column, hashes, call->row_count);
         else
             for (uint32_t row = 0; row < call->row_count; row++)
-                hashes[row] = hash_value(algorithm, column, row, hashes[row]);
+                hashes[row] = spark_hash_value(algorithm, column, row, hashes[row]);
     }
 }
 
 FS_KERNEL(FsStatus, hash_kernel, (const Call *call, FsError *err), (call, err)) {
     uint64_t *hashes = arena_array(call->arena, uint64_t, call->row_count);
-    for (uint32_t row = 0; row < call->row_count; row++) hashes[row] = FIRST_SEED;
-    if (call_variant(call) == XXHASH64) {
-        hash_arguments(XXHASH64, call, hashes);
+    for (uint32_t row = 0; row < call->row_count; row++) hashes[row] = SPARK_HASH_SEED;
+    if (call_variant(call) == HASH_XXHASH64) {
+        hash_arguments(HASH_XXHASH64, call, hashes);
         call->result->values = hashes;
         return FS_OK;
     }
-    hash_arguments(MURMUR3, call, hashes);
+    hash_arguments(HASH_MURMUR3, call, hashes);
     for (uint32_t row = 0, count = call->row_count; row < count; row++) put_int(call, row, (int32_t)hashes[row]);
     return FS_OK;
 }
@@ -128,8 +131,8 @@ static FsStatus bind_hash(Arena *arena, const Argument *args, BoundFunction *bou
 
 /* clang-format off */
 const FunctionDef hash_functions[] = {
-    {"hash", "any... -> int", HASH, .variant = MURMUR3, .summary = "Spark's 32-bit Murmur3 hash of the arguments."},
-    {"xxhash64", "any... -> bigint", HASH, .variant = XXHASH64, .summary = "The 64-bit xxHash of the arguments."},
+    {"hash", "any... -> int", HASH, .variant = HASH_MURMUR3, .summary = "Spark's 32-bit Murmur3 hash of the arguments."},
+    {"xxhash64", "any... -> bigint", HASH, .variant = HASH_XXHASH64, .summary = "The 64-bit xxHash of the arguments."},
     {0},
 };
 /* clang-format on */

@@ -6,9 +6,14 @@ FsStatus check_text_size(const Call *call, const TextBuffer *text, FsError *err)
                                          : arena_check(call->arena, err);
 }
 
-FsStatus put_text(const Call *call, uint32_t row, const TextBuffer *text, FsError *err) {
-    FS_TRY(check_text_size(call, text, err));
-    return put_borrowed(call, row, text_bytes(text));
+FsStatus each_text(const Call *call, TextRule *rule, FsError *err) {
+    TextBuffer text = text_make(call->arena);
+    for (uint32_t row = 0; row < call->row_count; row++, text.size = 0) {
+        FS_TRY(rule(call, row, &text, err));
+        FS_TRY(check_text_size(call, &text, err));
+        if (!vector_is_null(call->result, row)) put_bytes(call, row, text_bytes(&text));
+    }
+    return FS_OK;
 }
 
 FsStatus put_joined(const Call *call, uint32_t row, const Bytes *parts, size_t count, FsError *err) {

@@ -39,8 +39,14 @@ static FS_ALWAYS_INLINE int32_t int_or(const Call *call, uint32_t index, uint32_
 
 /* Fails if text that is being built in `call->arena` has outgrown a string or the budget. */
 FS_MUST_CHECK FsStatus check_text_size(const Call *call, const TextBuffer *text, FsError *err);
-FS_MUST_CHECK FsStatus put_text(const Call *call, uint32_t row, const TextBuffer *text, FsError *err);
 FS_MUST_CHECK FsStatus put_joined(const Call *call, uint32_t row, const Bytes *parts, size_t count, FsError *err);
+
+/* Writes a row's string to an empty buffer that is used again for the next row, or calls `put_null`. */
+typedef FsStatus TextRule(const Call *call, uint32_t row, TextBuffer *out, FsError *err);
+FS_MUST_CHECK FsStatus each_text(const Call *call, TextRule *rule, FsError *err);
+
+#define TEXT_KERNEL(name, rule) \
+    static FsStatus name(const Call *call, FsError *err) { return each_text(call, rule, err); }
 
 /* Builds what a function needs from a pattern, in an arena that lives until the pattern changes. */
 typedef FsStatus PatternCompiler(const Call *call, Arena *arena, Bytes pattern, void **out, FsError *err);

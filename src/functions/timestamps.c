@@ -1,7 +1,9 @@
 /* Functions of timestamps, and of the clock. */
-#include "functions/cast.h"
+#include <math.h>
+
 #include "functions/coercion.h"
 #include "functions/families.h"
+#include "functions/string_kernels.h"
 #include "functions/time_kernels.h"
 #include "functions/time_units.h"
 
@@ -104,17 +106,75 @@ static FsStatus current_timezone_rule(const Call *call, uint32_t row, FsError *e
     return put_borrowed(call, row, bytes_of(time_zone_name(call->function->settings.zone)));
 }
 
-/* Without a pattern, `to_date` and its kin are casts. */
-static FsStatus bind_conversion(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    if (bound->arg_count > 1) return fs_unsupported(err, "`%s` with a pattern", bound->def->name);
-    const Type *to = bound->def->variant ? session_timestamp_type(&bound->settings) : bound->result_type;
-    if (type_is_numeric(bound->arg_types[0]) && to->kind != TYPE_TIMESTAMP) bound->arg_types[0] = &type_string;
-    return cast_adopt(arena, to, bound, err);
+static FsStatus unix_time_rule(const Call *call, uint32_t row, FsError *err) {
+    return put_long(call, row, floor_div(arg_long(call, 0, row), call_variant(call)));
+}
+
+static FsStatus from_unix_time_rule(const Call *call, uint32_t row, FsError *err) {
+    if (type_is_floating(arg_type(call, 0))) {
+        double seconds = arg_floating(call, 0, row);
+        return isfinite(seconds) ? put_long(call, row, saturate(seconds * MICROS_PER_SECOND, LAYOUT_INT64))
+                                 : put_null(call, row);
+    }
+    Decimal count = arg_decimal(call, 0, row);
+    Int128 micros;
+    if (count.scale > 6 && count.unscaled % powers_of_ten[count.scale - 6] != 0)
+        return fs_fail(err, "ARITHMETIC_OVERFLOW", "A timestamp cannot hold a fraction of a microsecond.");
+    bool fits =
+        decimal_multiply(count, (Decimal){call_variant(call), 0}, 0, &micros) && layout_holds(LAYOUT_INT64, micros);
+    return fits ? put_integer(call, row, micros) : fail_time_overflow(call, row, err);
+}
+
+static FsStatus bind_seconds(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    if (type_is_floating(bound->arg_types[0])) bound->flags |= FN_ALWAYS_NULLABLE;
+    return FS_OK;
+}
+
+/* A cursor over the zone that a row names, kept for as long as the rows name the same one. */
+typedef struct NamedZone {
+    ZoneCursor cursor;
+    Bytes name;
+} NamedZone;
+
+static FsStatus enter_zone(NamedZone *zone, Bytes name, FsError *err) {
+    if (zone->cursor.zone && bytes_equal(zone->name, name)) return FS_OK;
+    const TimeZone *found;
+    FS_TRY(time_zone_find(name, &found, err));
+    *zone = (NamedZone){zone_cursor(found), name};
+    return FS_OK;
+}
+
+enum { FROM_UTC, TO_UTC, BETWEEN_ZONES };
+
+/* Reads a wall clock in one zone, and gives that of another. */
+static FsStatus convert_zone_kernel(const Call *call, FsError *err) {
+    int variant = call_variant(call);
+    uint32_t last = call->arg_count - 1;
+    NamedZone from = {zone_cursor(variant == BETWEEN_ZONES ? call->function->settings.zone : time_zone_utc())};
+    NamedZone to = {zone_cursor(time_zone_utc())};
+    bool names_from = variant == TO_UTC || call->arg_count == 3, names_to = variant != TO_UTC;
+    if (names_from) from.cursor.zone = NULL;
+    if (names_to) to.cursor.zone = NULL;
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        if (names_from) FS_TRY(enter_zone(&from, text_at(call, variant == TO_UTC, row), err));
+        if (names_to) FS_TRY(enter_zone(&to, text_at(call, variant == FROM_UTC ? 1 : last - 1, row), err));
+        int64_t micros = long_at(call, variant == BETWEEN_ZONES ? last : 0, row);
+        WallClock wall = {floor_div(micros, MICROS_PER_DAY), floor_mod(micros, MICROS_PER_DAY)};
+        if (!zone_instant(&from.cursor, wall, &micros) ||
+            __builtin_add_overflow(micros, zone_period_of_instant(&to.cursor, micros)->offset_micros, &micros))
+            return fail_time_overflow(call, row, err);
+        put_long(call, row, micros);
+    }
+    return FS_OK;
+}
+
+static FsStatus refuse_time_type(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    return fs_fail(err, "UNSUPPORTED_TIME_TYPE", "The data type TIME is not supported.");
 }
 
 #define TOTAL (FN_CHEAP | FN_NEVER_FAILS)
 #define CLOCK (FN_PER_QUERY | FN_NEVER_FAILS)
-enum { SESSION_TIMESTAMP = 1 };
+#define TIME_TYPE .bind = refuse_time_type, .summary = "Fails, as it does in Spark, where the TIME type is off."
 
 /* clang-format off */
 const FunctionDef timestamp_functions[] = {
@@ -136,18 +196,34 @@ const FunctionDef timestamp_functions[] = {
      .summary = "The same as `current_date`."},
     {"current_timezone", "-> string", FN_NEVER_FAILS, .rule = current_timezone_rule,
      .summary = "The session's time zone."},
-    {"to_date", "string|date|any_timestamp, [string] -> date", .bind = bind_conversion,
-     .summary = "Converts to a date."},
-    {"try_to_date", "string|date|any_timestamp, [string] -> date", FN_TRY, .bind = bind_conversion,
-     .summary = "Converts to a date, or to null."},
-    {"to_timestamp", "string|date|any_timestamp|numeric, [string] -> timestamp", .bind = bind_conversion,
-     .variant = SESSION_TIMESTAMP, .summary = "Converts to a timestamp."},
-    {"try_to_timestamp", "string|date|any_timestamp|numeric, [string] -> timestamp", FN_TRY, .bind = bind_conversion,
-     .variant = SESSION_TIMESTAMP, .summary = "Converts to a timestamp, or to null."},
-    {"to_timestamp_ltz", "string|date|any_timestamp|numeric, [string] -> timestamp", .bind = bind_conversion,
-     .summary = "Converts to a timestamp with a zone."},
-    {"to_timestamp_ntz", "string|date|any_timestamp, [string] -> timestamp_ntz", .bind = bind_conversion,
-     .summary = "Converts to a timestamp without a zone."},
+    {"unix_seconds", "exact timestamp -> bigint", TOTAL, .rule = unix_time_rule, .variant = MICROS_PER_SECOND,
+     .summary = "The seconds since 1970."},
+    {"unix_millis", "exact timestamp -> bigint", TOTAL, .rule = unix_time_rule, .variant = MICROS_PER_MILLI,
+     .summary = "The milliseconds since 1970."},
+    {"unix_micros", "exact timestamp -> bigint", TOTAL, .kernel = pass_through,
+     .summary = "The microseconds since 1970."},
+    {"timestamp_seconds", "exact numeric -> timestamp", .rule = from_unix_time_rule, .bind = bind_seconds,
+     .variant = MICROS_PER_SECOND, .summary = "The timestamp so many seconds after 1970."},
+    {"timestamp_millis", "integral -> timestamp", .rule = from_unix_time_rule, .variant = MICROS_PER_MILLI,
+     .summary = "The timestamp so many milliseconds after 1970."},
+    {"timestamp_micros", "exact bigint -> timestamp", TOTAL, .kernel = pass_through,
+     .summary = "The timestamp so many microseconds after 1970."},
+    {"timestamp_micros", "integral -> timestamp", TOTAL, .rule = from_unix_time_rule, .variant = 1},
+    {"from_utc_timestamp", "timestamp, string -> timestamp", FN_TAKES_CONSTANTS, .kernel = convert_zone_kernel,
+     .variant = FROM_UTC, .summary = "Adds a zone's offset."},
+    {"to_utc_timestamp", "timestamp, string -> timestamp", FN_TAKES_CONSTANTS, .kernel = convert_zone_kernel,
+     .variant = TO_UTC, .summary = "Subtracts a zone's offset."},
+    {"convert_timezone", "string, string, timestamp_ntz -> timestamp_ntz", FN_TAKES_CONSTANTS,
+     .kernel = convert_zone_kernel, .variant = BETWEEN_ZONES,
+     .summary = "Converts a wall-clock time from one zone, by default the session's, to another."},
+    {"convert_timezone", "string, timestamp_ntz -> timestamp_ntz", FN_TAKES_CONSTANTS, .kernel = convert_zone_kernel,
+     .variant = BETWEEN_ZONES, .display = "convert_timezone(current_timezone(), $*)"},
+    {"current_time", "[any] -> ?", TIME_TYPE},
+    {"make_time", "any, any, any -> ?", TIME_TYPE},
+    {"to_time", "any, [any] -> ?", TIME_TYPE},
+    {"try_to_time", "any, [any] -> ?", TIME_TYPE},
+    {"time_diff", "any, any, any -> ?", TIME_TYPE},
+    {"time_trunc", "any, any -> ?", TIME_TYPE},
     {0},
 };
 /* clang-format on */

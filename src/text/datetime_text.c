@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "text/characters.h"
 #include "text/scanner.h"
 
 enum { DATE_YEAR_DIGITS = 7, TIMESTAMP_YEAR_DIGITS = 6 };
@@ -80,6 +81,24 @@ bool timestamp_ntz_parse(Bytes text, int64_t *wall_micros) {
     TimestampText parts;
     return timestamp_scan(text, &parts) && parts.has_date &&
            calendar_micros(parts.days, parts.time_micros, wall_micros);
+}
+
+bool special_time_parse(Bytes text, TypeKind kind, int64_t now_micros, const TimeZone *zone, int64_t *out) {
+    enum { YESTERDAY, TODAY, TOMORROW, NOW, EPOCH, NONE };
+    static const char *const words[] = {"yesterday", "today", "tomorrow", "now", "epoch"};
+    Scanner scanner = scanner_of(text_trim(text));
+    int word = 0;
+    while (word != NONE && !scanner_accept_word(&scanner, words[word])) word++;
+    if (word == NONE || ascii_is_letter(scanner_peek(&scanner))) return false;
+    /* A zone may follow, and is ignored. */
+    if (!scanner_done(&scanner) && (word == NOW || !time_zone_lookup(text_trim(scanner_rest(&scanner))))) return false;
+    ZoneCursor cursor = zone_cursor(zone);
+    WallClock wall = zone_wall_clock(&cursor, now_micros);
+    if (word != NOW) wall = (WallClock){wall.days + word - TODAY, 0};
+    *out = word == EPOCH ? 0 : kind == TYPE_DATE ? wall.days : now_micros;
+    if (word == EPOCH || kind == TYPE_DATE) return true;
+    if (kind == TYPE_TIMESTAMP_NTZ) return calendar_micros(wall.days, wall.time_micros, out);
+    return word == NOW || zone_instant(&cursor, wall, out);
 }
 
 static char *print_pair(char *at, int64_t value) {

@@ -24,6 +24,11 @@ FS_MUST_CHECK bool timestamp_parse(Bytes text, const TimeZone *zone, int64_t *in
 /* Ignores a zone in the text. */
 FS_MUST_CHECK bool timestamp_ntz_parse(Bytes text, int64_t *wall_micros);
 
+/* "epoch", "now", "today", "yesterday" or "tomorrow" as a date or a timestamp of either kind. Spark takes these only in
+ * literals and casts of constants. */
+FS_MUST_CHECK bool special_time_parse(Bytes text, TypeKind kind, int64_t now_micros, const TimeZone *zone,
+                                      int64_t *out);
+
 /* "2024-01-31" */
 size_t date_print(char *out, int32_t days);
 /* "2024-01-31 23:59:59.5". A timestamp without a zone is printed in `time_zone_utc()`. */
