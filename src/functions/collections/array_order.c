@@ -1,6 +1,7 @@
-/* Sorts arrays. Equal elements keep their order. */
+/* Sorts and shuffles arrays. In a sort, equal elements keep their order. */
 #include "functions/collections/higher_order.h"
 #include "functions/families.h"
+#include "functions/twister.h"
 
 enum { SHORT_RUN = 16 };
 
@@ -86,6 +87,27 @@ static FsStatus comparator_parameters(const LambdaSite *site, FieldList *out, Fs
 
 static const HigherOrder with_comparator = {1, comparator_parameters};
 
+static FsStatus shuffle_kernel(const Call *call, FsError *err) {
+    Twister *twister = call_twister(call);
+    Picker picker;
+    FS_TRY(picker_start(call, total_length(call->args[0]), &picker, err));
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        uint32_t *items = picker.picks + picker.count;
+        picker_add_span(&picker, arg_span(call, 0, row));
+        for (uint32_t left = arg_span(call, 0, row).length; left > 1; left--) {
+            uint32_t chosen = twister_below(twister, (int32_t)left), item = items[chosen];
+            items[chosen] = items[left - 1];
+            items[left - 1] = item;
+        }
+        picker_end_row(&picker, row);
+    }
+    return picker_finish(&picker, call->args[0]->children);
+}
+
+static FsStatus bind_shuffle(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    return bind_seed(arena, args, 1, bound, err);
+}
+
 /* Spark names the column after the comparator that it supplies. */
 #define X "namedlambdavariable()"
 #define DEFAULT_COMPARATOR                                                                                           \
@@ -101,6 +123,8 @@ const FunctionDef array_order_functions[] = {
      .summary = "Sorts ascending with nulls last."},
     {"array_sort", "array, lambda -> $1", FN_SEES_NULLS, .kernel = comparator_sort_kernel, .bind = bind_comparator,
      .higher_order = &with_comparator, .summary = "Sorts by a comparator."},
+    {"shuffle", ARRAY ", [any] -> $1", FN_NONDETERMINISTIC, .kernel = shuffle_kernel, .bind = bind_shuffle,
+     .display = "shuffle($1)", .summary = "The elements in random order, by a seed if one is given."},
     {0},
 };
 /* clang-format on */
