@@ -9,6 +9,7 @@ static const ConfigKey keys[] = {
     {CONFIG_TIMESTAMP_TYPE, CONFIG_CHOICE, "TIMESTAMP_LTZ", .choices = "TIMESTAMP_NTZ, TIMESTAMP_LTZ"},
     {CONFIG_TIME_ZONE, CONFIG_ZONE},
     {CONFIG_BINARY_AS_BYTES, CONFIG_BOOLEAN, "true"},
+    {CONFIG_DOUBLE_QUOTED_NAMES, CONFIG_BOOLEAN, "false"},
     {CONFIG_CLASSIC, CONFIG_BOOLEAN, "false"},
 
     /* The client reads these. */
@@ -68,7 +69,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.sources.partitionOverwriteMode", CONFIG_CHOICE, "STATIC", .choices = "STATIC, DYNAMIC"},
 
     /* These change results. */
-    {"spark.sql.ansi.doubleQuotedIdentifiers", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.ansi.relationPrecedence", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.binaryOutputStyle", CONFIG_TEXT, NULL, .fixed = true},
     {"spark.sql.charAsVarchar", CONFIG_BOOLEAN, "false", .fixed = true},

@@ -20,6 +20,7 @@ typedef struct ConfigKey {
 #define CONFIG_TIMESTAMP_TYPE "spark.sql.timestampType"
 #define CONFIG_TIME_ZONE "spark.sql.session.timeZone"
 #define CONFIG_BINARY_AS_BYTES "spark.sql.execution.pyspark.binaryAsBytes"
+#define CONFIG_DOUBLE_QUOTED_NAMES "spark.sql.ansi.doubleQuotedIdentifiers"
 #define CONFIG_CLASSIC "spark.firesteel.classic"
 
 /* NULL for a key that we only store. */

@@ -13,5 +13,6 @@ typedef struct SqlSettings {
     bool classic;              /* the script was written for classic Spark, where that differs from Spark Connect */
     bool last_map_key_wins;    /* spark.sql.mapKeyDedupPolicy */
     bool size_of_null_is_null; /* even without ANSI mode */
+    bool double_quoted_names; /* "a" is a name rather than a string */
     const TimeZone *zone;
 } SqlSettings;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/expr_tools.h"
+#include "plan/syntax.h"
 
 typedef struct Typer {
     Arena *arena;
@@ -10,10 +11,6 @@ typedef struct Typer {
     const SqlSettings *settings;
     FsError *err;
 } Typer;
-
-/* A list of the given expressions, for passing on the spot. */
-#define ARGS(...) \
-    ((ExprList){(const Expr *[]){__VA_ARGS__}, sizeof((const Expr *[]){__VA_ARGS__}) / sizeof(const Expr *)})
 
 const Expr *typed_null(Arena *arena, const Type *type);
 const Expr *typed_integer(Arena *arena, const Type *type, int64_t value);

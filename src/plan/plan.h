@@ -25,6 +25,7 @@ typedef enum PlanKind {
     PLAN_WITH,         /* its last input, which may name the others; see `with` */
     PLAN_PIVOT,        /* the aggregates `exprs`, by `pivot` */
     PLAN_UNPIVOT,      /* `unpivot` */
+    PLAN_VIEW, /* its input, under the `view_settings` of when the view `name` was defined */
     PLAN_COMMAND,      /* `command`, which the session runs */
 
     /* Before and after. */
@@ -129,6 +130,7 @@ struct Plan {
         NameList new_names;
         uint32_t row_width;
         bool is_outer;
+        const SqlSettings *view_settings;
         const struct Command *command;
         struct {
             Bytes text;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/config.h"
-#include "plan/plan.h"
+#include "plan/command.h"
 
 typedef struct Engine Engine;
 typedef struct Session Session;
@@ -46,7 +46,6 @@ FS_MUST_CHECK FsStatus query_analyze(Query *query, const Plan *unresolved, const
 FS_MUST_CHECK FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err);
 FS_MUST_CHECK FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool replace, FsError *err);
 
-typedef enum ExplainMode { EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED } ExplainMode;
 FS_MUST_CHECK FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err);
 
 /* Takes the result's batches in order, one call at a time, from any thread. A batch is valid during the call and has

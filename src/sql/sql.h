@@ -1,0 +1,23 @@
+/* Spark SQL text to unresolved plans and expressions. The result does not point into the text. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct SqlContext {
+    Arena *arena;
+    const SqlSettings *settings;
+    SqlParameters parameters;
+    ExprList template_values; /* $1, $2, ... in the engine's own text */
+    /* The value of a constant string expression, as in IDENTIFIER(...). */
+    FsStatus (*evaluate_text)(void *context, const Expr *expr, Bytes *out);
+    void *evaluate_context;
+    FsError *err;
+} SqlContext;
+
+/* A query, or a PLAN_COMMAND. */
+FS_MUST_CHECK FsStatus sql_parse_statement(const SqlContext *context, Bytes text, Plan **out);
+
+/* One item of a select list, which may have an alias. */
+FS_MUST_CHECK FsStatus sql_parse_expression(const SqlContext *context, Bytes text, const Expr **out);
+/* Several, with commas between them. */
+FS_MUST_CHECK FsStatus sql_parse_expressions(const SqlContext *context, Bytes text, ExprList *out);
