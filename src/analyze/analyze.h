@@ -12,7 +12,11 @@ typedef struct AnalysisContext {
     Typer typer; /* the result lives in its arena, which also holds the frames that it builds on */
     Catalog *catalog;
     PythonPool *python;
+    const char *view_being_defined; /* which the plan must not read, or NULL */
+    /* Runs an analysed plan, for the few nodes whose columns depend on rows. The result lives in the typer's arena. */
+    FsStatus (*collect)(void *context, const Plan *plan, BatchList *out, FsError *err);
+    void *collect_context;
 } AnalysisContext;
 
-/* The caller holds a core of the pool. */
+/* The caller holds a core of the pool. A statement that is a command comes back as its PLAN_COMMAND. */
 FS_MUST_CHECK FsStatus analyze(const AnalysisContext *context, const Plan *unresolved, const Plan **out);

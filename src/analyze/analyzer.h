@@ -3,6 +3,7 @@
 
 #include "analyze/analyze.h"
 #include "plan/expr_print.h"
+#include "sql/sql.h"
 
 typedef struct Analyzer {
     const AnalysisContext *context;
@@ -12,12 +13,17 @@ typedef struct Analyzer {
     FsError *err;
     uint32_t depth;
     ExprList variables; /* of the lambdas around the expression at hand, outermost first */
+    struct CommonTable *common_tables; /* innermost first */
+    struct Correlation *correlation;   /* of the subquery that is being analysed */
 } Analyzer;
 
 /* Where an expression's names are looked up. */
 typedef struct Scope {
     const Plan *inputs[2]; /* the second only for a join's condition; neither for a constant */
     bool sees_dropped;     /* filters and sorts also find columns that the nodes below them dropped */
+    ExprList aliases;      /* select items, for names that the inputs lack */
+    const ExprList *grouped_by; /* in HAVING: an alias beats a column that these keys do not read */
+    const Expr *select_item;    /* the one that is being resolved, which alone may be a generator */
 } Scope;
 
 /* plans.c */
@@ -26,6 +32,8 @@ FS_MUST_CHECK FsStatus analyze_plan(Analyzer *analyzer, const Plan *node, Plan *
 Plan *node_above(Analyzer *analyzer, PlanKind kind, Plan *input);
 /* `named` are columns and aliases that `input` can supply as it is. */
 Plan *project_of(Analyzer *analyzer, Plan *input, ExprList named);
+/* The columns under the name of a table. */
+Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier);
 /* Gives all columns new ids, so that a plan can meet itself. */
 Plan *renumbered(Analyzer *analyzer, Plan *input);
 
@@ -39,6 +47,12 @@ FS_MUST_CHECK FsStatus find_in_plan(Analyzer *analyzer, const Plan *plan, NameLi
 FS_MUST_CHECK FsStatus fail_unresolved(Analyzer *analyzer, NameList parts, ExprList candidates);
 ExprList scope_columns(Analyzer *analyzer, const Scope *scope);
 FS_MUST_CHECK FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, const Expr **out);
+FS_MUST_CHECK FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out);
+/* The scope's inputs as one node. */
+Plan scope_plan(Analyzer *analyzer, const Scope *scope);
+bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier);
+
+/* stars.c */
 FS_MUST_CHECK FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out);
 
 /* frame_columns.c: `df.x`, `df["*"]`. `*out` is NULL if the frame is there but its column is not. */
@@ -64,29 +78,92 @@ FS_MUST_CHECK FsStatus resolve_higher_order(Analyzer *analyzer, const Scope *sco
 
 /* extract.c */
 FS_MUST_CHECK FsStatus extract_value(Analyzer *analyzer, const Expr *value, const Expr *key, const Expr **out);
+/* sql_text.c */
+SqlContext sql_context(Analyzer *analyzer);
+/* Parses an EXPR_SQL, and leaves any other expression as it is. */
+FS_MUST_CHECK FsStatus parse_if_text(Analyzer *analyzer, const Expr **expr);
+/* Resolves one of the engine's own SQL expressions, in which $1, $2, ... are the resolved `values`. */
+FS_MUST_CHECK FsStatus expand_template(Analyzer *analyzer, const char *text, ExprList values, const Expr **out);
+/* `*out` is NULL if the resolved expression has no value without a row. */
+FS_MUST_CHECK FsStatus constant_value(Analyzer *analyzer, const Expr *expr, const Vector **out);
 
 /* calls.c */
 FS_MUST_CHECK FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
 FS_MUST_CHECK FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
+/* Resolves the arguments proper, with named ones put in their places. */
+FS_MUST_CHECK FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope, const Expr *call, ExprList *out);
+FS_MUST_CHECK FsStatus fail_call_syntax(Analyzer *analyzer, const Expr *call, const char *syntax);
+
+/* aggregates.c */
+FS_MUST_CHECK FsStatus resolve_aggregate(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
+
+/* subqueries.c */
+FS_MUST_CHECK FsStatus resolve_subquery(Analyzer *analyzer, const Scope *scope, const Expr *expr, const Expr **out);
+/* Analyses a plan that may name the columns of `outer`, and lists the parameters that it takes with their values. */
+FS_MUST_CHECK FsStatus analyze_correlated(Analyzer *analyzer, const Scope *outer, const Plan *node, Plan **out,
+                                          ExprList *parameters, ExprList *values);
+/* Looks a name up in the query around this subquery. `*out` is NULL if it is not there. */
+FS_MUST_CHECK FsStatus find_outer(Analyzer *analyzer, const Expr *name, const Expr **out);
+/* An aggregate of outer columns alone belongs to the outer query, and becomes a parameter. Take the mark
+ * before resolving it. */
+uint32_t outer_mark(const Analyzer *analyzer);
+FS_MUST_CHECK FsStatus lift_outer_aggregate(Analyzer *analyzer, uint32_t mark, const Expr **aggregate);
+
+/* common_tables.c. `*out` is NULL if no WITH defines the name. */
+FS_MUST_CHECK FsStatus find_common_table(Analyzer *analyzer, const char *name, Plan **out);
+/* `*out` is NULL unless the node is the union that a recursive query consists of. */
+FS_MUST_CHECK FsStatus analyze_if_recursion(Analyzer *analyzer, const Plan *node, Plan **out);
 
 /* reach.c */
 /* The input of a node that lets filters and sorts above it see through, or NULL. */
 const Plan *plan_seen_through(const Plan *plan);
 /* The aggregate that such a chain of nodes ends in, or NULL. */
 const Plan *aggregate_below(const Plan *plan);
+/* Makes `*plan` supply the hidden or dropped columns that the expressions read, other than those in `defined`. */
+FS_MUST_CHECK FsStatus reach_columns(Analyzer *analyzer, Plan **plan, ExprList exprs, ExprList defined);
+/* The same, and the aggregates that they use, which they are restated over. */
+FS_MUST_CHECK FsStatus reach(Analyzer *analyzer, Plan **plan, ExprList *exprs);
+
+/* groups.c */
+/* An aggregate with these keys and, as yet, no results. */
+FS_MUST_CHECK FsStatus group_by(Analyzer *analyzer, Plan *input, ExprList keys, GroupingSets sets, Plan **out);
 /* Restates expressions over the keys and results of `aggregate`, adding results as needed. */
 FS_MUST_CHECK FsStatus restate_over_groups(Analyzer *analyzer, Plan *aggregate, ExprList *exprs);
-/* Makes `*plan` supply the hidden or dropped columns, and the aggregates, that the expressions use. */
-FS_MUST_CHECK FsStatus reach(Analyzer *analyzer, Plan **plan, ExprList *exprs);
+/* Whether it has an aggregate or asks about grouping sets. */
+bool needs_groups(const Expr *expr);
+
+/* generators.c */
+bool is_generator(const Expr *expr);
+/* Appends a select item for each of the generator's columns. `names` may be empty. */
+FS_MUST_CHECK FsStatus name_generated(Analyzer *analyzer, const Expr *generator, NameList names, ExprList *out);
+/* Replaces those items by columns, which nodes that it stacks on `*input` compute. */
+FS_MUST_CHECK FsStatus extract_generators(Analyzer *analyzer, Plan **input, ExprList *named);
+/* `left`, LATERAL explode(...) as one node. `*out` is NULL if the join is of another kind. */
+FS_MUST_CHECK FsStatus join_if_generator(Analyzer *analyzer, const Plan *join, Plan *left, Plan **out);
 
 /* One function for each kind of node, given its analysed inputs. */
 typedef FsStatus NodeAnalysis(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out);
-NodeAnalysis analyze_project, analyze_aggregate, analyze_filter, analyze_sort, analyze_deduplicate; /* select.c */
+NodeAnalysis analyze_project, analyze_aggregate, analyze_deduplicate; /* select.c */
+NodeAnalysis analyze_filter, analyze_sort, analyze_limit; /* clauses.c */
 NodeAnalysis analyze_with_columns, analyze_rename, analyze_to_df, analyze_drop;                     /* columns.c */
 NodeAnalysis analyze_join;                                                                          /* joins.c */
 NodeAnalysis analyze_set;                                                                           /* sets.c */
+NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_table, analyze_pinned, analyze_inline_table, analyze_table_function; /* leaves.c */
+NodeAnalysis analyze_sql; /* sql_text.c */
+NodeAnalysis analyze_with; /* common_tables.c */
+NodeAnalysis analyze_lateral_view; /* generators.c */
+NodeAnalysis analyze_pivot, analyze_unpivot; /* pivots.c */
+
+/* leaves.c */
+Plan *one_row(Analyzer *analyzer);
+
+/* clauses.c */
+/* Filters by a resolved condition that `input` can supply as it is. */
+FS_MUST_CHECK FsStatus filter_by(Analyzer *analyzer, Plan *input, const Expr *condition, Plan **out);
 
 /* select.c */
 /* Computes resolved columns and aliases over `input`, with whatever nodes they need. */
 FS_MUST_CHECK FsStatus select_from(Analyzer *analyzer, Plan *input, ExprList named, Plan **out);
+/* The same over groups. `having` may be NULL. */
+FS_MUST_CHECK FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named, Plan **out);
 FS_MUST_CHECK FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out);

@@ -39,51 +39,117 @@ static FsStatus resolve_form(Analyzer *analyzer, const Form *form, ExprList args
     return FS_OK;
 }
 
-static FsStatus check_aggregate_args(Analyzer *analyzer, const Expr *call) {
-    LIST_EACH (arg, call->args) {
-        if (expr_contains(*arg, EXPR_AGGREGATE))
-            return fs_fail(analyzer->err, "NESTED_AGGREGATE_FUNCTION",
-                           "\"%s\" has an aggregate inside an aggregate. Compute the inner one in a subquery.",
-                           name_of(analyzer, call));
-        if (!expr_is_deterministic(*arg))
-            return fs_fail(analyzer->err, "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
-                           "The arguments of \"%s\" must be deterministic.", name_of(analyzer, call));
+/* LIKE ANY and its kin, which the parser names likeany, notlikeall and so on. */
+static FsStatus resolve_like_list(Analyzer *analyzer, const char *name, ExprList args, const Expr **out) {
+    ExprList tests = {0};
+    for (uint32_t i = 1; i < args.count; i++) {
+        FS_TRY(typed_call(analyzer->typer, "like", ARGS(args.items[0], args.items[i]), out));
+        if (*name == 'n') FS_TRY(typed_call(analyzer->typer, "not", ARGS(*out), out));
+        list_push(analyzer->arena, &tests, *out);
     }
+    FS_TRY(typed_form(analyzer->typer, strstr(name, "all") ? EXPR_AND : EXPR_OR, tests, out));
+    *out = shown_as(analyzer, *out, call_name(analyzer->arena, name, NULL, ARGS(args.items[0]), analyzer->settings));
     return FS_OK;
 }
 
-static FsStatus resolve_aggregate(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    /* In HAVING and ORDER BY, an aggregate's arguments are the columns of the rows that were grouped. */
-    const Plan *grouping = scope->sees_dropped ? aggregate_below(scope->inputs[0]) : NULL;
-    Scope inner = *scope;
-    if (grouping) inner = (Scope){{grouping->inputs.items[0]}};
+static bool is_like_list(const Expr *call) {
+    const char *name = call->name + (strncmp(call->name, "not", 3) == 0 ? 3 : 0);
+    return call->args.count > 1 && (strcmp(name, "likeany") == 0 || strcmp(name, "likeall") == 0);
+}
 
-    ExprList args = {0};
-    const Expr *first = call->args.count == 1 ? call->args.items[0] : NULL;
-    if (first && first->kind == EXPR_STAR && !first->parts.count && !call->is_distinct &&
-        !strcasecmp(call->name, "count"))
-        list_push(analyzer->arena, &args, typed_integer(analyzer->arena, &type_int, 1));
-    else
-        FS_TRY(resolve_all(analyzer, &inner, call->args, &args));
-    FS_TRY(typed_call(analyzer->typer, call->name, args, out));
-    Expr *aggregate = expr_copy(analyzer->arena, *out);
-    aggregate->is_distinct = call->is_distinct;
-    *out = aggregate;
-    return check_aggregate_args(analyzer, aggregate);
+/* Spark has these, and we do not. */
+static bool is_known_to_spark(const char *name) {
+    static const char *const prefixes[] = {"approx_top_k", "hll_",    "kll_",   "theta_",     "st_",        "xpath",  "from_avro",
+                                           "to_avro", "from_protobuf", "to_protobuf", "from_xml", "to_xml", "schema_of_avro",
+                                           "schema_of_xml", "java_method", "reflect", "try_reflect", "input_file_", "session_window", "window"};
+    for (size_t i = 0; i < FS_COUNT_OF(prefixes); i++)
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
+FsStatus fail_call_syntax(Analyzer *analyzer, const Expr *call, const char *syntax) {
+    error_set(analyzer->err, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+              "The function `%s` does not support %s.", call->name, syntax);
+    analyzer->err->exception = EXCEPTION_ANALYSIS;
+    return FS_FAILED;
+}
+
+/* A declared parameter is `name` or `name = default`. */
+static const char *parameter_name(const Expr *parameter) {
+    return (parameter->kind == EXPR_NAME ? parameter : parameter->args.items[0])->parts.items[0];
+}
+
+static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, ExprList *args) {
+    const FunctionDef *def = function_find(function);
+    if (!def || !def->parameters)
+        return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "`%s` takes no named arguments.", function);
+    SqlContext context = sql_context(analyzer);
+    ExprList declared;
+    FS_TRY(sql_parse_expressions(&context, bytes_of(def->parameters), &declared));
+    ExprList placed = {arena_new_array(analyzer->arena, const Expr *, declared.count), declared.count};
+    for (uint32_t i = 0; i < args->count; i++) {
+        const Expr *arg = args->items[i];
+        bool is_named = arg->kind == EXPR_NAMED_ARGUMENT;
+        if (!is_named && i > 0 && args->items[i - 1]->kind == EXPR_NAMED_ARGUMENT)
+            return fs_fail(analyzer->err, "UNEXPECTED_POSITIONAL_ARGUMENT", "In `%s`, a positional argument follows a named one.", function);
+        uint32_t place = is_named ? 0 : i;
+        while (is_named && place < declared.count && strcmp(parameter_name(declared.items[place]), arg->name) != 0) place++;
+        if (place >= declared.count)
+            return fs_fail(analyzer->err, is_named ? "UNRECOGNIZED_PARAMETER_NAME" : "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+                           "`%s` has only the parameters %s.", function, def->parameters);
+        if (placed.items[place])
+            return fs_fail(analyzer->err,
+                           args->items[FS_MIN(place, i)]->kind == EXPR_NAMED_ARGUMENT ? "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE"
+                                                                    : "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED",
+                           "`%s` is given `%s` twice.", function, arg->name);
+        placed.items[place] = is_named ? arg->args.items[0] : arg;
+    }
+    for (uint32_t i = 0; i < declared.count; i++) {
+        if (!placed.items[i] && declared.items[i]->kind == EXPR_NAME)
+            return fs_fail(analyzer->err, "REQUIRED_PARAMETER_NOT_FOUND", "`%s` needs the argument `%s`.", function, parameter_name(declared.items[i]));
+        if (!placed.items[i]) placed.items[i] = declared.items[i]->args.items[1];
+    }
+    *args = placed;
+    return FS_OK;
+}
+
+FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope, const Expr *call, ExprList *out) {
+    ExprList args = {call->args.items, call->args.count - call->order_count - call->has_filter};
+    bool has_names = false;
+    LIST_EACH (arg, args) has_names |= (*arg)->kind == EXPR_NAMED_ARGUMENT;
+    if (has_names) FS_TRY(place_named_arguments(analyzer, call->name, &args));
+    return resolve_all(analyzer, scope, args, out);
+}
+
+static FsStatus resolve_scalar_call(Analyzer *analyzer, const char *name, ExprList args, const Expr **out) {
+    FS_TRY(typed_call(analyzer->typer, name, args, out));
+    const char *expansion = (*out)->function->def->expansion;
+    if (!expansion) return FS_OK;
+    const char *text = name_of(analyzer, *out);
+    FS_TRY(expand_template(analyzer, expansion, (*out)->args, out));
+    *out = shown_as(analyzer, *out, text);
+    return FS_OK;
 }
 
 FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
     const Form *form = find_form(call->name);
     const FunctionDef *def = form ? NULL : function_find(call->name);
-    if (!form && !def) return fs_unsupported(analyzer->err, "The function `%s`", call->name);
+    if (!form && !def && !is_like_list(call))
+        return is_known_to_spark(call->name) ? fs_unsupported(analyzer->err, "The function `%s`", call->name)
+                                             : fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
     if (def && def->is_aggregate) return resolve_aggregate(analyzer, scope, call, out);
-    if (call->is_distinct)
-        return fs_fail(analyzer->err, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
-                       "The function `%s` does not support DISTINCT.", call->name);
+    if (call->is_distinct || call->has_filter || call->order_count > 0 || call->null_treatment == NULLS_IGNORED)
+        return fail_call_syntax(analyzer, call,
+                                call->is_distinct ? "DISTINCT" : call->has_filter ? "FILTER" : call->order_count ? "WITHIN GROUP" : "IGNORE NULLS");
     if (def && def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
+    if (def && def->flags & FN_GENERATOR && call != scope->select_item)
+        return fs_fail(analyzer->err,
+                       scope->select_item ? "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS" : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                       "The generator `%s` must be a whole item of a select list.", call->name);
     ExprList args = {0};
-    FS_TRY(resolve_all(analyzer, scope, call->args, &args));
-    return form ? resolve_form(analyzer, form, args, out) : typed_call(analyzer->typer, call->name, args, out);
+    FS_TRY(resolve_arguments(analyzer, scope, call, &args));
+    if (form) return resolve_form(analyzer, form, args, out);
+    return def ? resolve_scalar_call(analyzer, call->name, args, out) : resolve_like_list(analyzer, call->name, args, out);
 }
 
 FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {

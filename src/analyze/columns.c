@@ -24,6 +24,7 @@ FsStatus analyze_with_columns(Analyzer *analyzer, const Plan *node, Plan **input
             *item = replaces ? expr_alias(analyzer->arena, expr_unaliased(alias), alias->name) : alias;
             replaces = true;
         }
+        if (!replaces && node->name) return fail_unresolved(analyzer, (NameList){(const char **)&alias->name, 1}, named);
         if (!replaces) list_push(analyzer->arena, &added, alias);
     }
     return select_from(analyzer, inputs[0], added.count ? exprs_concatenate(analyzer->arena, named, added) : named,

@@ -1,5 +1,5 @@
 /* Resolves expressions, function calls aside. */
-#include "analyze/analyzer.h"
+#include "analyze/windows.h"
 #include "base/nesting.h"
 
 const Expr *shown_as(Analyzer *analyzer, const Expr *expr, const char *text) {
@@ -25,7 +25,12 @@ static FsStatus resolve_node(Analyzer *analyzer, const Scope *scope, const Expr 
                        "A lambda can only be an argument of a function that takes one.");
     case EXPR_FUNCTION: return resolve_function(analyzer, scope, expr, out);
     case EXPR_PYTHON_UDF: return resolve_python_call(analyzer, scope, expr, out);
-    case EXPR_SQL: return fs_unsupported(analyzer->err, "An expression in SQL text");
+    case EXPR_SQL: FS_TRY(parse_if_text(analyzer, &expr)); return resolve(analyzer, scope, expr, out);
+    case EXPR_OVER: return resolve_window(analyzer, scope, expr, out);
+    case EXPR_SUBQUERY: return resolve_subquery(analyzer, scope, expr, out);
+    case EXPR_RESOLVED: *out = expr->args.items[0]; return FS_OK;
+    case EXPR_NAMED_ARGUMENT: return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "The argument `%s` cannot be named here.", expr->name);
+    case EXPR_MULTI_ALIAS: return fs_fail(analyzer->err, "MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator takes a list of aliases.");
     case EXPR_STAR:
         return fs_fail(analyzer->err, "INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*' in an expression.");
     case EXPR_LITERAL: *out = expr_literal(arena, expr->value); return FS_OK;
@@ -60,14 +65,15 @@ FsStatus resolve(Analyzer *analyzer, const Scope *scope, const Expr *expr, const
 }
 
 FsStatus resolve_all(Analyzer *analyzer, const Scope *scope, ExprList exprs, ExprList *out) {
-    LIST_EACH (expr, exprs) {
-        if ((*expr)->kind == EXPR_STAR) {
-            FS_TRY(expand_star(analyzer, scope, *expr, out));
+    LIST_EACH (item, exprs) {
+        const Expr *expr = *item;
+        FS_TRY(parse_if_text(analyzer, &expr));
+        if (expr->kind == EXPR_STAR) {
+            FS_TRY(expand_star(analyzer, scope, expr, out));
             continue;
         }
-        const Expr *resolved;
-        FS_TRY(resolve(analyzer, scope, *expr, &resolved));
-        list_push(analyzer->arena, out, resolved);
+        FS_TRY(resolve(analyzer, scope, expr, &expr));
+        list_push(analyzer->arena, out, expr);
     }
     return FS_OK;
 }
@@ -75,17 +81,37 @@ FsStatus resolve_all(Analyzer *analyzer, const Scope *scope, ExprList exprs, Exp
 /* A dotted name is called after its last part, and a cast of something that has a name keeps that name. */
 static const char *default_name(Analyzer *analyzer, const Expr *written, const Expr *resolved) {
     const Expr *inner = written->kind == EXPR_CAST ? written->args.items[0] : written;
-    if (inner->kind == EXPR_NAME) return inner->parts.items[inner->parts.count - 1];
+    bool is_bare_call = resolved->kind == EXPR_CALL && resolved->args.count == 0 && !resolved->name; /* current_date */
+    if (inner->kind == EXPR_NAME && !is_bare_call) return inner->parts.items[inner->parts.count - 1];
     return inner->kind == EXPR_ALIAS ? inner->name : name_of(analyzer, resolved);
 }
 
-FsStatus resolve_named(Analyzer *analyzer, const Scope *scope, ExprList exprs, ExprList *out) {
-    LIST_EACH (expr, exprs) {
-        uint32_t first = out->count;
-        FS_TRY(resolve_all(analyzer, scope, (ExprList){expr, 1}, out));
-        for (const Expr **item = out->items + first; out->count > first && item < out->items + out->count; item++)
-            if ((*item)->kind != EXPR_COLUMN && (*item)->kind != EXPR_ALIAS)
-                *item = expr_alias(analyzer->arena, *item, default_name(analyzer, *expr, *item));
+static FsStatus resolve_item(Analyzer *analyzer, Scope *scope, const Expr *item, ExprList *out) {
+    FS_TRY(parse_if_text(analyzer, &item));
+    if (item->kind == EXPR_STAR) return expand_star(analyzer, scope, item, out);
+    NameList names = item->kind == EXPR_MULTI_ALIAS ? item->parts : (NameList){(const char **)&item->name, item->kind == EXPR_ALIAS};
+    const Expr *written = item, *value;
+    while (written->kind == EXPR_ALIAS || written->kind == EXPR_MULTI_ALIAS) {
+        written = written->args.items[0];
+        FS_TRY(parse_if_text(analyzer, &written));
     }
+    scope->select_item = written;
+    FS_TRY(resolve(analyzer, scope, written, &value));
+    if (is_generator(value)) return name_generated(analyzer, value, names, out);
+    if (item->kind == EXPR_MULTI_ALIAS) return resolve(analyzer, scope, item, &value);
+    if (item->kind == EXPR_ALIAS || value->kind != EXPR_COLUMN || columns_find(scope->aliases, value->id) >= 0) {
+        Expr *alias = expr_alias(analyzer->arena, value, default_name(analyzer, item, value));
+        if (item->kind == EXPR_ALIAS && item->metadata) alias->metadata = item->metadata;
+        if (item->kind == EXPR_ALIAS) list_push(analyzer->arena, &scope->aliases, alias);
+        value = alias;
+    }
+    list_push(analyzer->arena, out, value);
+    return FS_OK;
+}
+
+FsStatus resolve_named(Analyzer *analyzer, const Scope *scope, ExprList exprs, ExprList *out) {
+    Scope growing = *scope;
+    growing.aliases.capacity = 0;
+    LIST_EACH (expr, exprs) FS_TRY(resolve_item(analyzer, &growing, *expr, out));
     return FS_OK;
 }

@@ -113,37 +113,56 @@ static FsStatus check_condition(Analyzer *analyzer, const Expr *condition) {
         return fs_fail(analyzer->err, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
                        "The join condition \"%s\" is \"%s\", not a boolean.", name_of(analyzer, condition),
                        type_sql_name(analyzer->arena, condition->type));
-    if (expr_contains(condition, EXPR_AGGREGATE))
+    if (expr_contains(condition, EXPR_AGGREGATE) || expr_contains(condition, EXPR_WINDOW))
         return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR",
-                       "A join condition cannot hold an aggregate: \"%s\".", name_of(analyzer, condition));
+                       "A join condition cannot hold an aggregate or a window: \"%s\".", name_of(analyzer, condition));
     if (!expr_is_deterministic(condition))
         return fs_fail(analyzer->err, "INVALID_NON_DETERMINISTIC_EXPRESSIONS",
                        "The join condition \"%s\" is not deterministic.", name_of(analyzer, condition));
     return FS_OK;
 }
 
-/* Makes a side supply those of its hidden columns that the condition reads. */
-static FsStatus reach_hidden(Analyzer *analyzer, const Expr *condition, Plan **side) {
+/* Makes a side supply those of its hidden columns that the expressions read. */
+static FsStatus reach_hidden(Analyzer *analyzer, ExprList exprs, Plan **side) {
     ExprList read = {0}, hidden = {0};
-    expr_collect_columns(analyzer->arena, condition, &read);
+    LIST_EACH (expr, exprs) expr_collect_columns(analyzer->arena, *expr, &read);
     LIST_EACH (column, read)
         if (columns_find((*side)->hidden, (*column)->id) >= 0) list_push(analyzer->arena, &hidden, *column);
-    return reach(analyzer, side, &hidden);
+    return reach_columns(analyzer, side, hidden, (ExprList){0});
+}
+
+static NameList common_names(Analyzer *analyzer, const Plan *left, const Plan *right) {
+    NameList names = {0};
+    LIST_EACH (column, left->output) {
+        bool is_common = false;
+        LIST_EACH (other, right->output) is_common |= names_equal(analyzer, (*column)->name, (*other)->name);
+        if (is_common) list_push(analyzer->arena, &names, (*column)->name);
+    }
+    return names;
 }
 
 FsStatus analyze_join(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Plan *left = inputs[0],
-         *right = share_columns(analyzer, left, inputs[1]) ? renumbered(analyzer, inputs[1]) : inputs[1];
-    if (node->names.count > 0) return join_using(analyzer, node->join.type, node->names, left, right, out);
+    Plan *left = inputs[0];
+    ExprList parameters = {0}, values = {0};
+    if (node->join.is_lateral) {
+        FS_TRY(join_if_generator(analyzer, node, left, out));
+        if (*out) return FS_OK;
+        FS_TRY(analyze_correlated(analyzer, &(Scope){{left}}, node->inputs.items[1], &inputs[1], &parameters, &values));
+    }
+    Plan *right = share_columns(analyzer, left, inputs[1]) ? renumbered(analyzer, inputs[1]) : inputs[1];
+    NameList names = node->join.is_natural ? common_names(analyzer, left, right) : node->names;
+    if (names.count > 0) return join_using(analyzer, node->join.type, names, left, right, out);
     Plan *join = *out = join_of(analyzer, node->join.type, left, right, NULL);
+    join->join.parameters = parameters;
+    join->exprs = values;
+    FS_TRY(reach_hidden(analyzer, values, &join->inputs.items[0]));
     if (!node->condition) return FS_OK;
 
     /* Renumbering is not a step that the user took, so a frame just below it still counts as the join's own input. */
     if (right != inputs[1]) right->frame_tag = inputs[1]->frame_tag;
     Scope scope = {{left, right}};
-    FS_TRY((analyzer->settings->classic ? resolve_classic_condition : resolve)(analyzer, &scope, node->condition,
-                                                                               &join->condition));
+    FS_TRY((analyzer->settings->classic ? resolve_classic_condition : resolve)(analyzer, &scope, node->condition, &join->condition));
     FS_TRY(check_condition(analyzer, join->condition));
-    FS_TRY(reach_hidden(analyzer, join->condition, &join->inputs.items[0]));
-    return reach_hidden(analyzer, join->condition, &join->inputs.items[1]);
+    FS_TRY(reach_hidden(analyzer, ARGS(join->condition), &join->inputs.items[0]));
+    return reach_hidden(analyzer, ARGS(join->condition), &join->inputs.items[1]);
 }

@@ -1,5 +1,6 @@
 /* Finding columns by name. */
 #include <stdlib.h>
+#include <strings.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
@@ -32,7 +33,7 @@ static const char *quoted_column(Analyzer *analyzer, const Expr *column) {
     return quoted_name(analyzer, column->qualifier ? (NameList){parts, 2} : (NameList){parts + 1, 1});
 }
 
-static bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier) {
+bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier) {
     return column->qualifier && names_equal(analyzer, column->qualifier, qualifier);
 }
 
@@ -106,8 +107,7 @@ FsStatus fail_unresolved(Analyzer *analyzer, NameList parts, ExprList candidates
                    problem, text_string(&names));
 }
 
-/* The scope's inputs as one node. */
-static Plan scope_plan(Analyzer *analyzer, const Scope *scope) {
+Plan scope_plan(Analyzer *analyzer, const Scope *scope) {
     const Plan *left = scope->inputs[0], *right = scope->inputs[1];
     if (!right) return left ? *left : (Plan){0};
     return (Plan){.output = exprs_concatenate(analyzer->arena, left->output, right->output),
@@ -116,7 +116,7 @@ static Plan scope_plan(Analyzer *analyzer, const Scope *scope) {
 
 ExprList scope_columns(Analyzer *analyzer, const Scope *scope) { return scope_plan(analyzer, scope).output; }
 
-static FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out) {
+FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out) {
     Plan inputs = scope_plan(analyzer, scope);
     FS_TRY(find_in_plan(analyzer, &inputs, parts, out));
     for (const Plan *below = scope->inputs[0]; !*out && scope->sees_dropped && below;) {
@@ -128,42 +128,50 @@ static FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, NameList p
     return FS_OK;
 }
 
-FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, const Expr **out) {
-    FS_TRY(name->frame_tag ? find_frame_column(analyzer, scope, name, out)
-                           : find_in_scope(analyzer, scope, name->parts, out));
-    return *out ? FS_OK : fail_unresolved(analyzer, name->parts, scope_columns(analyzer, scope));
+static FsStatus find_alias(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out) {
+    ExprList matches = {0};
+    LIST_EACH (alias, scope->aliases)
+        if ((*alias)->kind == EXPR_ALIAS && names_equal(analyzer, (*alias)->name, parts.items[0]))
+            list_push(analyzer->arena, &matches, expr_reference(analyzer->arena, *alias));
+    if (matches.count > 1)
+        return fs_fail(analyzer->err, scope->select_item ? "AMBIGUOUS_LATERAL_COLUMN_ALIAS" : "AMBIGUOUS_REFERENCE",
+                       "%u select items are named `%s`.", matches.count, parts.items[0]);
+    return matches.count ? find_column(analyzer, matches, parts, out) : FS_OK;
 }
 
-static FsStatus expand_struct(Analyzer *analyzer, const Scope *scope, NameList parts, ExprList *out) {
-    const Expr *value, *field;
-    FS_TRY(find_in_scope(analyzer, scope, parts, &value));
-    if (!value)
-        return fs_fail(analyzer->err, "CANNOT_RESOLVE_STAR_EXPAND",
-                       "Cannot resolve %s.*: there is no such table or struct.", quoted_name(analyzer, parts));
-    if (value->type->kind != TYPE_STRUCT)
-        return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1050", "Only a struct can be expanded, and %s is \"%s\".",
-                       quoted_name(analyzer, parts), type_sql_name(analyzer->arena, value->type));
-    for (uint32_t i = 0; i < value->type->field_count; i++) {
-        FS_TRY(typed_field(analyzer->typer, value, i, &field));
-        Expr *alias = expr_alias(analyzer->arena, field, value->type->fields[i].name);
-        alias->metadata = value->type->fields[i].metadata;
-        list_push(analyzer->arena, out, alias);
+static bool is_grouped(Analyzer *analyzer, const Expr *value, ExprList keys) {
+    ExprList read = {0};
+    LIST_EACH (key, keys) expr_collect_columns(analyzer->arena, *key, &read);
+    return expr_reads_only(value, read);
+}
+
+/* These may be called without brackets. */
+static FsStatus find_bare_function(Analyzer *analyzer, const char *name, const Expr **out) {
+    static const char *const names[][2] = {{"current_date"}, {"current_timestamp"}, {"current_user"}, {"current_time"},
+                                           {"user", "current_user"}, {"session_user", "current_user"}, {"grouping__id", "grouping_id"}};
+    for (size_t i = 0; i < FS_COUNT_OF(names); i++) {
+        if (strcasecmp(names[i][0], name) != 0) continue;
+        FS_TRY(typed_call(analyzer->typer, names[i][names[i][1] != NULL], (ExprList){0}, out));
+        if (expr_calls(*out, "grouping_id")) *out = shown_as(analyzer, *out, name);
     }
     return FS_OK;
 }
 
-FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out) {
-    if (star->frame_tag) return expand_frame_star(analyzer, scope, star->frame_tag, out);
-    Plan inputs = scope_plan(analyzer, scope);
-    uint32_t count_before = out->count;
-    ExprList columns =
-        star->parts.count ? exprs_concatenate(analyzer->arena, inputs.hidden, inputs.output) : inputs.output;
-    for (uint32_t i = 0; star->parts.count <= 1 && i < columns.count; i++) {
-        const Expr *column = columns.items[i];
-        bool is_repeat = star->parts.count && i >= inputs.hidden.count && columns_find(inputs.hidden, column->id) >= 0;
-        if (!star->parts.count || (!is_repeat && has_qualifier(analyzer, column, star->parts.items[0])))
-            list_push(analyzer->arena, out, column);
+static FsStatus resolve_frame_name(Analyzer *analyzer, const Scope *scope, const Expr *name, const Expr **out) {
+    if (find_frame_column(analyzer, scope, name, out) == FS_OK) return FS_OK;
+    bool may_be_outer = analyzer->correlation && error_is(analyzer->err, "CANNOT_RESOLVE_DATAFRAME_COLUMN");
+    return may_be_outer ? find_outer(analyzer, name, out) : FS_FAILED;
+}
+
+FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, const Expr **out) {
+    NameList parts = name->parts;
+    if (name->frame_tag) {
+        FS_TRY(resolve_frame_name(analyzer, scope, name, out));
+    } else {
+        FS_TRY(find_in_scope(analyzer, scope, parts, out));
+        if (!*out || (scope->grouped_by && !is_grouped(analyzer, *out, *scope->grouped_by))) FS_TRY(find_alias(analyzer, scope, parts, out));
+        if (!*out && parts.count == 1) FS_TRY(find_bare_function(analyzer, parts.items[0], out));
+        if (!*out) FS_TRY(find_outer(analyzer, name, out));
     }
-    return star->parts.count == 0 || out->count > count_before ? FS_OK
-                                                               : expand_struct(analyzer, scope, star->parts, out);
+    return *out ? FS_OK : fail_unresolved(analyzer, parts, scope_columns(analyzer, scope));
 }

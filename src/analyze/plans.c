@@ -1,7 +1,6 @@
 /* Walks the unresolved plan, and analyses the nodes that need no file of their own. */
 #include "analyze/analyzer.h"
 #include "base/nesting.h"
-#include "formats/source.h"
 
 Plan *node_above(Analyzer *analyzer, PlanKind kind, Plan *input) {
     Plan *plan = plan_new(analyzer->arena, kind, input);
@@ -31,43 +30,7 @@ Plan *renumbered(Analyzer *analyzer, Plan *input) {
     return project;
 }
 
-static Plan *leaf_of(Analyzer *analyzer, const Plan *node, const Type *schema) {
-    Plan *leaf = plan_copy(analyzer->arena, node);
-    for (const Field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        Expr *column = expr_new_column(analyzer->arena, field->name, field->type, field->nullable);
-        column->metadata = field->metadata;
-        list_push(analyzer->arena, &leaf->output, column);
-    }
-    return leaf;
-}
-
-static FsStatus analyze_values(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    *out = leaf_of(analyzer, node, node->values.schema);
-    return FS_OK;
-}
-
-static FsStatus analyze_range(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    static const Field id = {"id", &type_long};
-    if (node->range.step == 0) {
-        error_set(analyzer->err, "INVALID_PARAMETER_VALUE.INTEGER", "The `step` of a range cannot be 0.");
-        analyzer->err->exception = EXCEPTION_ILLEGAL_ARGUMENT;
-        return FS_FAILED;
-    }
-    *out = leaf_of(analyzer, node, type_struct(analyzer->arena, &id, 1));
-    return FS_OK;
-}
-
-static FsStatus analyze_read(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Plan *scan = plan_new(analyzer->arena, PLAN_SCAN, NULL);
-    FS_TRY(source_open(analyzer->arena, analyzer->typer->query, &node->read, analyzer->settings, &scan->scan.source,
-                       analyzer->err));
-    const Type *schema = scan->scan.source->schema;
-    for (uint32_t i = 0; i < schema->field_count; i++) list_push(analyzer->arena, &scan->scan.fields, i);
-    *out = leaf_of(analyzer, scan, schema);
-    return FS_OK;
-}
-
-static Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier) {
+Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier) {
     Plan *alias = node_above(analyzer, PLAN_ALIAS, input);
     alias->name = qualifier;
     alias->output = alias->hidden = (ExprList){0};
@@ -80,40 +43,32 @@ static Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier) {
 }
 
 static FsStatus analyze_alias(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    *out = node->name ? qualified(analyzer, inputs[0], node->name) : inputs[0];
+    *out = !node->name ? inputs[0] : *node->name ? qualified(analyzer, inputs[0], node->name) : node_above(analyzer, PLAN_ALIAS, inputs[0]);
+    if (node->name) (*out)->name = node->name;
     return FS_OK;
 }
 
-static FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    const char *name = node->names.items[node->names.count - 1];
-    const Plan *view =
-        node->names.count == 1 ? shelf_get(&analyzer->context->catalog->views, name, analyzer->arena) : NULL;
-    if (!view)
-        return fs_fail(analyzer->err, "TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.",
-                       quoted_name(analyzer, node->names));
-    *out = qualified(analyzer, (Plan *)view, name);
+/* A view from SQL is analysed at each use, so it follows the views that it reads. */
+static FsStatus analyze_view(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    Typer typer = {analyzer->arena, analyzer->typer->query, node->view_settings, analyzer->err};
+    Analyzer inner = {analyzer->context, &typer, typer.arena, typer.settings, typer.err, analyzer->depth};
+    return analyze_plan(&inner, node->inputs.items[0], out);
+}
+
+static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    if (analyzer->depth > 2) return fs_unsupported(analyzer->err, "A command inside a query");
+    *out = plan_copy(analyzer->arena, node);
     return FS_OK;
 }
 
-static FsStatus analyze_pinned(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    *out = (Plan *)shelf_get(&analyzer->context->catalog->pinned, node->name, analyzer->arena);
-    if (*out) return FS_OK;
-    return fs_fail(analyzer->err, "CONNECT_INVALID_PLAN.DATAFRAME_NOT_FOUND",
-                   "This session has no frame with the id %s.", node->name);
-}
-
-static FsStatus analyze_sql(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    return fs_unsupported(analyzer->err, "SQL text");
-}
-
-static FsStatus analyze_limit(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    if (node->limit < 0 || node->offset < 0)
-        return fs_fail(analyzer->err, "INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "The %s must not be negative.",
-                       node->limit < 0 ? "limit" : "offset");
-    *out = node_above(analyzer, node->kind, inputs[0]);
-    (*out)->limit = node->limit;
-    (*out)->offset = node->offset;
-    return FS_OK;
+static FsStatus analyze_sample(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    Arena *arena = analyzer->arena;
+    if (node->sample.with_replacement) return fs_unsupported(analyzer->err, "Sampling with replacement");
+    ExprList values = ARGS(expr_literal(arena, vector_of_floating(arena, &type_double, node->sample.upper)),
+                           typed_integer(arena, &type_long, node->sample.seed));
+    const Expr *condition;
+    FS_TRY(expand_template(analyzer, node->sample.has_seed ? "rand($2) < $1" : "rand() < $1", values, &condition));
+    return filter_by(analyzer, inputs[0], condition, out);
 }
 
 static FsStatus analyze_hint(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
@@ -165,7 +120,31 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_HINT] = analyze_hint,
     [PLAN_REPARTITION] = analyze_repartition,
     [PLAN_SHOW] = analyze_show,
+    [PLAN_INLINE_TABLE] = analyze_inline_table,
+    [PLAN_TABLE_FUNCTION] = analyze_table_function,
+    [PLAN_LATERAL_VIEW] = analyze_lateral_view,
+    [PLAN_WITH] = analyze_with,
+    [PLAN_VIEW] = analyze_view,
+    [PLAN_COMMAND] = analyze_command,
+    [PLAN_PIVOT] = analyze_pivot,
+    [PLAN_UNPIVOT] = analyze_unpivot,
+    [PLAN_SAMPLE] = analyze_sample,
 };
+
+/* The other inputs depend on the node, which analyses them itself. */
+static uint32_t independent_input_count(const Plan *node) {
+    if (node->kind == PLAN_WITH || node->kind == PLAN_VIEW) return 0;
+    return node->kind == PLAN_JOIN && node->join.is_lateral ? 1 : node->inputs.count;
+}
+
+static FsStatus analyze_node(Analyzer *analyzer, const Plan *node, Plan **out) {
+    FS_TRY(analyze_if_recursion(analyzer, node, out));
+    if (*out) return FS_OK;
+    Plan **inputs = arena_new_array(analyzer->arena, Plan *, node->inputs.count + 1);
+    for (uint32_t i = 0; i < independent_input_count(node); i++)
+        FS_TRY(analyze_plan(analyzer, node->inputs.items[i], &inputs[i]));
+    return analyses[node->kind](analyzer, node, inputs, out);
+}
 
 /* The node that a frame's tag goes on must be its own, since another frame may share the one that analysis returned. */
 static Plan *tagged(Analyzer *analyzer, Plan *plan, FrameTag tag) {
@@ -179,9 +158,7 @@ FsStatus analyze_plan(Analyzer *analyzer, const Plan *node, Plan **out) {
     FS_TRY(nesting_check(++analyzer->depth, analyzer->err));
     FS_TRY(arena_check(analyzer->arena, analyzer->err));
     FS_TRY(query_check_cancelled(analyzer->typer->query, analyzer->err));
-    Plan **inputs = arena_new_array(analyzer->arena, Plan *, node->inputs.count + 1);
-    for (uint32_t i = 0; i < node->inputs.count; i++) FS_TRY(analyze_plan(analyzer, node->inputs.items[i], &inputs[i]));
-    FS_TRY(analyses[node->kind](analyzer, node, inputs, out));
+    FS_TRY(analyze_node(analyzer, node, out));
     *out = tagged(analyzer, *out, node->frame_tag);
     analyzer->depth--;
     return nesting_check((*out)->depth, analyzer->err);

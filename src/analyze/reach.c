@@ -11,6 +11,10 @@ const Plan *plan_seen_through(const Plan *plan) {
     case PLAN_SORT:
     case PLAN_LIMIT:
     case PLAN_HINT:
+    case PLAN_WINDOW:
+    case PLAN_GENERATE:
+    case PLAN_EXPAND:
+    case PLAN_SAMPLE:
     case PLAN_REPARTITION: return plan->inputs.items[0];
     default: return NULL;
     }
@@ -19,48 +23,6 @@ const Plan *plan_seen_through(const Plan *plan) {
 const Plan *aggregate_below(const Plan *plan) {
     while (plan && plan->kind != PLAN_AGGREGATE) plan = plan_seen_through(plan);
     return plan;
-}
-
-typedef struct Restating {
-    Analyzer *analyzer;
-    Plan *aggregate;
-} Restating;
-
-static const Expr *find_equal(Arena *arena, ExprList named, const Expr *expr) {
-    LIST_EACH (item, named)
-        if (expr_equal(*item, expr)) return expr_reference(arena, *item);
-    return NULL;
-}
-
-static const Expr *restate(void *context, const Expr *expr) {
-    const Restating *restating = context;
-    Analyzer *analyzer = restating->analyzer;
-    Plan *aggregate = restating->aggregate;
-    if (expr->constant) return expr;
-    if (expr->kind == EXPR_ALIAS || expr->kind == EXPR_SORT_KEY) return NULL;
-    const Expr *found =
-        find_equal(analyzer->arena, expr->kind == EXPR_AGGREGATE ? aggregate->exprs : aggregate->keys, expr);
-    if (found) return expr->kind == EXPR_COLUMN && found->id == expr->id ? expr : found;
-    if (expr->kind != EXPR_AGGREGATE) return NULL;
-    const Expr *alias = expr_alias(analyzer->arena, expr, name_of(analyzer, expr));
-    found = expr_reference(analyzer->arena, alias);
-    list_push(analyzer->arena, &aggregate->exprs, alias);
-    list_push(analyzer->arena, &aggregate->output, found);
-    return found;
-}
-
-FsStatus restate_over_groups(Analyzer *analyzer, Plan *aggregate, ExprList *exprs) {
-    ExprList restated = {0};
-    LIST_EACH (expr, *exprs) {
-        const Expr *item = expr_rewrite(analyzer->arena, *expr, restate, &(Restating){analyzer, aggregate});
-        bool lost_name = (*expr)->kind == EXPR_COLUMN && item->id != (*expr)->id;
-        list_push(analyzer->arena, &restated, lost_name ? expr_alias(analyzer->arena, item, (*expr)->name) : item);
-    }
-    *exprs = restated;
-    /* The new aggregates' arguments may be hidden columns. */
-    ExprList args = {0};
-    LIST_EACH (result, aggregate->exprs) args = exprs_concatenate(analyzer->arena, args, expr_unaliased(*result)->args);
-    return reach(analyzer, &aggregate->inputs.items[0], &args);
 }
 
 static ExprList columns_lacking(Analyzer *analyzer, const Plan *plan, ExprList exprs) {
@@ -97,9 +59,16 @@ static FsStatus widen(Analyzer *analyzer, Plan **plan, ExprList wanted, Plan *gr
     return FS_OK;
 }
 
+FsStatus reach_columns(Analyzer *analyzer, Plan **plan, ExprList exprs, ExprList defined) {
+    ExprList lacking = columns_lacking(analyzer, *plan, exprs), wanted = {0};
+    LIST_EACH (column, lacking)
+        if (columns_find(defined, (*column)->id) < 0) list_push(analyzer->arena, &wanted, *column);
+    return widen(analyzer, plan, wanted, NULL);
+}
+
 FsStatus reach(Analyzer *analyzer, Plan **plan, ExprList *exprs) {
     bool has_aggregate = false;
-    LIST_EACH (expr, *exprs) has_aggregate |= expr_contains(*expr, EXPR_AGGREGATE);
+    LIST_EACH (expr, *exprs) has_aggregate |= needs_groups(*expr);
     if (!has_aggregate && columns_lacking(analyzer, *plan, *exprs).count == 0) return FS_OK;
     const Plan *below = aggregate_below(*plan);
     Plan *grouping = below ? plan_copy(analyzer->arena, below) : NULL;

@@ -1,51 +1,62 @@
-/* Projections, aggregates, filters and sorts. */
-#include "analyze/analyzer.h"
+/* Select lists. One becomes, from the bottom up: an aggregate, HAVING, generators, windows and projections. */
+#include <strings.h>
 
-static bool any_contains(ExprList exprs, ExprKind kind) {
-    LIST_EACH (expr, exprs)
-        if (expr_contains(*expr, kind)) return true;
-    return false;
+#include "analyze/windows.h"
+#include "plan/column_map.h"
+
+/* The aliases that other items read. */
+static ExprList lateral_aliases(Analyzer *analyzer, ExprList named) {
+    ColumnMap read = column_map_make(analyzer->arena);
+    ExprList aliases = {0};
+    LIST_EACH (item, named)
+        if ((*item)->kind == EXPR_ALIAS) column_map_add_reads(&read, *item);
+    LIST_EACH (item, named)
+        if ((*item)->kind == EXPR_ALIAS && column_map_get(&read, (*item)->id)) list_push(analyzer->arena, &aliases, *item);
+    return aliases;
 }
 
-static FsStatus check_key(Analyzer *analyzer, const Expr *key) {
-    if (expr_contains(key, EXPR_AGGREGATE))
-        return fs_fail(analyzer->err, "GROUP_BY_AGGREGATE", "GROUP BY cannot hold an aggregate, but has \"%s\".",
-                       name_of(analyzer, expr_unaliased(key)));
-    if (type_contains(key->type, TYPE_VARIANT))
-        return fs_fail(analyzer->err, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
-                       "Cannot group by \"%s\", of type \"%s\".", name_of(analyzer, key),
-                       type_sql_name(analyzer->arena, key->type));
-    if (type_contains(key->type, TYPE_MAP)) return fs_unsupported(analyzer->err, "Grouping by a map");
+static bool is_among(const Expr *expr, const void *named) {
+    return expr->kind == EXPR_COLUMN && columns_find(*(const ExprList *)named, expr->id) >= 0;
+}
+
+static FsStatus check_lateral_uses(Analyzer *analyzer, const Expr *expr, ExprList aliases) {
+    if ((expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_WINDOW) && expr_any(expr, is_among, &aliases))
+        return fs_fail(analyzer->err,
+                       expr->kind == EXPR_WINDOW ? "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW"
+                                                 : "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+                       "\"%s\" cannot use an alias from the same select list.", name_of(analyzer, expr));
+    LIST_EACH (arg, expr->args) FS_TRY(check_lateral_uses(analyzer, *arg, aliases));
     return FS_OK;
 }
 
-/* An aggregate with these keys and, as yet, no results. */
-static FsStatus group_by(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out) {
-    FS_TRY(reach(analyzer, &input, &keys));
-    Plan *aggregate = *out = node_above(analyzer, PLAN_AGGREGATE, input);
-    LIST_EACH (key, keys) {
-        const Expr *value = expr_unaliased(*key);
-        bool is_repeat = false;
-        LIST_EACH (earlier, aggregate->keys) is_repeat |= expr_equal(*earlier, value);
-        if (is_repeat) continue;
-        FS_TRY(check_key(analyzer, value));
-        list_push(analyzer->arena, &aggregate->keys,
-                  value->kind == EXPR_COLUMN ? value : expr_alias(analyzer->arena, value, name_of(analyzer, value)));
+/* An alias that later items read is computed by a projection below them. */
+static FsStatus project_items(Analyzer *analyzer, Plan *input, ExprList named, Plan **out) {
+    Arena *arena = analyzer->arena;
+    FS_TRY(extract_generators(analyzer, &input, &named));
+    FS_TRY(extract_windows(analyzer, &input, &named));
+    ExprList waiting = lateral_aliases(analyzer, named);
+    if (waiting.count > 0) named = exprs_concatenate(arena, named, (ExprList){0});
+    while (waiting.count > 0) {
+        ExprList ready = {input->output.items, input->output.count}, later = {0};
+        LIST_EACH (alias, waiting) {
+            bool is_ready = !expr_any(*alias, is_among, &waiting);
+            list_push(arena, is_ready ? &ready : &later, *alias);
+            if (is_ready) named.items[columns_find(named, (*alias)->id)] = expr_reference(arena, *alias);
+        }
+        input = project_of(analyzer, input, ready);
+        waiting = later;
     }
-    aggregate->output = exprs_references(analyzer->arena, aggregate->keys);
-    aggregate->hidden = (ExprList){0};
+    *out = project_of(analyzer, input, named);
     return FS_OK;
 }
 
-static FsStatus select_grouped(Analyzer *analyzer, Plan *input, ExprList keys, ExprList named, Plan **out) {
-    Plan *aggregate;
-    FS_TRY(group_by(analyzer, input, keys, &aggregate));
-    FS_TRY(restate_over_groups(analyzer, aggregate, &named));
+static FsStatus check_grouped(Analyzer *analyzer, const Plan *aggregate, ExprList named) {
     ExprList read = {0};
     LIST_EACH (item, named) expr_collect_columns(analyzer->arena, *item, &read);
     LIST_EACH (column, read) {
-        if (columns_find(aggregate->output, (*column)->id) >= 0) continue;
-        if (keys.count == 0)
+        int32_t item = columns_find(named, (*column)->id);
+        if (columns_find(aggregate->output, (*column)->id) >= 0 || (item >= 0 && named.items[item]->kind == EXPR_ALIAS)) continue;
+        if (aggregate->keys.count == 0)
             return fs_fail(analyzer->err, "MISSING_GROUP_BY",
                            "The query has an aggregate and the plain column \"%s\", but no GROUP BY.", (*column)->name);
         return fs_fail(analyzer->err, "MISSING_AGGREGATION",
@@ -53,81 +64,106 @@ static FsStatus select_grouped(Analyzer *analyzer, Plan *input, ExprList keys, E
                        "value of its group will do.",
                        (*column)->name, (*column)->name);
     }
-    *out = project_of(analyzer, aggregate, named);
     return FS_OK;
+}
+
+FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named, Plan **out) {
+    ExprList lateral = lateral_aliases(analyzer, named), conditions = {&having, having != NULL}, read = {0};
+    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++) FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
+    FS_TRY(restate_over_groups(analyzer, aggregate, &named));
+    FS_TRY(check_grouped(analyzer, aggregate, named));
+    if (!having) return project_items(analyzer, aggregate, named, out);
+    FS_TRY(restate_over_groups(analyzer, aggregate, &conditions));
+    expr_collect_columns(analyzer->arena, conditions.items[0], &read);
+    LIST_EACH (column, read)
+        if (columns_find(aggregate->output, (*column)->id) < 0)
+            return fail_unresolved(analyzer, (NameList){(const char **)&(*column)->name, 1}, named);
+    FS_TRY(filter_by(analyzer, aggregate, conditions.items[0], out));
+    return project_items(analyzer, *out, named, out);
 }
 
 FsStatus select_from(Analyzer *analyzer, Plan *input, ExprList named, Plan **out) {
-    if (any_contains(named, EXPR_AGGREGATE)) return select_grouped(analyzer, input, (ExprList){0}, named, out);
-    FS_TRY(reach(analyzer, &input, &named));
-    *out = project_of(analyzer, input, named);
-    return FS_OK;
+    bool aggregates = false;
+    LIST_EACH (item, named) aggregates |= (*item)->kind == EXPR_ALIAS && needs_groups(*item);
+    if (aggregates) {
+        FS_TRY(group_by(analyzer, input, (ExprList){0}, (GroupingSets){0}, out));
+        return select_grouped(analyzer, *out, NULL, named, out);
+    }
+    ExprList lateral = lateral_aliases(analyzer, named);
+    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++) FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
+    FS_TRY(reach_columns(analyzer, &input, named, lateral));
+    return project_items(analyzer, input, named, out);
 }
 
-static Plan *one_row(Analyzer *analyzer) {
-    Plan *values = plan_new(analyzer->arena, PLAN_VALUES, NULL);
-    list_push(analyzer->arena, &values->values.batches, batch_new(analyzer->arena, 1, 0));
-    return values;
+/* `SELECT a, FROM t` parses as the column FROM with the alias t. */
+static bool has_trailing_comma(const Plan *node) {
+    const Expr *last = node->exprs.count > 1 ? expr_unaliased(node->exprs.items[node->exprs.count - 1]) : NULL;
+    return node->inputs.count == 0 && last && last->kind == EXPR_NAME && strcasecmp(last->parts.items[0], "from") == 0;
 }
 
 FsStatus analyze_project(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    if (has_trailing_comma(node)) return fs_fail(analyzer->err, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.");
     Plan *input = inputs[0] ? inputs[0] : one_row(analyzer);
     ExprList named = {0};
     FS_TRY(resolve_named(analyzer, &(Scope){{input}}, node->exprs, &named));
+    if (node->name && exprs_contain(named, EXPR_AGGREGATE))
+        return fs_fail(analyzer->err, "PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "|> %s cannot hold an aggregate. Use |> AGGREGATE.", node->name);
     return select_from(analyzer, input, named, out);
 }
 
+/* Maps each alias among the items to its value, in terms of the input alone. */
+static ColumnMap alias_values(Analyzer *analyzer, ExprList items) {
+    ColumnMap values = column_map_make(analyzer->arena);
+    LIST_EACH (item, items)
+        if ((*item)->kind == EXPR_ALIAS) column_map_put(&values, (*item)->id, expr_substitute(&values, expr_unaliased(*item)));
+    return values;
+}
+
+static FsStatus resolve_key(Analyzer *analyzer, const Scope *scope, const Expr *key, const Expr **out) {
+    if (key->kind != EXPR_LITERAL || key->type->kind != TYPE_INT) return resolve(analyzer, scope, key, out);
+    int64_t position = (int64_t)vector_integer_at(key->value, 0);
+    if (position < 1 || position > scope->aliases.count)
+        return fs_fail(analyzer->err, "GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %lld, but there are %u select items.", (long long)position, scope->aliases.count);
+    *out = expr_unaliased(scope->aliases.items[position - 1]);
+    if (!expr_contains(*out, EXPR_AGGREGATE)) return FS_OK;
+    return fs_fail(analyzer->err, "GROUP_BY_POS_AGGREGATE", "GROUP BY %lld names an aggregate.", (long long)position);
+}
+
+static FsStatus analyze_grouped_select(Analyzer *analyzer, const Plan *node, Plan *input, Plan **out) {
+    Scope scope = {{input}};
+    ExprList items = {0}, keys = {0};
+    FS_TRY(resolve_named(analyzer, &scope, node->exprs, &items));
+    ColumnMap values = alias_values(analyzer, items);
+    scope.aliases = items;
+    LIST_EACH (written, node->keys) {
+        const Expr *key;
+        FS_TRY(resolve_key(analyzer, &scope, *written, &key));
+        list_push(analyzer->arena, &keys, expr_substitute(&values, key));
+    }
+    for (uint32_t i = 0; node->groups_by_all && i < items.count; i++) {
+        const Expr *value = expr_substitute(&values, expr_unaliased(items.items[i]));
+        if (!needs_groups(value)) list_push(analyzer->arena, &keys, value);
+    }
+    const Expr *having = NULL;
+    scope.grouped_by = &keys;
+    if (node->condition) FS_TRY(resolve(analyzer, &scope, node->condition, &having));
+    FS_TRY(group_by(analyzer, input, keys, node->sets, out));
+    if (select_grouped(analyzer, *out, expr_substitute(&values, having), items, out) == FS_OK) return FS_OK;
+    if (node->groups_by_all && error_is(analyzer->err, "MISSING_GROUP_BY"))
+        error_wrap(analyzer->err, "UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL finds no keys.");
+    return FS_FAILED;
+}
+
 FsStatus analyze_aggregate(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    if (node->is_select) return analyze_grouped_select(analyzer, node, inputs[0], out);
     Scope scope = {{inputs[0]}};
     ExprList keys = {0}, results = {0};
     FS_TRY(resolve_named(analyzer, &scope, node->keys, &keys));
     FS_TRY(resolve_named(analyzer, &scope, node->exprs, &results));
-    return select_grouped(analyzer, inputs[0], keys, exprs_concatenate(analyzer->arena, keys, results), out);
-}
-
-/* Drops what `reach` added to the input. */
-static Plan *narrowed(Analyzer *analyzer, Plan *plan, const Plan *original) {
-    return plan->output.count == original->output.count ? plan : project_of(analyzer, plan, original->output);
-}
-
-FsStatus analyze_filter(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Plan *input = inputs[0];
-    const Expr *condition;
-    FS_TRY(resolve(analyzer, &(Scope){{input}, .sees_dropped = true}, node->condition, &condition));
-    if (condition->type->kind != TYPE_BOOLEAN && condition->type->kind != TYPE_NULL)
-        return fs_fail(analyzer->err, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
-                       "The filter \"%s\" is \"%s\", not a boolean.", name_of(analyzer, condition),
-                       type_sql_name(analyzer->arena, condition->type));
-    FS_TRY(typed_coerce(analyzer->typer, condition, &type_boolean, &condition));
-    ExprList conditions = exprs_of(analyzer->arena, condition);
-    FS_TRY(reach(analyzer, &input, &conditions));
-    if (any_contains(conditions, EXPR_AGGREGATE))
-        return fs_fail(analyzer->err, "INVALID_WHERE_CONDITION", "The filter \"%s\" holds an aggregate. Use HAVING.",
-                       name_of(analyzer, condition));
-    Plan *filter = node_above(analyzer, PLAN_FILTER, input);
-    filter->condition = expr_unaliased(conditions.items[0]);
-    *out = narrowed(analyzer, filter, inputs[0]);
-    return FS_OK;
-}
-
-FsStatus analyze_sort(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Plan *input = inputs[0];
-    ExprList keys = {0};
-    FS_TRY(resolve_all(analyzer, &(Scope){{input}, .sees_dropped = true}, node->exprs, &keys));
-    FS_TRY(reach(analyzer, &input, &keys));
-    LIST_EACH (key, keys) {
-        if (expr_contains(*key, EXPR_AGGREGATE))
-            return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot sort ungrouped rows by \"%s\".",
-                           name_of(analyzer, *key));
-        if (!type_is_orderable((*key)->type))
-            return fs_fail(analyzer->err, "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
-                           "Cannot sort by \"%s\", of type \"%s\".", name_of(analyzer, *key),
-                           type_sql_name(analyzer->arena, (*key)->type));
-    }
-    Plan *sort = node_above(analyzer, PLAN_SORT, input);
-    sort->exprs = keys;
-    *out = narrowed(analyzer, sort, inputs[0]);
-    return FS_OK;
+    /* A generator among the keys runs first. */
+    FS_TRY(extract_generators(analyzer, &inputs[0], &keys));
+    FS_TRY(group_by(analyzer, inputs[0], keys, node->sets, out));
+    return select_grouped(analyzer, *out, NULL, exprs_concatenate(analyzer->arena, keys, results), out);
 }
 
 FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out) {
@@ -150,7 +186,7 @@ FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out)
         (*out)->limit = 1;
         return FS_OK;
     }
-    FS_TRY(group_by(analyzer, input, keys, &aggregate));
+    FS_TRY(group_by(analyzer, input, keys, (GroupingSets){0}, &aggregate));
     aggregate->exprs = named;
     aggregate->output = exprs_concatenate(analyzer->arena, aggregate->output, exprs_references(analyzer->arena, named));
     *out = project_of(analyzer, aggregate, input->output);
@@ -164,8 +200,14 @@ FsStatus analyze_deduplicate(Analyzer *analyzer, const Plan *node, Plan **inputs
         LIST_EACH (column, inputs[0]->output)
             if (names_equal(analyzer, (*column)->name, *name)) list_push(analyzer->arena, &keys, *column);
         if (keys.count == count_before)
-            return fs_fail(analyzer->err, "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "Cannot resolve the column \"%s\".",
+            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1201", "Cannot resolve the column \"%s\".",
                            *name);
     }
+    LIST_EACH (key, keys)
+        if (type_contains((*key)->type, TYPE_MAP) || type_contains((*key)->type, TYPE_VARIANT))
+            return fs_fail(analyzer->err,
+                           type_contains((*key)->type, TYPE_MAP) ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
+                                                                 : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
+                           "DISTINCT cannot compare the column `%s`, of type \"%s\".", (*key)->name, type_sql_name(analyzer->arena, (*key)->type));
     return distinct_of(analyzer, inputs[0], keys, out);
 }

@@ -18,7 +18,7 @@ static FsStatus align_by_name(Analyzer *analyzer, bool allows_missing, ExprList 
         const Expr *match;
         FS_TRY(find_column(analyzer, *right, (NameList){(const char **)&(*column)->name, 1}, &match));
         if (!match && !allows_missing)
-            return fs_fail(analyzer->err, "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES",
+            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1201",
                            "Cannot resolve column name \"%s\" in the second frame of the union.", (*column)->name);
         if (match && type_contains(match->type, TYPE_STRUCT) && !type_same(match->type, (*column)->type))
             return fs_unsupported(analyzer->err, "Matching the struct fields of `%s` by name", match->name);
@@ -98,7 +98,5 @@ FsStatus analyze_set(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan *
         if (node->set.op == SET_INTERSECT) column->nullable &= right->output.items[i]->nullable;
         list_push(arena, &set->output, column);
     }
-    if (node->set.all)
-        return node->set.op == SET_UNION ? FS_OK : fs_unsupported(analyzer->err, "%s ALL", operator_name(node));
-    return distinct_of(analyzer, set, set->output, out);
+    return node->set.all ? FS_OK : distinct_of(analyzer, set, set->output, out);
 }

@@ -154,6 +154,7 @@ FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err) {
                          .timestamp_means_ntz = is_among(current_value(config, CONFIG_TIMESTAMP_TYPE), "timestamp_ntz"),
                          .binary_as_bytes = is_among(current_value(config, CONFIG_BINARY_AS_BYTES), "true"),
                          .classic = is_among(current_value(config, CONFIG_CLASSIC), "true")};
+    out->recursion_limit = (uint32_t)strtol(current_value(config, CONFIG_RECURSION_LIMIT), NULL, 10);
     out->double_quoted_names = out->ansi && is_among(current_value(config, CONFIG_DOUBLE_QUOTED_NAMES), "true");
     FsStatus status = time_zone_find(bytes_of(current_value(config, CONFIG_TIME_ZONE)), &out->zone, err);
     pthread_mutex_unlock(&config->lock);

@@ -14,5 +14,6 @@ typedef struct SqlSettings {
     bool last_map_key_wins;    /* spark.sql.mapKeyDedupPolicy */
     bool size_of_null_is_null; /* even without ANSI mode */
     bool double_quoted_names; /* "a" is a name rather than a string */
+    uint32_t recursion_limit; /* the most levels of a recursive query */
     const TimeZone *zone;
 } SqlSettings;

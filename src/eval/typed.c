@@ -16,7 +16,8 @@ const Expr *typed_string(Arena *arena, const char *text) {
 
 static bool is_foldable(const Expr *expr) {
     const BoundFunction *function = expr_function(expr);
-    if (function && function->flags & (FN_NONDETERMINISTIC | FN_PER_QUERY)) return false;
+    if (function && function->flags & (FN_NONDETERMINISTIC | FN_PER_QUERY | FN_GENERATOR)) return false;
+    if (function && function->def && function->def->expansion) return false;
     if (!function && (expr->kind < EXPR_FIELD || expr->kind > EXPR_IN)) return false;
     LIST_EACH (arg, expr->args)
         if (!(*arg)->constant) return false;

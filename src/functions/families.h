@@ -19,6 +19,7 @@ extern const FunctionDef hash_functions[];
 extern const FunctionDef higher_order_functions[];
 extern const FunctionDef like_functions[];
 extern const FunctionDef map_functions[];
+extern const FunctionDef grouping_functions[];
 extern const FunctionDef pick_aggregates[];
 extern const FunctionDef predicate_functions[];
 extern const FunctionDef random_functions[];

@@ -41,6 +41,8 @@ const FunctionDef predicate_functions[] = {
      .summary = "Whether the value is null."},
     {"isnotnull", "any -> boolean", TEST, .kernel = is_not_null_kernel, .display = "($1 IS NOT NULL)",
      .summary = "Whether the value is not null."},
+    {"between", "any, any, any -> boolean", .expansion = "$1 >= $2 AND $1 <= $3", .parameters = "input, lower, upper",
+     .summary = "Whether the first argument lies between the others, ends included."},
     {"isnan", "double|float -> boolean", TEST, .rule = is_nan_rule, .summary = "Whether the value is NaN."},
     {0},
 };

@@ -40,6 +40,7 @@ static const FunctionDef *const families[] = {
     hash_functions,
     sum_aggregates,
     pick_aggregates,
+    grouping_functions,
     window_functions,
     NULL,
 };

@@ -77,7 +77,9 @@ static bool functions_equal(const BoundFunction *a, const BoundFunction *b) {
 static bool nodes_equal(const Expr *a, const Expr *b) {
     switch (a->kind) {
     case EXPR_VARIABLE:
-    case EXPR_COLUMN: return a->id == b->id;
+    case EXPR_COLUMN:
+    case EXPR_OUTER: return a->id == b->id;
+    case EXPR_SUBQUERY: return a->subquery == b->subquery;
     case EXPR_LITERAL: return literals_equal(a->value, b->value);
     case EXPR_FIELD: return a->field_index == b->field_index;
     case EXPR_SORT_KEY: return a->descending == b->descending && a->nulls_first == b->nulls_first;
@@ -118,6 +120,12 @@ bool expr_any(const Expr *expr, ExprTest *test, const void *context) {
 static bool is_kind(const Expr *expr, const void *kind) { return expr->kind == *(const ExprKind *)kind; }
 
 bool expr_contains(const Expr *expr, ExprKind kind) { return expr_any(expr, is_kind, &kind); }
+
+bool exprs_contain(ExprList exprs, ExprKind kind) {
+    LIST_EACH (expr, exprs)
+        if (expr_contains(*expr, kind)) return true;
+    return false;
+}
 
 static bool is_nondeterministic(const Expr *expr, const void *unused) {
     if (expr->kind == EXPR_PYTHON_UDF) return !expr->python->deterministic;

@@ -38,6 +38,7 @@ bool expr_equal(const Expr *a, const Expr *b);
 typedef bool ExprTest(const Expr *expr, const void *context);
 bool expr_any(const Expr *expr, ExprTest *test, const void *context);
 bool expr_contains(const Expr *expr, ExprKind kind);
+bool exprs_contain(ExprList exprs, ExprKind kind);
 bool expr_is_deterministic(const Expr *expr);
 bool expr_can_fail(const Expr *expr);
 /* Whether it calls the function with this table name. */

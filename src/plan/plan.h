@@ -51,7 +51,9 @@ typedef enum PlanKind {
     PLAN_GENERATE,  /* adds `defined` from each element of the generator exprs[0]; may be `is_outer` */
     PLAN_EXPAND,    /* repeats its input, adding `defined` from each run of that many `exprs` in turn */
     PLAN_RECURSION, /* its first input, then its second until that has no rows; see `recursion` */
-    PLAN_SHARED,    /* the columns `shared.fields` of rows that are computed once and read in several places */
+    PLAN_SHARED, /* its input's rows, computed once for all the rereads of it */
+    PLAN_REREAD, /* the columns `reread.columns` of a PLAN_SHARED, or of a PLAN_RECURSION's previous step */
+    PLAN_ROOT, /* its last input. The others are the PLAN_SHARED nodes, each before those that read it */
 } PlanKind;
 
 typedef enum JoinType {
@@ -105,11 +107,6 @@ typedef struct UnpivotGroup {
     const char *label; /* NULL: the columns' names */
 } UnpivotGroup;
 
-typedef struct SharedRows {
-    Plan *plan;      /* NULL: the rows of a recursion's previous step */
-    uint32_t number; /* from the optimizer */
-} SharedRows;
-
 struct Plan {
     PlanKind kind;
     PlanList inputs;
@@ -138,9 +135,10 @@ struct Plan {
         } sql;
         struct {
             ExprList keys;
-            /* Before analysis only. */
             GroupingSets sets; /* of positions among the keys; none for a plain grouping */
-            /* As in SQL: `exprs` is the whole output, a key may be its position or alias, and `condition` is HAVING. */
+            /* For the analyzer: what each key was written as. With `sets`, two more keys tell the sets apart. */
+            ExprList written_keys;
+            /* Before analysis, as in SQL: `exprs` is the whole output, a key may be its position or alias, and `condition` is HAVING. */
             bool is_select;
             bool groups_by_all;
         };
@@ -167,13 +165,17 @@ struct Plan {
             int64_t seed;
         } sample;
         struct {
-            SharedRows *previous;
+            const Plan *self; /* what its rereads name, which a copy of the node keeps */
             uint32_t level_limit;
             int64_t row_limit; /* it may stop once it has this many */
         } recursion;
         struct {
-            SharedRows *rows;
-            IndexList fields;
+            const Plan *source;
+            ExprList columns;
+        } reread;
+        struct {
+            uint32_t number;
+            bool varies; /* from one step of a recursion to the next */
         } shared;
         int32_t partition_count;
         bool renumbers; /* a PROJECT that only gives its input's columns new ids */

@@ -28,7 +28,7 @@ static const char *node_name(const Plan *plan) {
                                         [PLAN_HINT] = "Hint",
                                         [PLAN_REPARTITION] = "Repartition",
                                         [PLAN_SHOW] = "Show",
-                                        [PLAN_SCAN] = "FileScan"};
+                                        [PLAN_SCAN] = "FileScan", [PLAN_SAMPLE] = "Sample", [PLAN_WINDOW] = "Window", [PLAN_GENERATE] = "Generate", [PLAN_EXPAND] = "Expand", [PLAN_RECURSION] = "UnionLoop", [PLAN_SHARED] = "Shared", [PLAN_REREAD] = "Reread", [PLAN_ROOT] = "WithShared"};
     if (plan->kind == PLAN_JOIN && plan->join.left_keys.count > 0) return "HashJoin";
     return plan->kind == PLAN_SET ? set_names[plan->set.op] : names[plan->kind];
 }
@@ -60,6 +60,10 @@ static void print_details(TextBuffer *out, const Plan *plan, const SqlSettings *
     case PLAN_TAIL:
         if (plan->limit != NO_LIMIT) text_printf(out, " %" PRId64, plan->limit);
         if (plan->offset) text_printf(out, " offset=%" PRId64, plan->offset);
+        break;
+    case PLAN_SHARED: text_printf(out, " #%u", plan->shared.number); break;
+    case PLAN_REREAD:
+        if (plan->reread.source->kind == PLAN_SHARED) text_printf(out, " #%u", plan->reread.source->shared.number);
         break;
     case PLAN_SET: text_puts(out, plan->set.all && plan->set.op != SET_UNION ? " All" : ""); break;
     default: break;

@@ -1,0 +1,176 @@
+/* PIVOT becomes an aggregate with a filter for each value, and UNPIVOT a generator. */
+#include "analyze/analyzer.h"
+#include "functions/coercion.h"
+
+enum { MAX_PIVOT_VALUES = 10000 };
+
+static ExprList columns_not_read(Analyzer *analyzer, const Plan *input, ExprList exprs) {
+    ExprList read = {0}, others = {0};
+    LIST_EACH (expr, exprs) expr_collect_columns(analyzer->arena, *expr, &read);
+    LIST_EACH (column, input->output)
+        if (columns_find(read, (*column)->id) < 0) list_push(analyzer->arena, &others, *column);
+    return others;
+}
+
+static FsStatus distinct_values(Analyzer *analyzer, Plan *input, const Expr *column, ExprList *out) {
+    Arena *arena = analyzer->arena;
+    Plan *plan;
+    BatchList batches;
+    FS_TRY(group_by(analyzer, input, ARGS(column), (GroupingSets){0}, &plan));
+    Plan sort = {PLAN_SORT};
+    Expr *key = syntax_node(arena, EXPR_SORT_KEY, ARGS(syntax_resolved(arena, plan->output.items[0])));
+    key->nulls_first = true;
+    sort.exprs = exprs_of(arena, key);
+    FS_TRY(analyze_sort(analyzer, &sort, &plan, &plan));
+    plan = node_above(analyzer, PLAN_LIMIT, plan);
+    plan->limit = MAX_PIVOT_VALUES + 1;
+    FS_TRY(analyzer->context->collect(analyzer->context->collect_context, plan, &batches, analyzer->err));
+    LIST_EACH (batch, batches)
+        for (uint32_t row = 0; row < (*batch)->row_count; row++)
+            list_push(arena, out, expr_literal(arena, vector_slice(arena, (*batch)->columns[0], row, 1)));
+    if (out->count <= MAX_PIVOT_VALUES) return FS_OK;
+    return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1324", "The pivot column has more than %d distinct values.", MAX_PIVOT_VALUES);
+}
+
+static FsStatus check_value(Analyzer *analyzer, const Expr *column, const Expr *value) {
+    const Vector *constant;
+    FS_TRY(constant_value(analyzer, value, &constant));
+    if (!constant) return fs_fail(analyzer->err, "NON_LITERAL_PIVOT_VALUES", "The pivot value \"%s\" is not a constant.", name_of(analyzer, value));
+    if (cast_is_allowed(value->type, column->type, CAST_LEGACY)) return FS_OK;
+    return fs_fail(analyzer->err, "PIVOT_VALUE_DATA_TYPE_MISMATCH", "The pivot value \"%s\" cannot be a \"%s\".",
+                   name_of(analyzer, value), type_sql_name(analyzer->arena, column->type));
+}
+
+static FsStatus value_label(Analyzer *analyzer, const Expr *value, const char **out) {
+    const Vector *text;
+    *out = value->name;
+    if (value->kind == EXPR_ALIAS) return FS_OK;
+    FS_TRY(typed_cast(analyzer->typer, value, &type_string, CAST_LEGACY, &value));
+    FS_TRY(constant_value(analyzer, value, &text));
+    *out = vector_is_null(text, 0) ? "null" : arena_string(analyzer->arena, vector_bytes_at(text, 0));
+    return FS_OK;
+}
+
+typedef struct Restriction {
+    Arena *arena;
+    const Expr *condition;
+} Restriction;
+
+static const Expr *restrict_aggregate(void *context, const Expr *expr) {
+    const Restriction *restriction = context;
+    if (expr->kind != EXPR_AGGREGATE) return NULL;
+    Expr *filtered = expr_copy(restriction->arena, expr);
+    const Expr *condition = restriction->condition;
+    if (expr->has_filter) condition = expr_conjunction(restriction->arena, ARGS(condition, filtered->args.items[--filtered->args.count]));
+    list_push(restriction->arena, &filtered->args, condition);
+    filtered->has_filter = true;
+    return filtered;
+}
+
+/* If all results are numbers or booleans, Spark gives null for a value without rows, even to `count`. */
+static bool gives_null_without_rows(ExprList results) {
+    LIST_EACH (result, results)
+        if (!type_is_numeric((*result)->type) && (*result)->type->kind != TYPE_BOOLEAN) return false;
+    return true;
+}
+
+static FsStatus add_pivoted(Analyzer *analyzer, const Expr *column, const Expr *value, ExprList results, ExprList *named) {
+    Arena *arena = analyzer->arena;
+    const char *label;
+    Restriction restriction = {arena};
+    FS_TRY(check_value(analyzer, column, expr_unaliased(value)));
+    FS_TRY(value_label(analyzer, value, &label));
+    FS_TRY(typed_cast(analyzer->typer, expr_unaliased(value), column->type, cast_mode_of(analyzer->settings), &value));
+    FS_TRY(typed_call(analyzer->typer, "<=>", ARGS(column, value), &restriction.condition));
+    LIST_EACH (result, results) {
+        const Expr *cell = expr_unaliased(*result);
+        bool is_null_already = cell->kind == EXPR_AGGREGATE && cell->nullable;
+        if (gives_null_without_rows(results) && !is_null_already)
+            FS_TRY(expand_template(analyzer, "CASE WHEN count(1) > 0 THEN $1 END", ARGS(cell), &cell));
+        cell = expr_rewrite(arena, cell, restrict_aggregate, &restriction);
+        list_push(arena, named, expr_alias(arena, cell, results.count == 1 ? label : arena_printf(arena, "%s_%s", label, (*result)->name)));
+    }
+    return FS_OK;
+}
+
+FsStatus analyze_pivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    Scope scope = {{inputs[0]}};
+    ExprList results = {0}, columns = {0}, values = {0}, keys = {0};
+    FS_TRY(resolve_named(analyzer, &scope, node->exprs, &results));
+    FS_TRY(resolve_all(analyzer, &scope, node->pivot.columns, &columns));
+    FS_TRY(resolve_all(analyzer, &scope, node->pivot.values, &values));
+    FS_TRY(resolve_named(analyzer, &scope, node->pivot.keys, &keys));
+    const Expr *column = expr_unaliased(columns.items[0]);
+    if (columns.count > 1) FS_TRY(typed_call(analyzer->typer, "struct", columns, &column));
+    if (!type_is_orderable(column->type))
+        return fs_fail(analyzer->err, "INCOMPARABLE_PIVOT_COLUMN", "Cannot pivot on \"%s\".", name_of(analyzer, column));
+    LIST_EACH (result, results)
+        if (!needs_groups(*result))
+            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1006", "A pivot needs an aggregate, not \"%s\".", (*result)->name);
+    if (!node->pivot.has_values) FS_TRY(distinct_values(analyzer, inputs[0], column, &values));
+    if (!node->pivot.has_keys) keys = columns_not_read(analyzer, inputs[0], exprs_concatenate(analyzer->arena, results, columns));
+    ExprList named = {keys.items, keys.count};
+    LIST_EACH (value, values) FS_TRY(add_pivoted(analyzer, column, *value, results, &named));
+    FS_TRY(group_by(analyzer, inputs[0], keys, (GroupingSets){0}, out));
+    return select_grouped(analyzer, *out, NULL, named, out);
+}
+
+/* `cells` holds a row of `width` values for each group, behind its label. */
+static FsStatus unify_types(Analyzer *analyzer, ExprList cells, uint32_t width) {
+    for (uint32_t column = 1; column <= width; column++) {
+        const Type *common = &type_null;
+        for (uint32_t i = column; common && i < cells.count; i += width + 1)
+            common = coerce_common_type_without_strings(analyzer->arena, common, cells.items[i]->type, analyzer->settings);
+        if (!common) return fs_fail(analyzer->err, "UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "The columns to unpivot have no common type.");
+        for (uint32_t i = column; i < cells.count; i += width + 1)
+            FS_TRY(typed_coerce(analyzer->typer, cells.items[i], common, &cells.items[i]));
+    }
+    return FS_OK;
+}
+
+static void add_group(Analyzer *analyzer, ExprList columns, const char *label, ExprList *cells) {
+    TextBuffer names = text_make(analyzer->arena);
+    LIST_EACH (column, columns) text_printf(&names, "%s%s", names.size ? "_" : "", (*column)->name);
+    list_push(analyzer->arena, cells, typed_string(analyzer->arena, label ? label : text_string(&names)));
+    LIST_EACH (column, columns) list_push(analyzer->arena, cells, expr_unaliased(*column));
+}
+
+static FsStatus drop_null_rows(Analyzer *analyzer, ExprList values, Plan **plan) {
+    ExprList tests = {arena_array(analyzer->arena, const Expr *, values.count), values.count};
+    for (uint32_t i = 0; i < values.count; i++) FS_TRY(typed_call(analyzer->typer, "isnotnull", ARGS(values.items[i]), &tests.items[i]));
+    const Expr *condition;
+    FS_TRY(typed_form(analyzer->typer, EXPR_OR, tests, &condition));
+    return filter_by(analyzer, *plan, condition, plan);
+}
+
+FsStatus analyze_unpivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    Arena *arena = analyzer->arena;
+    Scope scope = {{inputs[0]}};
+    uint32_t width = node->names.count;
+    ExprList named = {0}, cells = {0};
+    FS_TRY(resolve_named(analyzer, &scope, node->unpivot.ids, &named));
+    LIST_EACH (group, node->unpivot.groups) {
+        ExprList columns = {0};
+        FS_TRY(resolve_named(analyzer, &scope, group->columns, &columns));
+        if (width > 1 && columns.count != width)
+            return fs_fail(analyzer->err, "UNPIVOT_VALUE_SIZE_MISMATCH", "Each group to unpivot must have %u columns.", width);
+        for (uint32_t first = 0; first < columns.count; first += width)
+            add_group(analyzer, (ExprList){columns.items + first, width}, group->label, &cells);
+    }
+    ExprList others = node->unpivot.has_groups ? (ExprList){0} : columns_not_read(analyzer, inputs[0], named);
+    LIST_EACH (column, others) add_group(analyzer, (ExprList){column, 1}, NULL, &cells);
+    if (cells.count == 0) return fs_fail(analyzer->err, "UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.");
+    if (!node->unpivot.has_ids) named = columns_not_read(analyzer, inputs[0], cells);
+    FS_TRY(unify_types(analyzer, cells, width));
+
+    const Expr *generator, *count = typed_integer(arena, &type_int, cells.count / (width + 1));
+    FS_TRY(typed_call(analyzer->typer, "stack", exprs_concatenate(arena, ARGS(count), cells), &generator));
+    NameList names = {0};
+    list_push(arena, &names, node->name);
+    LIST_EACH (name, node->names) list_push(arena, &names, *name);
+    FS_TRY(name_generated(analyzer, generator, names, &named));
+    ((Expr *)named.items[named.count - names.count])->nullable = false;
+    FS_TRY(select_from(analyzer, inputs[0], named, out));
+    ExprList values = {(*out)->output.items + named.count - width, width};
+    return node->unpivot.drops_nulls ? drop_null_rows(analyzer, values, out) : FS_OK;
+}
