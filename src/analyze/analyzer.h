@@ -19,9 +19,9 @@ typedef struct Analyzer {
 
 /* Where an expression's names are looked up. */
 typedef struct Scope {
-    const Plan *inputs[2]; /* the second only for a join's condition; neither for a constant */
-    bool sees_dropped;     /* filters and sorts also find columns that the nodes below them dropped */
-    ExprList aliases;      /* select items, for names that the inputs lack */
+    const Plan *inputs[2];      /* the second only for a join's condition; neither for a constant */
+    bool sees_dropped;          /* filters and sorts also find columns that the nodes below them dropped */
+    ExprList aliases;           /* select items, for names that the inputs lack */
     const ExprList *grouped_by; /* in HAVING: an alias beats a column that these keys do not read */
     const Expr *select_item;    /* the one that is being resolved, which alone may be a generator */
 } Scope;
@@ -143,19 +143,17 @@ FS_MUST_CHECK FsStatus join_if_generator(Analyzer *analyzer, const Plan *join, P
 
 /* One function for each kind of node, given its analysed inputs. */
 typedef FsStatus NodeAnalysis(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out);
-NodeAnalysis analyze_project, analyze_aggregate, analyze_deduplicate; /* select.c */
-NodeAnalysis analyze_filter, analyze_sort, analyze_limit; /* clauses.c */
-NodeAnalysis analyze_with_columns, analyze_rename, analyze_to_df, analyze_drop;                     /* columns.c */
-NodeAnalysis analyze_join;                                                                          /* joins.c */
-NodeAnalysis analyze_set;                                                                           /* sets.c */
-NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_table, analyze_pinned, analyze_inline_table, analyze_table_function; /* leaves.c */
-NodeAnalysis analyze_sql; /* sql_text.c */
-NodeAnalysis analyze_with; /* common_tables.c */
-NodeAnalysis analyze_lateral_view; /* generators.c */
+NodeAnalysis analyze_project, analyze_aggregate, analyze_deduplicate;           /* select.c */
+NodeAnalysis analyze_filter, analyze_sort, analyze_limit;                       /* clauses.c */
+NodeAnalysis analyze_with_columns, analyze_rename, analyze_to_df, analyze_drop; /* columns.c */
+NodeAnalysis analyze_join;                                                      /* joins.c */
+NodeAnalysis analyze_set;                                                       /* sets.c */
+NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_table, analyze_pinned, analyze_inline_table,
+    analyze_table_function;                  /* leaves.c */
+NodeAnalysis analyze_sql;                    /* sql_text.c */
+NodeAnalysis analyze_with;                   /* common_tables.c */
+NodeAnalysis analyze_lateral_view;           /* generators.c */
 NodeAnalysis analyze_pivot, analyze_unpivot; /* pivots.c */
-
-/* leaves.c */
-Plan *one_row(Analyzer *analyzer);
 
 /* clauses.c */
 /* Filters by a resolved condition that `input` can supply as it is. */
@@ -165,5 +163,6 @@ FS_MUST_CHECK FsStatus filter_by(Analyzer *analyzer, Plan *input, const Expr *co
 /* Computes resolved columns and aliases over `input`, with whatever nodes they need. */
 FS_MUST_CHECK FsStatus select_from(Analyzer *analyzer, Plan *input, ExprList named, Plan **out);
 /* The same over groups. `having` may be NULL. */
-FS_MUST_CHECK FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named, Plan **out);
+FS_MUST_CHECK FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named,
+                                      Plan **out);
 FS_MUST_CHECK FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out);

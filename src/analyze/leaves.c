@@ -49,12 +49,6 @@ FsStatus analyze_pinned(Analyzer *analyzer, const Plan *node, Plan **inputs, Pla
                    "This session has no frame with the id %s.", node->name);
 }
 
-Plan *one_row(Analyzer *analyzer) {
-    Plan *values = plan_new(analyzer->arena, PLAN_VALUES, NULL);
-    list_push(analyzer->arena, &values->values.batches, batch_new(analyzer->arena, 1, 0));
-    return values;
-}
-
 static bool is_format(const char *name) {
     static const char *const formats[] = {"parquet", "csv", "json", "text", "orc", "avro", "delta", "binaryFile"};
     for (size_t i = 0; i < FS_COUNT_OF(formats); i++)
@@ -88,14 +82,16 @@ FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
 }
 
 /* `cells` holds the rows one after another. */
-static FsStatus build_column(Analyzer *analyzer, ExprList cells, uint32_t width, uint32_t index, Field *field, const Vector **out) {
+static FsStatus build_column(Analyzer *analyzer, ExprList cells, uint32_t width, uint32_t index, Field *field,
+                             const Vector **out) {
     Arena *arena = analyzer->arena;
     LIST_OF(const Type *) types = {0};
     for (uint32_t i = index; i < cells.count; i += width) list_push(arena, &types, cells.items[i]->type);
     const Expr *first = cells.items[index];
     *field = (Field){first->kind == EXPR_ALIAS ? first->name : arena_printf(arena, "col%u", index + 1), types.items[0]};
     LIST_EACH (type, types)
-        if (field->type) field->type = coerce_common_type_without_strings(arena, field->type, *type, analyzer->settings);
+        if (field->type)
+            field->type = coerce_common_type_without_strings(arena, field->type, *type, analyzer->settings);
     if (!field->type)
         return fs_fail(analyzer->err, "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
                        "The column `%s` of VALUES has incompatible types.", field->name);
@@ -120,7 +116,8 @@ FsStatus analyze_inline_table(Analyzer *analyzer, const Plan *node, Plan **input
     Arena *arena = analyzer->arena;
     uint32_t width = node->row_width;
     ExprList cells = {arena_array(arena, const Expr *, node->exprs.count), node->exprs.count};
-    for (uint32_t i = 0; i < cells.count; i++) FS_TRY(resolve(analyzer, &(Scope){0}, node->exprs.items[i], &cells.items[i]));
+    for (uint32_t i = 0; i < cells.count; i++)
+        FS_TRY(resolve(analyzer, &(Scope){0}, node->exprs.items[i], &cells.items[i]));
     Field *fields = arena_array(arena, Field, width);
     Batch *rows = batch_new(arena, cells.count / width, width);
     for (uint32_t i = 0; i < width; i++) FS_TRY(build_column(analyzer, cells, width, i, &fields[i], &rows->columns[i]));
@@ -138,10 +135,12 @@ static FsStatus analyze_range_call(Analyzer *analyzer, const Expr *call, Plan **
         const Vector *value;
         FS_TRY(resolve(analyzer, &(Scope){0}, call->args.items[i], &arg));
         if (!coerce_is_implicit(arg->type, &type_long, analyzer->settings))
-            return fs_fail(analyzer->err, "UNEXPECTED_INPUT_TYPE", "`range` takes whole numbers, not \"%s\".", name_of(analyzer, arg));
+            return fs_fail(analyzer->err, "UNEXPECTED_INPUT_TYPE", "`range` takes whole numbers, not \"%s\".",
+                           name_of(analyzer, arg));
         FS_TRY(typed_coerce(analyzer->typer, arg, &type_long, &arg));
         FS_TRY(constant_value(analyzer, arg, &value));
-        if (!value) return fs_fail(analyzer->err, "NON_FOLDABLE_ARGUMENT", "The arguments of `range` must be constants.");
+        if (!value)
+            return fs_fail(analyzer->err, "NON_FOLDABLE_ARGUMENT", "The arguments of `range` must be constants.");
         if (vector_is_null(value, 0)) return fs_fail(analyzer->err, "UNEXPECTED_INPUT_TYPE", "`range` takes no null.");
         numbers[i + (call->args.count == 1)] = (int64_t)vector_integer_at(value, 0);
     }
@@ -151,7 +150,8 @@ static FsStatus analyze_range_call(Analyzer *analyzer, const Expr *call, Plan **
 FsStatus analyze_table_function(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     const char *name = node->exprs.items[0]->name;
     if (strcasecmp(name, "range") == 0) return analyze_range_call(analyzer, node->exprs.items[0], out);
-    if (strcasecmp(name, "sql_keywords") == 0 || strcasecmp(name, "collations") == 0 || strcasecmp(name, "python_worker_logs") == 0)
+    if (strcasecmp(name, "sql_keywords") == 0 || strcasecmp(name, "collations") == 0 ||
+        strcasecmp(name, "python_worker_logs") == 0)
         return fs_unsupported(analyzer->err, "The table function `%s`", name);
     const FunctionDef *def = function_find(name);
     if (!def || !(def->flags & FN_GENERATOR))

@@ -11,7 +11,8 @@ static ExprList lateral_aliases(Analyzer *analyzer, ExprList named) {
     LIST_EACH (item, named)
         if ((*item)->kind == EXPR_ALIAS) column_map_add_reads(&read, *item);
     LIST_EACH (item, named)
-        if ((*item)->kind == EXPR_ALIAS && column_map_get(&read, (*item)->id)) list_push(analyzer->arena, &aliases, *item);
+        if ((*item)->kind == EXPR_ALIAS && column_map_get(&read, (*item)->id))
+            list_push(analyzer->arena, &aliases, *item);
     return aliases;
 }
 
@@ -55,7 +56,8 @@ static FsStatus check_grouped(Analyzer *analyzer, const Plan *aggregate, ExprLis
     LIST_EACH (item, named) expr_collect_columns(analyzer->arena, *item, &read);
     LIST_EACH (column, read) {
         int32_t item = columns_find(named, (*column)->id);
-        if (columns_find(aggregate->output, (*column)->id) >= 0 || (item >= 0 && named.items[item]->kind == EXPR_ALIAS)) continue;
+        if (columns_find(aggregate->output, (*column)->id) >= 0 || (item >= 0 && named.items[item]->kind == EXPR_ALIAS))
+            continue;
         if (aggregate->keys.count == 0)
             return fs_fail(analyzer->err, "MISSING_GROUP_BY",
                            "The query has an aggregate and the plain column \"%s\", but no GROUP BY.", (*column)->name);
@@ -69,7 +71,8 @@ static FsStatus check_grouped(Analyzer *analyzer, const Plan *aggregate, ExprLis
 
 FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named, Plan **out) {
     ExprList lateral = lateral_aliases(analyzer, named), conditions = {&having, having != NULL}, read = {0};
-    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++) FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
+    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++)
+        FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
     FS_TRY(restate_over_groups(analyzer, aggregate, &named));
     FS_TRY(check_grouped(analyzer, aggregate, named));
     if (!having) return project_items(analyzer, aggregate, named, out);
@@ -90,7 +93,8 @@ FsStatus select_from(Analyzer *analyzer, Plan *input, ExprList named, Plan **out
         return select_grouped(analyzer, *out, NULL, named, out);
     }
     ExprList lateral = lateral_aliases(analyzer, named);
-    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++) FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
+    for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++)
+        FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
     FS_TRY(reach_columns(analyzer, &input, named, lateral));
     return project_items(analyzer, input, named, out);
 }
@@ -102,12 +106,14 @@ static bool has_trailing_comma(const Plan *node) {
 }
 
 FsStatus analyze_project(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    if (has_trailing_comma(node)) return fs_fail(analyzer->err, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.");
-    Plan *input = inputs[0] ? inputs[0] : one_row(analyzer);
+    if (has_trailing_comma(node))
+        return fs_fail(analyzer->err, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.");
+    Plan *input = inputs[0] ? inputs[0] : plan_one_row(analyzer->arena);
     ExprList named = {0};
     FS_TRY(resolve_named(analyzer, &(Scope){{input}}, node->exprs, &named));
     if (node->name && exprs_contain(named, EXPR_AGGREGATE))
-        return fs_fail(analyzer->err, "PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "|> %s cannot hold an aggregate. Use |> AGGREGATE.", node->name);
+        return fs_fail(analyzer->err, "PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION",
+                       "|> %s cannot hold an aggregate. Use |> AGGREGATE.", node->name);
     return select_from(analyzer, input, named, out);
 }
 
@@ -115,7 +121,8 @@ FsStatus analyze_project(Analyzer *analyzer, const Plan *node, Plan **inputs, Pl
 static ColumnMap alias_values(Analyzer *analyzer, ExprList items) {
     ColumnMap values = column_map_make(analyzer->arena);
     LIST_EACH (item, items)
-        if ((*item)->kind == EXPR_ALIAS) column_map_put(&values, (*item)->id, expr_substitute(&values, expr_unaliased(*item)));
+        if ((*item)->kind == EXPR_ALIAS)
+            column_map_put(&values, (*item)->id, expr_substitute(&values, expr_unaliased(*item)));
     return values;
 }
 
@@ -123,7 +130,8 @@ static FsStatus resolve_key(Analyzer *analyzer, const Scope *scope, const Expr *
     if (key->kind != EXPR_LITERAL || key->type->kind != TYPE_INT) return resolve(analyzer, scope, key, out);
     int64_t position = (int64_t)vector_integer_at(key->value, 0);
     if (position < 1 || position > scope->aliases.count)
-        return fs_fail(analyzer->err, "GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %lld, but there are %u select items.", (long long)position, scope->aliases.count);
+        return fs_fail(analyzer->err, "GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %lld, but there are %u select items.",
+                       (long long)position, scope->aliases.count);
     *out = expr_unaliased(scope->aliases.items[position - 1]);
     if (!expr_contains(*out, EXPR_AGGREGATE)) return FS_OK;
     return fs_fail(analyzer->err, "GROUP_BY_POS_AGGREGATE", "GROUP BY %lld names an aggregate.", (long long)position);
@@ -200,14 +208,14 @@ FsStatus analyze_deduplicate(Analyzer *analyzer, const Plan *node, Plan **inputs
         LIST_EACH (column, inputs[0]->output)
             if (names_equal(analyzer, (*column)->name, *name)) list_push(analyzer->arena, &keys, *column);
         if (keys.count == count_before)
-            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1201", "Cannot resolve the column \"%s\".",
-                           *name);
+            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1201", "Cannot resolve the column \"%s\".", *name);
     }
     LIST_EACH (key, keys)
         if (type_contains((*key)->type, TYPE_MAP) || type_contains((*key)->type, TYPE_VARIANT))
             return fs_fail(analyzer->err,
                            type_contains((*key)->type, TYPE_MAP) ? "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE"
                                                                  : "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
-                           "DISTINCT cannot compare the column `%s`, of type \"%s\".", (*key)->name, type_sql_name(analyzer->arena, (*key)->type));
+                           "DISTINCT cannot compare the column `%s`, of type \"%s\".", (*key)->name,
+                           type_sql_name(analyzer->arena, (*key)->type));
     return distinct_of(analyzer, inputs[0], keys, out);
 }

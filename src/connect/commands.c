@@ -1,10 +1,34 @@
 /* The commands that ExecutePlan carries. */
 #include "connect/service.h"
+#include "data/arrow_writer.h"
+#include "data/time_zone.h"
 
-/* The client expects errors now. Since no relation goes back, it sends the text again with each use of the frame. */
-static FsStatus run_sql(Request *request, const Pb__SqlCommand *command, FsError *err) {
+/* The rows of a PLAN_VALUES as a relation that the client can send back. */
+static FsStatus encode_rows(Request *request, const Plan *plan, Pb__Relation *relation, FsError *err) {
+    Arena *arena = request->arena;
+    const Type *schema = plan_schema(arena, plan);
+    ArrowWriter *writer = arrow_writer_new(arena, schema, time_zone_name(query_settings(request->query)->zone));
+    LIST_EACH (batch, plan->values.batches)
+        for (uint32_t row = 0; row < (*batch)->row_count;) FS_TRY(arrow_writer_append(writer, *batch, &row, err));
+    Bytes stream;
+    FS_TRY(arrow_writer_flush(writer, &stream, err));
+    Pb__LocalRelation *local = proto_choose(arena, &relation->base, PB__RELATION__REL_TYPE_LOCAL_RELATION);
+    local->_data_case = PB__LOCAL_RELATION___DATA_DATA;
+    local->data = to_proto(stream);
+    return FS_OK;
+}
+
+/* The client expects errors now, and a command runs now. For a query no relation goes back, so the client sends the
+ * text again with each use of the frame. */
+static FsStatus run_sql(Request *request, const Pb__SqlCommand *command, Pb__ExecutePlanResponse *response,
+                        FsError *err) {
     const Plan *plan;
-    return request_analyze(request, command->input, &plan, err);
+    FS_TRY(request_analyze(request, command->input, &plan, err));
+    if (!query_ran_command(request->query)) return FS_OK;
+    Pb__ExecutePlanResponse__SqlCommandResult *result =
+        proto_choose(request->arena, &response->base, PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_SQL_COMMAND_RESULT);
+    result->relation = arena_copy(request->arena, &(Pb__Relation)PB__RELATION__INIT, sizeof(Pb__Relation));
+    return encode_rows(request, plan, result->relation, err);
 }
 
 static FsStatus create_view(Request *request, const Pb__CreateDataFrameViewCommand *command, FsError *err) {
@@ -26,10 +50,10 @@ static FsStatus remove_cached(Request *request, const Pb__RemoveCachedRemoteRela
     return FS_OK;
 }
 
-FsStatus command_run(Request *request, const Pb__Command *command, FsError *err) {
+FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePlanResponse *response, FsError *err) {
     FS_TRY(proto_refuse_unknown_fields(&command->base, err));
     switch (command->command_type_case) {
-    case PB__COMMAND__COMMAND_TYPE_SQL_COMMAND: return run_sql(request, command->sql_command, err);
+    case PB__COMMAND__COMMAND_TYPE_SQL_COMMAND: return run_sql(request, command->sql_command, response, err);
     case PB__COMMAND__COMMAND_TYPE_CREATE_DATAFRAME_VIEW:
         return create_view(request, command->create_dataframe_view, err);
     case PB__COMMAND__COMMAND_TYPE_REMOVE_CACHED_REMOTE_RELATION_COMMAND:

@@ -27,11 +27,15 @@ static FsStatus decode_range(Decoder *decoder, const Pb__Relation *relation, Pla
 
 static FsStatus decode_sql(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {
     const Pb__SQL *sql = relation->sql;
-    if (sql->n_args || sql->n_pos_args || sql->n_named_arguments || sql->n_pos_arguments)
-        return fs_unsupported(err, "SQL with parameters");
+    if (sql->n_args || sql->n_pos_args) return fs_unsupported(err, "SQL parameters from a client before 4.0");
     *out = plan_new(decoder->arena, PLAN_SQL, NULL);
     (*out)->sql.text = decode_bytes(decoder, sql->query);
-    return FS_OK;
+    SqlParameters *parameters = &(*out)->sql.parameters;
+    for (size_t i = 0; i < sql->n_named_arguments; i++) {
+        list_push(decoder->arena, &parameters->names, decode_name(decoder, sql->named_arguments[i]->key));
+        FS_TRY(decode_exprs(decoder, &sql->named_arguments[i]->value, 1, &parameters->named, err));
+    }
+    return decode_exprs(decoder, sql->pos_arguments, sql->n_pos_arguments, &parameters->positional, err);
 }
 
 static FsStatus decode_pinned(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {

@@ -57,6 +57,12 @@ static FsStatus run_relation(Request *request, Operation *operation, const Pb__R
     return status;
 }
 
+static FsStatus run_command(Request *request, Operation *operation, const Pb__Command *command,
+                            Pb__ExecutePlanResponse response, FsError *err) {
+    FS_TRY(command_run(request, command, &response, err));
+    return response.response_type_case ? operation_emit(operation, &response, err) : FS_OK;
+}
+
 static FsStatus run_plan(Request *request, Operation *operation, const Pb__Plan *plan,
                          const Pb__ExecutePlanResponse *blank, FsError *err) {
     if (!plan) return fail_invalid_plan(err, "The request has no plan.");
@@ -65,7 +71,7 @@ static FsStatus run_plan(Request *request, Operation *operation, const Pb__Plan 
     if (plan->op_type_case == PB__PLAN__OP_TYPE_ROOT)
         FS_TRY(run_relation(request, operation, plan->root, blank, err));
     else if (plan->op_type_case == PB__PLAN__OP_TYPE_COMMAND)
-        FS_TRY(command_run(request, plan->command, err));
+        FS_TRY(run_command(request, operation, plan->command, *blank, err));
     else
         return fs_unsupported(err, "A plan of the kind `%s`", proto_field_name(&plan->base, plan->op_type_case));
 

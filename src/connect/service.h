@@ -39,4 +39,6 @@ Handler handle_execute_plan, handle_reattach_execute, handle_release_execute, ha
 Handler handle_config;
 Handler handle_add_artifacts, handle_artifact_status;
 
-FS_MUST_CHECK FsStatus command_run(Request *request, const Pb__Command *command, FsError *err);
+/* Sets the type of `response` if the command has a result. */
+FS_MUST_CHECK FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePlanResponse *response,
+                                   FsError *err);

@@ -6,7 +6,9 @@
 #include "exec/aggregate.h"
 #include "exec/join.h"
 #include "exec/materialize.h"
+#include "exec/multiply.h"
 #include "exec/project.h"
+#include "exec/reread.h"
 #include "exec/show.h"
 #include "exec/sort.h"
 #include "exec/sources.h"
@@ -16,10 +18,9 @@
 
 static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err);
 
-/* A stream whose batches are exactly the plan's output. */
-static FsStatus open_exactly(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+FsStatus execute_open(Execution *execution, const Plan *plan, ExprList columns, Stream **out, FsError *err) {
     FS_TRY(open_plan(execution, plan, out, err));
-    stream_project(*out, plan->output);
+    stream_project(*out, columns);
     return FS_OK;
 }
 
@@ -98,10 +99,10 @@ static FsStatus open_collected(Execution *execution, const Plan *plan, Stream **
 }
 
 static FsStatus open_union(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
-    FS_TRY(open_exactly(execution, plan->inputs.items[0], out, err));
+    FS_TRY(execute_open(execution, plan->inputs.items[0], plan->inputs.items[0]->output, out, err));
     for (uint32_t i = 1; i < plan->inputs.count; i++) {
         Stream *later;
-        FS_TRY(open_exactly(execution, plan->inputs.items[i], &later, err));
+        FS_TRY(execute_open(execution, plan->inputs.items[i], plan->inputs.items[i]->output, &later, err));
         stream_concatenate(*out, later);
     }
     (*out)->columns = (ExprList){plan->output.items, plan->output.count};
@@ -132,6 +133,8 @@ static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out,
     case PLAN_PROJECT: stream_compute(stream, plan->exprs); return FS_OK;
     case PLAN_FILTER: stream_filter(stream, plan->condition); return FS_OK;
     case PLAN_WINDOW: return window_run(stream, plan, out, err);
+    case PLAN_GENERATE:
+    case PLAN_EXPAND: stream_multiply(stream, plan); return FS_OK;
     case PLAN_AGGREGATE: return aggregate_run(stream, plan, out, err);
     default: return fs_fail(err, "INTERNAL_ERROR", "A plan node of kind %d cannot be executed.", plan->kind);
     }
@@ -155,6 +158,8 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
     case PLAN_TAIL:
     case PLAN_SHOW: return open_collected(execution, plan, out, err);
     case PLAN_SET: return open_union(execution, plan, out, err);
+    case PLAN_REREAD: return reread_open(execution, plan, out, err);
+    case PLAN_RECURSION: return recursion_open(execution, plan, out, err);
     case PLAN_JOIN: return open_join(execution, plan, out, err);
     default: return open_unary(execution, plan, out, err);
     }
@@ -164,6 +169,7 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
 FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *consume, void *context, FsError *err) {
     Arena arena = arena_make(query->budget);
     Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
+    if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1]; /* the rest run when first read */
     FsStatus status = deliver(&execution, plan, consume, context, err);
     arena_free(&arena);
     return status;

@@ -11,6 +11,7 @@ typedef struct Execution {
     const QueryContext *query;
     Arena *arena;
     pthread_mutex_t arena_lock;
+    struct KeptRows *kept_rows;
 } Execution;
 
 /* `arena_child`, for a parent that several workers share. */

@@ -22,6 +22,7 @@ static double unfiltered_rows(const Plan *plan) {
     case PLAN_VALUES:
         LIST_EACH (batch, plan->values.batches) rows += (*batch)->row_count;
         return rows;
+    case PLAN_REREAD: return plan->reread.source->estimated_rows;
     case PLAN_LIMIT:
     case PLAN_TAIL: return FS_MIN(rows, (double)plan->limit);
     case PLAN_AGGREGATE: return plan->keys.count ? rows / 10 : 1;

@@ -1,12 +1,7 @@
 /* Copies the analysed plan, whose nodes may be shared, into a tree with fresh column ids. On the way it drops what
- * only mattered to names (aliases, renames, hints) and turns set operations into joins. */
+ * only mattered to names (aliases, renames, hints) and turns set operations and subqueries into joins. */
 #include "base/nesting.h"
-#include "optimize/rules.h"
-
-typedef struct Lowering {
-    const Typer *typer;
-    ColumnMap current; /* analysed ids to the columns that now stand for them */
-} Lowering;
+#include "optimize/lowering.h"
 
 static const Expr *lower_node(void *context, const Expr *expr) {
     Lowering *lowering = context;
@@ -38,24 +33,21 @@ static void stand_for(Lowering *lowering, ExprList analyzed, ExprList lowered) {
         column_map_put(&lowering->current, analyzed.items[i]->id, lowered.items[i]);
 }
 
-static ExprList fresh_columns(Arena *arena, ExprList like) {
-    ExprList columns = {0};
-    LIST_EACH (column, like)
-        list_push(arena, &columns, expr_new_column(arena, (*column)->name, (*column)->type, (*column)->nullable));
-    return columns;
-}
-
-/* The analyzer has put a distinct above, so these need only keep or drop the left rows. */
+/* Without ALL, the analyzer has put a distinct above, so the join need only keep or drop the left rows. With it, the
+ * nth copy of a row on the left meets the nth on the right. */
 static FsStatus set_as_join(const Typer *typer, Plan **plan) {
-    Plan *left = (*plan)->inputs.items[0], *right = (*plan)->inputs.items[1];
-    ExprList equalities = {0};
-    for (uint32_t i = 0; i < left->output.count; i++) {
-        const Expr *equality;
-        FS_TRY(typed_call(typer, "<=>", ARGS(left->output.items[i], right->output.items[i]), &equality));
-        list_push(typer->arena, &equalities, equality);
+    Plan *set = *plan, **sides = set->inputs.items;
+    ExprList columns[2] = {sides[0]->output, sides[1]->output}, equalities = {0};
+    FS_TRY(compare_pairs(typer, "<=>", columns[0], columns[1], &equalities));
+    if (set->set.all) {
+        const Expr *copies[2];
+        for (int side = 0; side < 2; side++)
+            FS_TRY(number_rows(typer, &sides[side], columns[side], (ExprList){0}, &copies[side]));
+        FS_TRY(compare_pairs(typer, "=", ARGS(copies[0]), ARGS(copies[1]), &equalities));
     }
-    *plan = join_above(typer->arena, (*plan)->set.op == SET_INTERSECT ? JOIN_SEMI : JOIN_ANTI, left, right,
+    *plan = join_above(typer->arena, set->set.op == SET_INTERSECT ? JOIN_SEMI : JOIN_ANTI, sides[0], sides[1],
                        expr_conjunction(typer->arena, equalities));
+    (*plan)->output = columns[0];
     return FS_OK;
 }
 
@@ -77,24 +69,32 @@ static ExprList with_nullability(Arena *arena, ExprList columns, ExprList like) 
     return adjusted;
 }
 
-static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out) {
-    const Typer *typer = lowering->typer;
-    Arena *arena = typer->arena;
-    FS_TRY(nesting_check(0, typer->err));
-    FS_TRY(arena_check(arena, typer->err));
-    FS_TRY(query_check_cancelled(typer->query, typer->err));
-    Plan *plan = *out = plan_copy(arena, analyzed);
-    for (uint32_t i = 0; i < plan->inputs.count; i++)
-        FS_TRY(lower(lowering, analyzed->inputs.items[i], &plan->inputs.items[i]));
-    /* A later input may have reused ids that an earlier one yields. */
-    for (uint32_t i = 0; i + 1 < plan->inputs.count; i++)
-        stand_for(lowering, analyzed->inputs.items[i]->output, plan->inputs.items[i]->output);
+static FsStatus lower_join(Lowering *lowering, const Plan *analyzed, Plan **out) {
+    Plan *join = *out;
+    join->exprs = lower_exprs(lowering, join->exprs);
+    if (join->join.parameters.count > 0) {
+        ExprList right_columns;
+        FS_TRY(join_laterally(lowering, out, &right_columns));
+        stand_for(lowering, analyzed->inputs.items[1]->output, right_columns);
+    }
+    ExprList output =
+        with_nullability(lowering->typer->arena, lower_exprs(lowering, analyzed->output), analyzed->output);
+    if (*out == join)
+        join->output = output;
+    else
+        *out = project_above(lowering->typer->arena, *out, output);
+    return FS_OK;
+}
 
+/* `*out` is the node's copy, with lowered inputs. */
+static FsStatus lower_own_part(Lowering *lowering, const Plan *analyzed, Plan **out) {
+    Arena *arena = lowering->typer->arena;
+    Plan *plan = *out;
     plan->condition = lower_expr(lowering, plan->condition);
     switch (plan->kind) {
     case PLAN_ALIAS:
     case PLAN_HINT:
-    case PLAN_REPARTITION: *out = plan->inputs.items[0]; return FS_OK;
+    case PLAN_REPARTITION: *out = plan->inputs.items[0]; break;
     case PLAN_PROJECT:
         plan->exprs = lower_named(lowering, plan->exprs);
         plan->output = exprs_references(arena, plan->exprs);
@@ -104,25 +104,79 @@ static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out) {
         plan->exprs = lower_named(lowering, plan->exprs);
         plan->output = exprs_references(arena, exprs_concatenate(arena, plan->keys, plan->exprs));
         break;
-    case PLAN_JOIN: plan->output = with_nullability(arena, lower_exprs(lowering, plan->output), plan->output); break;
+    case PLAN_WINDOW:
+        plan->exprs = lower_named(lowering, plan->exprs);
+        stand_for(lowering, analyzed->exprs, exprs_references(arena, plan->exprs));
+        plan->output = lower_exprs(lowering, plan->output);
+        break;
+    case PLAN_JOIN: return lower_join(lowering, analyzed, out);
+    case PLAN_RECURSION: plan->output = plan->defined; break;
+    case PLAN_REREAD: *out = reread_of(arena, source_for(lowering, analyzed->reread.source)); break;
     case PLAN_SET:
-        if (plan->set.op != SET_UNION) {
-            FS_TRY(set_as_join(typer, out));
-            break;
-        }
+        if (plan->set.op != SET_UNION) return set_as_join(lowering->typer, out);
         flatten_union(arena, plan);
         plan->output = fresh_columns(arena, plan->output);
         break;
     default:
         plan->exprs = lower_exprs(lowering, plan->exprs);
+        plan->defined = fresh_columns(arena, plan->defined);
+        stand_for(lowering, analyzed->defined, plan->defined);
         bool defines_columns = plan->inputs.count == 0 || plan->kind == PLAN_SHOW;
         plan->output = defines_columns ? fresh_columns(arena, plan->output) : lower_exprs(lowering, plan->output);
-        break;
+    }
+    return FS_OK;
+}
+
+static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out);
+
+static FsStatus lower_anew(Lowering *lowering, const Plan *analyzed, Plan **out) {
+    Plan *plan = *out = plan_copy(lowering->typer->arena, analyzed);
+    if (plan->kind == PLAN_RECURSION) {
+        plan->defined = fresh_columns(lowering->typer->arena, plan->output);
+        set_source(lowering, analyzed->recursion.self, plan);
+        plan->recursion.self = plan;
+    }
+    for (uint32_t i = 0; i < plan->inputs.count; i++)
+        FS_TRY(lower(lowering, analyzed->inputs.items[i], &plan->inputs.items[i]));
+    /* A later input may have reused ids that an earlier one yields. */
+    for (uint32_t i = 0; i + 1 < plan->inputs.count; i++)
+        stand_for(lowering, analyzed->inputs.items[i]->output, plan->inputs.items[i]->output);
+    FS_TRY(lower_own_part(lowering, analyzed, out));
+    return *out == plan ? join_subqueries(lowering, out) : FS_OK;
+}
+
+static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out) {
+    const Typer *typer = lowering->typer;
+    FS_TRY(nesting_check(0, typer->err));
+    FS_TRY(arena_check(typer->arena, typer->err));
+    FS_TRY(query_check_cancelled(typer->query, typer->err));
+    const Plan *source = source_for(lowering, analyzed);
+    if (source && source->kind == PLAN_SHARED) {
+        *out = reread_of(typer->arena, source);
+    } else {
+        FS_TRY(lower_anew(lowering, analyzed, out));
+        if (is_worth_sharing(lowering, analyzed)) set_source(lowering, analyzed, share(lowering, out));
     }
     stand_for(lowering, analyzed->output, (*out)->output);
     return FS_OK;
 }
 
+FsStatus lower_subquery(Lowering *lowering, const Plan *analyzed, Plan **out) {
+    ColumnMap outer = lowering->current;
+    lowering->current = column_map_make(lowering->typer->arena);
+    FsStatus status = lower(lowering, analyzed, out);
+    lowering->current = outer;
+    return status;
+}
+
 FsStatus lower_plan(const Typer *typer, Plan **plan) {
-    return lower(&(Lowering){typer, column_map_make(typer->arena)}, *plan, plan);
+    ColumnMap empty = column_map_make(typer->arena);
+    Lowering lowering = {typer, empty, empty, empty};
+    count_visits(&lowering, *plan);
+    FS_TRY(lower(&lowering, *plan, plan));
+    if (lowering.shared.count == 0) return FS_OK;
+    list_push(typer->arena, &lowering.shared, *plan);
+    *plan = node_over(typer->arena, PLAN_ROOT, *plan);
+    (*plan)->inputs = lowering.shared;
+    return FS_OK;
 }

@@ -21,6 +21,15 @@ static void prune_scan(ColumnMap *read, Plan *scan) {
     scan->output = only_read(read, scan->output);
 }
 
+static void prune_reread(ColumnMap *read, Plan *plan) {
+    ExprList columns = {0};
+    for (uint32_t i = 0; i < plan->output.count; i++)
+        if (is_read(read, plan->output.items[i])) list_push(read->arena, &columns, plan->reread.columns.items[i]);
+    plan->output = only_read(read, plan->output);
+    plan->reread.columns = columns;
+    LIST_EACH (column, columns) column_map_add_reads(read, *column);
+}
+
 /* A union takes its inputs' columns by position, so each input is given a projection that fixes them. */
 static void prune_union(const ColumnMap *read, Plan *plan) {
     LIST_EACH (input, plan->inputs) {
@@ -50,13 +59,19 @@ static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool kee
     ExprList promised = plan->output;
     for (uint32_t i = 0; keeps_output && i < promised.count; i++) column_map_add_reads(read, promised.items[i]);
     if (plan->kind == PLAN_SET) prune_union(read, plan);
-    if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE) plan->exprs = only_read(read, plan->exprs);
+    if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_WINDOW)
+        plan->exprs = only_read(read, plan->exprs);
     if (plan->kind == PLAN_SCAN) prune_scan(read, plan);
+    if (plan->kind == PLAN_REREAD) prune_reread(read, plan);
     if (plan->inputs.count > 0 && plan->kind != PLAN_SHOW) plan->output = only_read(read, plan->output);
     node_add_reads(read, plan);
-    LIST_EACH (input, plan->inputs)
-        FS_TRY(prune(typer, read, input, plan->kind == PLAN_SET || plan->kind == PLAN_SHOW));
-
+    /* Backwards, since shared rows come before those that read them. */
+    for (uint32_t i = plan->inputs.count; i-- > 0;) {
+        bool by_position = plan->kind == PLAN_SET || plan->kind == PLAN_SHOW || plan->kind == PLAN_RECURSION ||
+                           (plan->kind == PLAN_ROOT && i + 1 == plan->inputs.count);
+        FS_TRY(prune(typer, read, &plan->inputs.items[i], by_position));
+    }
+    if (plan->kind == PLAN_WINDOW && plan->exprs.count == 0) *slot = plan->inputs.items[0];
     if (plan->kind == PLAN_PROJECT && only_passes_columns(plan) &&
         same_columns(plan->output, plan->inputs.items[0]->output))
         *slot = plan->inputs.items[0];

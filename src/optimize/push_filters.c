@@ -1,6 +1,7 @@
 /* Moves each condition as near to the scans as it can go. As in Spark, a deterministic condition may then run on rows
  * that a later join would have removed. Conditions keep their order, so an earlier one still guards a later one. */
 #include "base/nesting.h"
+#include "eval/typed_window.h"
 #include "optimize/rules.h"
 
 /* Substituting a projection's expressions can double a condition at each step. */
@@ -94,6 +95,25 @@ static FsStatus push_through(const Typer *typer, Plan *plan, ExprList named, Exp
     return push_down(typer, &plan->inputs.items[0], pushed);
 }
 
+/* Below a node that adds columns to its input's rows, if the condition reads only `columns`. */
+static FsStatus push_past(const Typer *typer, Plan *plan, ExprList columns, ExprList conjuncts, ExprList *kept) {
+    ExprList pushed = {0};
+    LIST_EACH (conjunct, conjuncts) {
+        /* A generator may drop the rows on which the condition would fail. */
+        bool is_guarded = expr_can_fail(*conjunct) && (kept->count > 0 || plan->kind == PLAN_GENERATE);
+        list_push(typer->arena, !is_guarded && expr_reads_only(*conjunct, columns) ? &pushed : kept, *conjunct);
+    }
+    return push_down(typer, &plan->inputs.items[0], pushed);
+}
+
+/* Dropping whole partitions changes no other. */
+static ExprList partition_columns(Arena *arena, const Plan *window) {
+    ExprList keys = window_partition(expr_unaliased(window->exprs.items[0])), columns = {0};
+    LIST_EACH (key, keys)
+        if ((*key)->kind == EXPR_COLUMN) list_push(arena, &columns, *key);
+    return columns;
+}
+
 static FsStatus push_into_union(const Typer *typer, Plan *plan, ExprList conjuncts) {
     LIST_EACH (input, plan->inputs) {
         ColumnMap columns = column_map_make(typer->arena);
@@ -134,6 +154,8 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     case PLAN_SET: return push_into_union(typer, plan, conjuncts);
     case PLAN_PROJECT: FS_TRY(push_through(typer, plan, plan->exprs, conjuncts, &kept)); break;
     case PLAN_AGGREGATE: FS_TRY(push_through(typer, plan, plan->keys, conjuncts, &kept)); break;
+    case PLAN_WINDOW: FS_TRY(push_past(typer, plan, partition_columns(typer->arena, plan), conjuncts, &kept)); break;
+    case PLAN_GENERATE: FS_TRY(push_past(typer, plan, plan->inputs.items[0]->output, conjuncts, &kept)); break;
     case PLAN_JOIN: FS_TRY(push_into_join(typer, plan, conjuncts, &kept)); break;
     case PLAN_SCAN: {
         ExprList own = {0};

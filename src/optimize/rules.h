@@ -21,6 +21,19 @@ FS_MUST_CHECK FsStatus node_transform_exprs(const Typer *typer, Plan *plan, Expr
 FS_MUST_CHECK FsStatus plan_transform_up(const Typer *typer, Plan **plan, Pass *pass);
 /* Adds every column that the node's own expressions read. */
 void node_add_reads(ColumnMap *columns, const Plan *plan);
+/* Whether any expression of the node itself passes the test somewhere. */
+bool node_has(const Plan *plan, ExprTest *test, const void *context);
+/* Whether the tree uses a parameter of the subquery that it stands in. */
+bool plan_is_correlated(const Plan *plan);
+ExprList fresh_columns(Arena *arena, ExprList like);
+/* A node with its input's columns. */
+Plan *node_over(Arena *arena, PlanKind kind, Plan *input);
+Plan *limit_above(Arena *arena, Plan *input, int64_t limit);
+/* Adds the column `*number`: row_number() over that window. */
+FS_MUST_CHECK FsStatus number_rows(const Typer *typer, Plan **plan, ExprList partition, ExprList order,
+                                   const Expr **number);
+/* Appends `a <comparison> b` for each pair. */
+FS_MUST_CHECK FsStatus compare_pairs(const Typer *typer, const char *comparison, ExprList a, ExprList b, ExprList *out);
 Plan *filter_above(Arena *arena, Plan *input, ExprList conjuncts);
 Plan *project_above(Arena *arena, Plan *input, ExprList named);
 Plan *join_above(Arena *arena, JoinType type, Plan *left, Plan *right, const Expr *condition);

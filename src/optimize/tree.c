@@ -1,5 +1,6 @@
 /* Walking and building plan trees. */
 #include "base/nesting.h"
+#include "eval/typed_window.h"
 #include "optimize/rules.h"
 
 enum { MAX_EXPR_LISTS = 3 };
@@ -37,11 +38,64 @@ FsStatus plan_transform_up(const Typer *typer, Plan **plan, Pass *pass) {
     return pass(typer, plan);
 }
 
+bool node_has(const Plan *plan, ExprTest *test, const void *context) {
+    ExprList *lists[MAX_EXPR_LISTS];
+    for (uint32_t i = expr_lists((Plan *)plan, lists); i-- > 0;)
+        LIST_EACH (expr, *lists[i])
+            if (expr_any(*expr, test, context)) return true;
+    return plan->condition && expr_any(plan->condition, test, context);
+}
+
+static bool is_parameter(const Expr *expr, const void *unused) { return expr->kind == EXPR_OUTER; }
+
+bool plan_is_correlated(const Plan *plan) {
+    if (node_has(plan, is_parameter, NULL)) return true;
+    LIST_EACH (input, plan->inputs)
+        if (plan_is_correlated(*input)) return true;
+    return false;
+}
+
+ExprList fresh_columns(Arena *arena, ExprList like) {
+    ExprList columns = {0};
+    LIST_EACH (column, like)
+        list_push(arena, &columns, expr_new_column(arena, (*column)->name, (*column)->type, (*column)->nullable));
+    return columns;
+}
+
+Plan *node_over(Arena *arena, PlanKind kind, Plan *input) {
+    Plan *plan = plan_new(arena, kind, input);
+    plan->output = (ExprList){input->output.items, input->output.count};
+    return plan;
+}
+
+Plan *limit_above(Arena *arena, Plan *input, int64_t limit) {
+    Plan *plan = node_over(arena, PLAN_LIMIT, input);
+    plan->limit = limit;
+    return plan;
+}
+
+FsStatus number_rows(const Typer *typer, Plan **plan, ExprList partition, ExprList order, const Expr **number) {
+    FS_TRY(typed_row_number(typer, partition, order, number));
+    *plan = node_over(typer->arena, PLAN_WINDOW, *plan);
+    (*plan)->exprs = exprs_of(typer->arena, expr_alias(typer->arena, *number, "row_number"));
+    *number = expr_reference(typer->arena, (*plan)->exprs.items[0]);
+    list_push(typer->arena, &(*plan)->output, *number);
+    return FS_OK;
+}
+
+FsStatus compare_pairs(const Typer *typer, const char *comparison, ExprList a, ExprList b, ExprList *out) {
+    for (uint32_t i = 0; i < a.count; i++) {
+        const Expr *test;
+        FS_TRY(typed_call(typer, comparison, ARGS(a.items[i], b.items[i]), &test));
+        list_push(typer->arena, out, test);
+    }
+    return FS_OK;
+}
+
 Plan *filter_above(Arena *arena, Plan *input, ExprList conjuncts) {
     if (conjuncts.count == 0) return input;
-    Plan *filter = plan_new(arena, PLAN_FILTER, input);
+    Plan *filter = node_over(arena, PLAN_FILTER, input);
     filter->condition = expr_conjunction(arena, conjuncts);
-    filter->output = (ExprList){input->output.items, input->output.count};
     return filter;
 }
 

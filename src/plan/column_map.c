@@ -46,7 +46,7 @@ void column_map_add_reads(ColumnMap *map, const Expr *expr) {
 }
 
 static const Expr *look_up(void *map, const Expr *expr) {
-    return expr->kind == EXPR_COLUMN ? column_map_get(map, expr->id) : NULL;
+    return expr->kind == EXPR_COLUMN || expr->kind == EXPR_OUTER ? column_map_get(map, expr->id) : NULL;
 }
 
 const Expr *expr_substitute(const ColumnMap *map, const Expr *expr) {

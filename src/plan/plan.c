@@ -7,6 +7,12 @@ Plan *plan_new(Arena *arena, PlanKind kind, Plan *input) {
     return plan;
 }
 
+Plan *plan_one_row(Arena *arena) {
+    Plan *values = plan_new(arena, PLAN_VALUES, NULL);
+    list_push(arena, &values->values.batches, batch_new(arena, 1, 0));
+    return values;
+}
+
 Plan *plan_copy(Arena *arena, const Plan *plan) {
     Plan *copy = arena_copy(arena, plan, sizeof(*plan));
     copy->inputs =

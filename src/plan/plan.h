@@ -25,7 +25,7 @@ typedef enum PlanKind {
     PLAN_WITH,         /* its last input, which may name the others; see `with` */
     PLAN_PIVOT,        /* the aggregates `exprs`, by `pivot` */
     PLAN_UNPIVOT,      /* `unpivot` */
-    PLAN_VIEW, /* its input, under the `view_settings` of when the view `name` was defined */
+    PLAN_VIEW,         /* its input, under the `view_settings` of when the view `name` was defined */
     PLAN_COMMAND,      /* `command`, which the session runs */
 
     /* Before and after. */
@@ -51,9 +51,9 @@ typedef enum PlanKind {
     PLAN_GENERATE,  /* adds `defined` from each element of the generator exprs[0]; may be `is_outer` */
     PLAN_EXPAND,    /* repeats its input, adding `defined` from each run of that many `exprs` in turn */
     PLAN_RECURSION, /* its first input, then its second until that has no rows; see `recursion` */
-    PLAN_SHARED, /* its input's rows, computed once for all the rereads of it */
-    PLAN_REREAD, /* the columns `reread.columns` of a PLAN_SHARED, or of a PLAN_RECURSION's previous step */
-    PLAN_ROOT, /* its last input. The others are the PLAN_SHARED nodes, each before those that read it */
+    PLAN_SHARED,    /* its input's rows, computed once for all the rereads of it */
+    PLAN_REREAD,    /* the columns `reread.columns` of a PLAN_SHARED, or of a PLAN_RECURSION's previous step */
+    PLAN_ROOT,      /* its last input. The others are the PLAN_SHARED nodes, each before those that read it */
 } PlanKind;
 
 typedef enum JoinType {
@@ -138,7 +138,8 @@ struct Plan {
             GroupingSets sets; /* of positions among the keys; none for a plain grouping */
             /* For the analyzer: what each key was written as. With `sets`, two more keys tell the sets apart. */
             ExprList written_keys;
-            /* Before analysis, as in SQL: `exprs` is the whole output, a key may be its position or alias, and `condition` is HAVING. */
+            /* Before analysis, as in SQL: `exprs` is the whole output, a key may be its position or alias, and
+             * `condition` is HAVING. */
             bool is_select;
             bool groups_by_all;
         };
@@ -216,6 +217,9 @@ struct Plan {
 
 /* `input` may be NULL. */
 Plan *plan_new(Arena *arena, PlanKind kind, Plan *input);
+
+/* Analysed: one row without columns. */
+Plan *plan_one_row(Arena *arena);
 
 /* A copy of the node alone, whose lists can be pushed to and whose inputs can be replaced. */
 Plan *plan_copy(Arena *arena, const Plan *plan);

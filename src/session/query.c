@@ -37,15 +37,53 @@ const SqlSettings *query_settings(const Query *query) { return query->settings; 
 Arena *query_arena(Query *query) { return &query->frame->arena; }
 MemoryBudget *query_budget(Query *query) { return query->context.budget; }
 
-FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err) {
+typedef struct Collection {
+    Arena *arena;
+    BatchList *batches;
+} Collection;
+
+static FsStatus keep_batch(void *context, Batch *batch, FsError *err) {
+    const Collection *collection = context;
+    FS_TRY(batch_copy(collection->arena, batch, &batch, err));
+    list_push(collection->arena, collection->batches, batch);
+    return FS_OK;
+}
+
+static FsStatus optimize_for(Query *query, const Plan *plan, const Plan **out, FsError *err) {
+    const char *excluded = config_get(query->session->config, &query->arena, "spark.firesteel.optimizer.excludedRules");
+    return optimize(&(Typer){&query->arena, &query->context, query->settings, err}, plan, excluded, out);
+}
+
+static FsStatus collect_rows(void *context, const Plan *plan, BatchList *out, FsError *err) {
+    Query *query = context;
+    *out = (BatchList){0};
+    FS_TRY(optimize_for(query, plan, &plan, err));
+    return execute(&query->context, plan, keep_batch, &(Collection){query_arena(query), out}, err);
+}
+
+FsStatus query_resolve(Query *query, const Plan *unresolved, const char *view_being_defined, const Plan **out,
+                       FsError *err) {
     Session *session = query->session;
-    AnalysisContext context = {
-        {query_arena(query), &query->context, query->settings, err}, &session->catalog, session->engine->python};
+    AnalysisContext context = {{query_arena(query), &query->context, query->settings, err},
+                               &session->catalog,
+                               session->engine->python,
+                               view_being_defined,
+                               collect_rows,
+                               query};
     pool_acquire_core(query->context.pool);
     FsStatus status = analyze(&context, unresolved, out);
     pool_release_core(query->context.pool);
     return status;
 }
+
+FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err) {
+    FS_TRY(query_resolve(query, unresolved, NULL, out, err));
+    if ((*out)->kind != PLAN_COMMAND) return FS_OK;
+    query->ran_command = true;
+    return run_command(query, (*out)->command, out, err);
+}
+
+bool query_ran_command(const Query *query) { return query->ran_command; }
 
 FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
     Session *session = query->session;
@@ -58,11 +96,6 @@ FsStatus query_create_view(Query *query, const Plan *plan, const char *name, boo
     name = arena_string(query_arena(query), bytes_of(name));
     if (shelf_put(&query->session->catalog.views, name, query->frame, plan, replace) || replace) return FS_OK;
     return fs_fail(err, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "The temporary view `%s` already exists.", name);
-}
-
-static FsStatus optimize_for(Query *query, const Plan *plan, const Plan **out, FsError *err) {
-    const char *excluded = config_get(query->session->config, &query->arena, "spark.firesteel.optimizer.excludedRules");
-    return optimize(&(Typer){&query->arena, &query->context, query->settings, err}, plan, excluded, out);
 }
 
 FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {

@@ -38,7 +38,9 @@ const SqlSettings *query_settings(const Query *query);
 Arena *query_arena(Query *query);
 MemoryBudget *query_budget(Query *query);
 
+/* SQL text that is a command runs now, and the plan is then a PLAN_VALUES of its result. */
 FS_MUST_CHECK FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err);
+bool query_ran_command(const Query *query);
 
 /* The calls below take what `query_analyze` returned for the same query. */
 
