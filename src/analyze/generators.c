@@ -16,7 +16,8 @@ FsStatus name_generated(Analyzer *analyzer, const Expr *generator, NameList name
     for (uint32_t i = 0; i < row->field_count; i++) {
         const Expr *field;
         FS_TRY(typed_field(analyzer->typer, call, i, &field));
-        list_push(analyzer->arena, out, expr_alias(analyzer->arena, field, names.count ? names.items[i] : row->fields[i].name));
+        list_push(analyzer->arena, out,
+                  expr_alias(analyzer->arena, field, names.count ? names.items[i] : row->fields[i].name));
     }
     return FS_OK;
 }
@@ -58,7 +59,8 @@ FsStatus analyze_lateral_view(Analyzer *analyzer, const Plan *node, Plan **input
     const Expr *written = node->exprs.items[0], *call;
     FS_TRY(resolve(analyzer, &(Scope){{inputs[0]}, .select_item = written}, written, &call));
     if (!is_generator(call))
-        return fs_fail(analyzer->err, "UNSUPPORTED_GENERATOR.NOT_GENERATOR", "\"%s\" is not a generator.", name_of(analyzer, call));
+        return fs_fail(analyzer->err, "UNSUPPORTED_GENERATOR.NOT_GENERATOR", "\"%s\" is not a generator.",
+                       name_of(analyzer, call));
     ExprList columns = {0};
     FS_TRY(name_generated(analyzer, call, node->names, &columns));
     LIST_EACH (column, columns) {
@@ -76,7 +78,7 @@ FsStatus analyze_lateral_view(Analyzer *analyzer, const Plan *node, Plan **input
 }
 
 FsStatus join_if_generator(Analyzer *analyzer, const Plan *join, Plan *left, Plan **out) {
-    Plan view = {PLAN_LATERAL_VIEW, .is_outer = join->join.type == JOIN_LEFT};
+    Plan view = {PLAN_LATERAL_VIEW}; /* without ON, Spark drops rows that generate nothing even from a LEFT join */
     const Plan *right = join->inputs.items[1];
     for (; right->kind == PLAN_ALIAS || right->kind == PLAN_TO_DF; right = right->inputs.items[0]) {
         if (!view.name) view.name = right->name;

@@ -48,10 +48,24 @@ static FsStatus cast_columns(Analyzer *analyzer, Plan **input, ExprList columns,
     return FS_OK;
 }
 
+/* Fields are matched by position, and take their names from the first input. */
+static const Type *named_like(Arena *arena, const Type *type, const Type *model) {
+    if (type->kind != model->kind || type->field_count != model->field_count || !type_contains(type, TYPE_STRUCT))
+        return type;
+    Type *renamed = arena_copy(arena, type, sizeof(Type));
+    Field *fields = arena_copy(arena, type->fields, type->field_count * sizeof(Field));
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        fields[i].name = model->fields[i].name;
+        fields[i].type = named_like(arena, fields[i].type, model->fields[i].type);
+    }
+    renamed->fields = fields;
+    return renamed;
+}
+
 static FsStatus common_types(Analyzer *analyzer, const Plan *node, ExprList left, ExprList right, const Type **types) {
     for (uint32_t i = 0; i < left.count; i++) {
         const Type *a = left.items[i]->type, *b = right.items[i]->type;
-        types[i] = coerce_common_type(analyzer->arena, a, b, analyzer->settings);
+        types[i] = coerce_common_type(analyzer->arena, a, named_like(analyzer->arena, b, a), analyzer->settings);
         if (!types[i])
             return fs_fail(
                 analyzer->err, "INCOMPATIBLE_COLUMN_TYPE",

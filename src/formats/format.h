@@ -52,6 +52,10 @@ struct Format {
     FsStatus (*split)(Arena *arena, Arena *scratch, const FileRequest *request, const File *file, FilePieceList *pieces,
                       FsError *err);
 
+    /* Widens `ranges`, one for each of the request's fields, by what the file's statistics say. May be NULL. */
+    FsStatus (*describe)(Arena *scratch, const FileRequest *request, const File *file, ValueRange *ranges,
+                         FsError *err);
+
     /* One worker's state, and its steps through a piece. */
     FsStatus (*open_reader)(Arena *arena, const FileRequest *request, void **reader, FsError *err);
     FsStatus (*start_piece)(void *reader, const File *file, const FilePiece *piece, FsError *err);
@@ -62,6 +66,9 @@ struct Format {
 };
 
 extern const Format parquet_format, csv_format;
+
+/* Widens the range by the valid rows, if they are numbers or times. */
+void range_include(ValueRange *range, const Vector *values);
 
 typedef FsStatus FileTask(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch, FsError *err);
 

@@ -18,3 +18,7 @@ typedef struct ScanRequest {
 /* The scan lives in `arena`. */
 FS_MUST_CHECK FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source,
                                    const ScanRequest *request, Scan **out, FsError *err);
+
+/* A range for each field of the source's schema. */
+FS_MUST_CHECK FsStatus source_ranges(Arena *arena, const QueryContext *query, const Source *source,
+                                     const ValueRange **out, FsError *err);

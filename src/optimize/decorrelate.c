@@ -74,8 +74,7 @@ static bool take_equalities(const Decorrelation *job, ExprList *conjuncts, ExprL
     *values = (ExprList){arena_new_array(job->arena, const Expr *, job->parameters.count), job->parameters.count};
     LIST_EACH (conjunct, *conjuncts) {
         bool is_taken = false;
-        for (int side = 0; side < 2 && !is_taken && (expr_calls(*conjunct, "=") || expr_calls(*conjunct, "=="));
-             side++) {
+        for (int side = 0; side < 2 && !is_taken && expr_is_equality(*conjunct); side++) {
             const Expr *parameter = (*conjunct)->args.items[side], *value = (*conjunct)->args.items[!side];
             int32_t position = parameter->kind == EXPR_OUTER ? columns_find(job->parameters, parameter->id) : -1;
             is_taken = position >= 0 && !values->items[position] && !expr_contains(value, EXPR_OUTER) &&

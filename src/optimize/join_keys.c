@@ -5,19 +5,24 @@ static bool is_computed_from(const Expr *expr, const Plan *side) {
     return expr_contains(expr, EXPR_COLUMN) && expr_reads_only(expr, side->output);
 }
 
-static bool add_key(Arena *arena, Plan *join, const Expr *conjunct) {
-    bool null_safe = expr_calls(conjunct, "<=>");
-    if (!null_safe && !expr_calls(conjunct, "=") && !expr_calls(conjunct, "==")) return false;
+bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, const Expr *keys[2]) {
+    if (!expr_is_equality(conjunct) && !expr_calls(conjunct, "<=>")) return false;
     for (uint32_t first = 0; first < 2; first++) {
-        const Expr *left = conjunct->args.items[first], *right = conjunct->args.items[!first];
-        if (!is_computed_from(left, join->inputs.items[0]) || !is_computed_from(right, join->inputs.items[1])) continue;
-        if (left->type->layout != right->type->layout || left->type->scale != right->type->scale) return false;
-        list_push(arena, &join->join.left_keys, left);
-        list_push(arena, &join->join.right_keys, right);
-        list_push(arena, &join->join.null_safe, null_safe);
-        return true;
+        keys[0] = conjunct->args.items[first];
+        keys[1] = conjunct->args.items[!first];
+        if (is_computed_from(keys[0], left) && is_computed_from(keys[1], right))
+            return keys[0]->type->layout == keys[1]->type->layout && keys[0]->type->scale == keys[1]->type->scale;
     }
     return false;
+}
+
+static bool add_key(Arena *arena, Plan *join, const Expr *conjunct) {
+    const Expr *keys[2];
+    if (!match_join_key(conjunct, join->inputs.items[0], join->inputs.items[1], keys)) return false;
+    list_push(arena, &join->join.left_keys, keys[0]);
+    list_push(arena, &join->join.right_keys, keys[1]);
+    list_push(arena, &join->join.null_safe, expr_calls(conjunct, "<=>"));
+    return true;
 }
 
 static FsStatus split_condition(const Typer *typer, Plan **plan) {

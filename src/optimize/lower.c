@@ -48,6 +48,16 @@ static FsStatus set_as_join(const Typer *typer, Plan **plan) {
     *plan = join_above(typer->arena, set->set.op == SET_INTERSECT ? JOIN_SEMI : JOIN_ANTI, sides[0], sides[1],
                        expr_conjunction(typer->arena, equalities));
     (*plan)->output = columns[0];
+    if (!set->set.all) return FS_OK;
+    /* Spark groups the copies, which turns -0.0 into 0.0. */
+    ExprList named = exprs_concatenate(typer->arena, columns[0], (ExprList){0});
+    LIST_EACH (column, named) {
+        if (!type_is_floating((*column)->type)) continue;
+        const Expr *sum, *zero = expr_literal(typer->arena, vector_of_floating(typer->arena, (*column)->type, 0));
+        FS_TRY(typed_call(typer, "+", ARGS(*column, zero), &sum));
+        *column = expr_alias(typer->arena, sum, (*column)->name);
+    }
+    *plan = project_above(typer->arena, *plan, named);
     return FS_OK;
 }
 

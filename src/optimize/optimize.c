@@ -10,9 +10,11 @@ static const Rule rules[] = {
     {"SimplifyExpressions", simplify_expressions},
     {"PushFilters", push_filters},
     {"PushLimits", push_limits},
+    {"SinkSemiJoins", sink_semi_joins},
+    {"OrderJoins", order_joins},
+    {NULL, estimate_plan},
     {NULL, find_join_keys},
     {"PruneColumns", prune_columns},
-    {NULL, estimate_plan},
 };
 
 static bool is_excluded(const char *name, const char *excluded) {

@@ -37,6 +37,7 @@ static void prune_union(const ColumnMap *read, Plan *plan) {
         for (uint32_t i = 0; i < plan->output.count; i++)
             if (is_read(read, plan->output.items[i])) list_push(read->arena, &columns, (*input)->output.items[i]);
         *input = project_above(read->arena, *input, columns);
+        (*input)->estimated_rows = (*input)->inputs.items[0]->estimated_rows;
     }
 }
 

@@ -72,6 +72,8 @@ static FsStatus push_into_join(const Typer *typer, Plan *join, ExprList conjunct
                                                                              : kept,
                   *conjunct);
     join->condition = expr_conjunction(arena, remaining);
+    if (drops_left) infer_filters(arena, remaining, join->inputs.items[1], right, join->inputs.items[0], &left);
+    if (drops_right) infer_filters(arena, remaining, join->inputs.items[0], left, join->inputs.items[1], &right);
     FS_TRY(push_down(typer, &join->inputs.items[0], left));
     return push_down(typer, &join->inputs.items[1], right);
 }

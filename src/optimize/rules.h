@@ -11,7 +11,14 @@ typedef FsStatus Pass(const Typer *typer, Plan **plan);
 Pass lower_plan, find_join_keys, estimate_plan;
 
 /* These change no result, and each can be switched off. */
-Pass simplify_expressions, push_filters, push_limits, prune_columns;
+Pass simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;
+
+/* join_keys.c. Recognises an equality of a value from each side. */
+bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, const Expr *keys[2]);
+
+/* infer_filters.c. Appends what the conjuncts on both sides of a join, and those on `other` alone, imply for `side`. */
+void infer_filters(Arena *arena, ExprList across, const Plan *other, ExprList on_other, const Plan *side,
+                   ExprList *on_side);
 
 /* tree.c */
 typedef FsStatus ExprPass(const Typer *typer, const Expr **expr);

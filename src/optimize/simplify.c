@@ -28,6 +28,33 @@ static void simplify_connective(Arena *arena, const Expr **expr) {
                                   : expr_with_args(arena, *expr, operands);
 }
 
+static bool has_equal(ExprList exprs, const Expr *expr) {
+    LIST_EACH (item, exprs)
+        if (expr_equal(*item, expr)) return true;
+    return false;
+}
+
+/* (a AND b) OR (a AND c) becomes a AND (b OR c), where `a` may be a join's key. */
+static void factor_disjunction(Arena *arena, const Expr **expr) {
+    uint32_t count = (*expr)->args.count;
+    ExprList *alternatives = arena_new_array(arena, ExprList, count), common = {0}, rests = {0};
+    for (uint32_t i = 0; i < count; i++) expr_split_conjuncts(arena, (*expr)->args.items[i], &alternatives[i]);
+    LIST_EACH (conjunct, alternatives[0]) {
+        uint32_t i = 1;
+        while (i < count && has_equal(alternatives[i], *conjunct)) i++;
+        if (i == count && !expr_can_fail(*conjunct)) list_push(arena, &common, *conjunct);
+    }
+    if (common.count == 0) return;
+    for (uint32_t i = 0; i < count; i++) {
+        ExprList rest = {0};
+        LIST_EACH (conjunct, alternatives[i])
+            if (!has_equal(common, *conjunct)) list_push(arena, &rest, *conjunct);
+        if (rest.count > 0) list_push(arena, &rests, expr_conjunction(arena, rest));
+    }
+    if (rests.count == count) list_push(arena, &common, expr_with_args(arena, *expr, rests));
+    *expr = expr_conjunction(arena, common);
+}
+
 /* The value of the cast's input type that compares with the input as `literal` does with the cast, or NULL. */
 static const Vector *uncast_literal(Arena *arena, const Expr *cast, const Vector *literal) {
     const Type *from = cast->args.items[0]->type, *to = cast->type;
@@ -79,6 +106,7 @@ static FsStatus simplify(const Typer *typer, const Expr **expr) {
     *expr = expr_with_args(typer->arena, *expr, args);
     FS_TRY(fold(typer, expr));
     if ((*expr)->kind == EXPR_AND || (*expr)->kind == EXPR_OR) simplify_connective(typer->arena, expr);
+    if ((*expr)->kind == EXPR_OR) factor_disjunction(typer->arena, expr);
     if ((*expr)->kind == EXPR_CAST && type_equal(args.items[0]->type, (*expr)->type)) *expr = args.items[0];
     return (*expr)->kind == EXPR_CALL ? unwrap_cast(typer, expr) : FS_OK;
 }

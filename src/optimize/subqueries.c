@@ -87,28 +87,29 @@ static FsStatus mark_unknown(const Typer *typer, Plan **outer, const Plan *rows,
     return in_subquery ? FS_OK : typed_form(typer, EXPR_AND, ARGS(has_null, *out), out);
 }
 
-/* With `type` JOIN_MARK, `*out` is the value of EXISTS or IN. Otherwise the join itself filters. */
-static FsStatus join_test(Lowering *lowering, Plan **outer, const Expr *expr, JoinType type, const Expr **out) {
+/* With `type` JOIN_MARK, `*out` is the value of EXISTS or IN. Otherwise the join itself filters. As in Spark, an IN
+ * that is unknown is false, or true under a NOT: a filter rejects the row either way. */
+static FsStatus join_test(Lowering *lowering, Plan **outer, const Expr *expr, JoinType type, bool is_negated,
+                          const Expr **out) {
     const Typer *typer = lowering->typer;
     Joinable subquery;
     FS_TRY(open_subquery(lowering, outer, expr, &subquery));
     ExprList values = {expr->args.items, expr->args.count - expr->subquery->parameters.count};
     ExprList conditions = {subquery.conditions.items, subquery.conditions.count};
     FS_TRY(compare_pairs(typer, "=", values, subquery.results, &conditions));
-    const Plan *rows = type == JOIN_MARK && expr->nullable ? share(lowering, &subquery.plan) : NULL;
+    const Plan *rows = is_negated && expr->nullable ? share(lowering, &subquery.plan) : NULL;
     *out = join_by_existence(typer->arena, outer, type, subquery.plan, conditions);
     if (!rows) return FS_OK;
-    const Expr *by_subquery, *by_value, *unknown = typed_null(typer->arena, &type_boolean);
+    const Expr *by_subquery, *by_value;
     FS_TRY(mark_unknown(typer, outer, rows, subquery, values, true, &by_subquery));
     FS_TRY(mark_unknown(typer, outer, rows, subquery, values, false, &by_value));
-    FS_TRY(typed_form(typer, EXPR_OR, ARGS(by_subquery, by_value), &by_value));
-    FS_TRY(typed_form(typer, EXPR_AND, ARGS(by_value, unknown), &unknown));
-    return typed_form(typer, EXPR_OR, ARGS(*out, unknown), out);
+    return typed_form(typer, EXPR_OR, ARGS(*out, by_subquery, by_value), out);
 }
 
 typedef struct Replacement {
     Lowering *lowering;
     Plan *node;
+    bool is_negated; /* under a NOT, with only AND and OR in between */
     FsStatus status;
 } Replacement;
 
@@ -122,9 +123,13 @@ static Plan **input_for(Plan *node, const Expr *subquery) {
 static const Expr *replace_subquery(void *context, const Expr *expr) {
     Replacement *job = context;
     Lowering *lowering = job->lowering;
-    if (expr->kind != EXPR_SUBQUERY) return NULL;
+    bool is_negated = job->is_negated;
+    if (expr->kind != EXPR_AND && expr->kind != EXPR_OR)
+        job->is_negated = !is_negated && (expr_calls(expr, "not") || expr_calls(expr, "!"));
     expr = expr_with_args(lowering->typer->arena, expr,
                           exprs_rewrite(lowering->typer->arena, expr->args, replace_subquery, job));
+    job->is_negated = is_negated;
+    if (expr->kind != EXPR_SUBQUERY) return expr;
     Plan **outer = input_for(job->node, expr);
     if (job->status != FS_OK) return expr;
     const Expr *value = expr;
@@ -132,7 +137,7 @@ static const Expr *replace_subquery(void *context, const Expr *expr) {
     if (!outer)
         job->status = fs_unsupported(lowering->typer->err, "A subquery that reads both sides of an outer join");
     else if (expr->subquery->kind != SUBQUERY_SCALAR)
-        job->status = join_test(lowering, outer, expr, JOIN_MARK, &value);
+        job->status = join_test(lowering, outer, expr, JOIN_MARK, is_negated, &value);
     else if ((job->status = open_subquery(lowering, outer, expr, &subquery)) == FS_OK)
         job->status = join_scalar(lowering->typer, outer, subquery, &value);
     return value;
@@ -163,7 +168,7 @@ static FsStatus filter_by_subqueries(Lowering *lowering, Plan **plan, const Expr
         const Expr *test = is_negated ? (*conjunct)->args.items[0] : *conjunct, *unused;
         if (test->kind == EXPR_SUBQUERY && test->subquery->kind != SUBQUERY_SCALAR && !(is_negated && test->nullable) &&
             !exprs_contain(test->args, EXPR_SUBQUERY))
-            FS_TRY(join_test(lowering, plan, test, is_negated ? JOIN_ANTI : JOIN_SEMI, &unused));
+            FS_TRY(join_test(lowering, plan, test, is_negated ? JOIN_ANTI : JOIN_SEMI, false, &unused));
         else
             list_push(arena, &later, *conjunct);
     }

@@ -43,6 +43,7 @@ bool expr_is_deterministic(const Expr *expr);
 bool expr_can_fail(const Expr *expr);
 /* Whether it calls the function with this table name. */
 bool expr_calls(const Expr *expr, const char *name);
+static inline bool expr_is_equality(const Expr *expr) { return expr_calls(expr, "=") || expr_calls(expr, "=="); }
 /* Whether every column that it reads is among `columns`. */
 bool expr_reads_only(const Expr *expr, ExprList columns);
 

@@ -84,6 +84,12 @@ typedef struct ReadRequest {
     const Type *schema; /* NULL: infer it */
 } ReadRequest;
 
+/* Where a column's numbers or times lie, by a sample of the files' statistics. Good for estimates only. */
+typedef struct ValueRange {
+    bool known;
+    double min, max; /* as stored: a decimal is unscaled */
+} ValueRange;
+
 /* What plans know of a set of files. `formats` extends it with the means to read them. */
 typedef struct Source {
     const char *format_name;
@@ -210,7 +216,8 @@ struct Plan {
         } show;
         struct {
             const Source *source;
-            IndexList fields; /* the field of the source's schema behind each output column */
+            const ValueRange *ranges; /* from the optimizer: for each field of the source, or NULL */
+            IndexList fields;         /* the field of the source's schema behind each output column */
         } scan;
     };
 };

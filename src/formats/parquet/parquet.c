@@ -166,10 +166,36 @@ static FsStatus parquet_split(Arena *arena, Arena *scratch, const FileRequest *r
     return FS_OK;
 }
 
+static FsStatus parquet_describe(Arena *scratch, const FileRequest *request, const File *file, ValueRange *ranges,
+                                 FsError *err) {
+    const FileSource *source = request->source;
+    Footer footer;
+    FileBinding binding = {0};
+    FS_TRY(footer_read(scratch, file, &footer, err));
+    FS_TRY(bind_columns(scratch, scratch, &footer, source->data_schema, request->fields,
+                        source->settings.case_sensitive, calendars_of(scratch, &footer, source), &binding, err));
+    for (uint32_t i = 0; i < request->fields.count; i++) {
+        const Binding *column = &binding.columns[i];
+        if (column->kind != BINDING_LEAF || column->type->kind == TYPE_NULL || column->type->layout > LAYOUT_DOUBLE)
+            continue;
+        for (uint32_t end = 0; end < FS_MIN(footer.row_group_count, 2); end++) {
+            const RowGroup *group = &footer.row_groups[end * (footer.row_group_count - 1)];
+            ColumnChunk chunk;
+            Statistics statistics;
+            FS_TRY(footer_chunk(&footer, group, binding.nodes.items[column->first_leaf], &chunk, &statistics, err));
+            const Vector *bounds =
+                convert_bounds(scratch, &binding.leaves.items[column->first_leaf].conversion, &statistics, err);
+            if (bounds) range_include(&ranges[i], bounds);
+        }
+    }
+    return FS_OK;
+}
+
 const Format parquet_format = {
     .name = "Parquet",
     .open = parquet_open,
     .split = parquet_split,
+    .describe = parquet_describe,
     .open_reader = parquet_open_reader,
     .start_piece = parquet_start_piece,
     .next_rows = parquet_next_rows,
