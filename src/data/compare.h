@@ -7,6 +7,14 @@
 static inline int double_compare(double a, double b) { return a < b ? -1 : a > b ? 1 : (a != a) - (b != b); }
 
 int value_compare(const Vector *a, uint32_t a_row, const Vector *b, uint32_t b_row);
+/* The same in the order of a sort key. */
+static inline int value_compare_directed(const Vector *a, uint32_t a_row, const Vector *b, uint32_t b_row,
+                                         bool descending, bool nulls_first) {
+    bool a_null = vector_is_null(a, a_row);
+    if (a_null != vector_is_null(b, b_row)) return a_null == nulls_first ? -1 : 1;
+    int order = value_compare(a, a_row, b, b_row);
+    return descending ? -order : order;
+}
 bool value_equal(const Vector *a, uint32_t a_row, const Vector *b, uint32_t b_row);
 uint64_t value_hash(const Vector *vector, uint32_t row);
 

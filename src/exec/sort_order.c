@@ -3,12 +3,12 @@
  * A large range is first split among the cores by sampled splitters. */
 #include "exec/sort_order.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "data/compare.h"
 #include "data/move.h"
 #include "exec/partition.h"
+#include "functions/selection.h"
 
 enum {
     INSERTION_SORT_ROWS = 24,
@@ -48,12 +48,7 @@ typedef struct Sorter {
     LIST_OF(Range) serial_ranges;
 } Sorter;
 
-static uint64_t double_word(double value) {
-    value = value != value ? NAN : value + 0.0;
-    uint64_t word;
-    memcpy(&word, &value, sizeof(word));
-    return word & SIGN_BIT ? ~word : word | SIGN_BIT;
-}
+static uint64_t double_word(double value) { return word_of_double(value + 0.0); }
 
 static uint64_t string_word(const StringView *view, size_t index) {
     size_t skipped = index * STRING_WORD_BYTES, left = view->size - FS_MIN(skipped, view->size);
@@ -112,10 +107,9 @@ static int compare_rows(const void *a, const void *b, void *context) {
     const Sorter *sorter = context;
     uint32_t a_row = *(const uint32_t *)a, b_row = *(const uint32_t *)b;
     for (const SortColumn *column = sorter->columns; column < sorter->columns + sorter->column_count; column++) {
-        bool a_null = vector_is_null(column->values, a_row), b_null = vector_is_null(column->values, b_row);
-        if (a_null != b_null) return a_null == column->nulls_first ? -1 : 1;
-        int order = value_compare(column->values, a_row, column->values, b_row);
-        if (order) return column->descending ? -order : order;
+        int order = value_compare_directed(column->values, a_row, column->values, b_row, column->descending,
+                                           column->nulls_first);
+        if (order) return order;
     }
     return (a_row > b_row) - (a_row < b_row);
 }

@@ -3,6 +3,7 @@
 #include "eval/typed_window.h"
 #include "exec/sources.h"
 #include "exec/window_rows.h"
+#include "functions/percentiles.h"
 
 /* Turns batches of positions into the rows at those positions, with their results. */
 typedef struct WindowOperator {
@@ -20,8 +21,8 @@ static FsStatus push(Operator *op, void *state, Worker *worker, Batch *batch, Fs
     Batch *out = batch_extend(all, sorted->order + first, count, window->call_count);
     for (uint32_t i = 0; i < window->call_count; i++) {
         const WindowCall *call = &window->calls[i];
-        WindowCompute *compute = call->function->window_rule ? window_rule_compute : window_aggregate_compute;
-        FS_TRY(compute(call, batch->arena, (Extent){first, first + count}, &out->columns[all->column_count + i], err));
+        FS_TRY(call->compute(call, batch->arena, (Extent){first, first + count}, &out->columns[all->column_count + i],
+                             err));
     }
     return operator_emit(op, worker, out, err);
 }
@@ -67,6 +68,23 @@ static bool reads_peers(const Expr *window) {
     return window->window->lower.kind >= EDGE_PEERS || window->window->upper.kind >= EDGE_PEERS;
 }
 
+static FsStatus choose_method(WindowCall *call, FsError *err) {
+    enum { SELECTED_FRAME_ROWS = 64 }; /* a percentile of so few rows is found by looking at them all */
+    const BoundFunction *function = call->function;
+    if (function->window_rule) {
+        call->compute = window_rule_compute;
+        return window_rule_prepare(call, err);
+    }
+    bool moves = call->edges[0].kind != EDGE_PARTITION || call->edges[1].kind != EDGE_PARTITION;
+    if (function->is_percentile && !((const Percentiles *)function->data)->has_weights && moves &&
+        window_frame_limit(call) > SELECTED_FRAME_ROWS) {
+        call->compute = window_percentiles_compute;
+        return window_percentiles_prepare(call, err);
+    }
+    call->compute = window_aggregate_compute;
+    return window_aggregate_prepare(call, err);
+}
+
 static FsStatus prepare_call(WindowRows *rows, ExprList columns, const Expr *window, WindowCall *call, FsError *err) {
     const SortedRows *sorted = &rows->sorted;
     if (reads_peers(window) && !rows->peers.before)
@@ -85,7 +103,7 @@ static FsStatus prepare_call(WindowRows *rows, ExprList columns, const Expr *win
         call->edge_keys[side] = *vectors++;
         call->edge_values[side] = *vectors++;
     }
-    return (window->function->window_rule ? window_rule_prepare : window_aggregate_prepare)(call, err);
+    return choose_method(call, err);
 }
 
 FsStatus window_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {

@@ -7,12 +7,9 @@ enum { LOWER, UPPER };
 /* Whether the row at `position` lies before an edge of the frame of `row`. */
 static bool is_before_edge(const WindowCall *call, int side, uint32_t position, uint32_t row) {
     const SortColumn *order = &call->rows->sorted.keys[call->rows->partition_key_count];
-    const Vector *keys = call->edge_keys[side], *values = call->edge_values[side];
-    uint32_t other = call->rows->sorted.order[position];
-    bool key_is_null = vector_is_null(keys, other), value_is_null = vector_is_null(values, row);
-    if (key_is_null != value_is_null) return key_is_null == order->nulls_first;
-    int comparison = value_compare(keys, other, values, row);
-    return comparison == 0 ? side == UPPER : (comparison > 0) == order->descending;
+    int comparison = value_compare_directed(call->edge_keys[side], call->rows->sorted.order[position],
+                                            call->edge_values[side], row, order->descending, order->nulls_first);
+    return comparison < 0 || (comparison == 0 && side == UPPER);
 }
 
 /* Edges move forward, and mostly by little, so the steps start small and double. */
@@ -61,4 +58,14 @@ const Extent *window_frames(const WindowCall *call, Arena *arena, const Marks *u
         frames[i] = frame;
     }
     return frames;
+}
+
+uint32_t window_frame_limit(const WindowCall *call) {
+    const Marks *partitions = &call->rows->partitions;
+    int64_t largest = 0;
+    for (uint32_t i = 0; i < partitions->count; i++)
+        largest = FS_MAX(largest, partitions->positions[i + 1] - partitions->positions[i]);
+    if (call->edges[0].kind == EDGE_ROW && call->edges[1].kind == EDGE_ROW)
+        largest = FS_MIN(largest, (int64_t)call->edges[1].rows - call->edges[0].rows + 1);
+    return (uint32_t)FS_MAX(largest, 0);
 }

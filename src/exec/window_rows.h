@@ -39,19 +39,32 @@ typedef struct WindowRows {
     Marks partitions, peers, every_row;
 } WindowRows;
 
-typedef struct WindowCall {
+/* `prepare` runs once; `compute` gives the results at some positions. */
+typedef struct WindowCall WindowCall;
+typedef FsStatus WindowPrepare(WindowCall *call, FsError *err);
+typedef FsStatus WindowCompute(const WindowCall *call, Arena *arena, Extent positions, const Vector **out,
+                               FsError *err);
+
+struct WindowCall {
     const WindowRows *rows;
     const BoundFunction *function;
     FrameEdge edges[2];
     const Vector **args; /* unsorted; flat or constant */
     const Vector *edge_keys[2], *edge_values[2];
+    WindowCompute *compute;
     Marks values; /* the positions whose first argument counts */
 
-    const Vector *listed;   /* WINDOW_LIST: the values in order */
+    const Vector *listed;   /* those values, where `window_list_values` has run */
     const Marks *units;     /* an aggregate's runs of positions that share a frame */
     const Vector *by_unit;  /* its result for each, if that was computed ahead */
     struct StateTree *tree; /* NULL if no frame is wide */
-} WindowCall;
+    struct RankMatrix *matrix;
+};
+
+/* The numbers of the values within some positions. */
+static inline Extent values_within(const WindowCall *call, Extent positions) {
+    return (Extent){marks_before(&call->values, positions.first), marks_before(&call->values, positions.end)};
+}
 
 /* window_marks.c */
 /* Marks the positions that differ from the one before in a key, and those that `coarser` marks, if it is given. */
@@ -61,10 +74,11 @@ FS_MUST_CHECK FsStatus mark_values(const WindowRows *rows, const Vector *values,
 
 /* window_frames.c. The frames at the marks from `first` on. An empty frame has `end == first`. */
 const Extent *window_frames(const WindowCall *call, Arena *arena, const Marks *units, uint32_t first, uint32_t count);
+/* No frame has more rows. */
+uint32_t window_frame_limit(const WindowCall *call);
 
-/* window_rules.c and window_aggregate.c. `prepare` runs once; `compute` gives the results at some positions. */
-typedef FsStatus WindowPrepare(WindowCall *call, FsError *err);
-typedef FsStatus WindowCompute(const WindowCall *call, Arena *arena, Extent positions, const Vector **out,
-                               FsError *err);
-WindowPrepare window_rule_prepare, window_aggregate_prepare;
-WindowCompute window_rule_compute, window_aggregate_compute;
+/* window_rules.c */
+WindowPrepare window_list_values;
+
+WindowPrepare window_rule_prepare, window_aggregate_prepare, window_percentiles_prepare;
+WindowCompute window_rule_compute, window_aggregate_compute, window_percentiles_compute;

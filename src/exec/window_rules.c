@@ -1,7 +1,6 @@
 /* The functions that follow from positions alone: ranks, and values taken from other rows. */
+#include "data/elements.h"
 #include "exec/window_rows.h"
-
-#define NO_VALUE UINT32_MAX
 
 /* The first buckets have one row more than the others. */
 static uint32_t bucket_of(uint32_t index, uint32_t size, uint32_t bucket_count) {
@@ -33,13 +32,8 @@ static const Vector *ranks(const WindowCall *call, Arena *arena, Extent position
     return result;
 }
 
-/* The numbers of the values within some positions. */
-static Extent values_within(const WindowCall *call, Extent positions) {
-    return (Extent){marks_before(&call->values, positions.first), marks_before(&call->values, positions.end)};
-}
-
 static uint32_t value_if_within(int64_t value, Extent values) {
-    return value >= values.first && value < values.end ? (uint32_t)value : NO_VALUE;
+    return value >= values.first && value < values.end ? (uint32_t)value : NO_ROW;
 }
 
 static void choose_shifted(const WindowCall *call, Extent positions, uint32_t *chosen) {
@@ -66,25 +60,27 @@ static void choose_in_frames(const WindowCall *call, const Extent *frames, uint3
 }
 
 /* The chosen values of the first argument. Where there is none, the result is the default or null. */
-static FsStatus take_chosen(const WindowCall *call, Arena *arena, Extent positions, const uint32_t *chosen,
+static FsStatus take_chosen(const WindowCall *call, Arena *arena, Extent positions, uint32_t *chosen,
                             const Vector **out, FsError *err) {
     enum { FOUND, MISSING };
     const uint32_t *order = call->rows->sorted.order;
-    uint32_t count = positions.end - positions.first, counts[2] = {0};
-    uint32_t *places[2] = {arena_array(arena, uint32_t, count), arena_array(arena, uint32_t, count)};
-    uint32_t *rows[2] = {arena_array(arena, uint32_t, count), arena_array(arena, uint32_t, count)};
-    for (uint32_t i = 0; i < count; i++) {
-        int kind = chosen[i] == NO_VALUE ? MISSING : FOUND;
-        places[kind][counts[kind]] = i;
-        rows[kind][counts[kind]++] =
-            order[kind == FOUND ? mark_position(&call->values, chosen[i]) : positions.first + i];
+    uint32_t count = positions.end - positions.first;
+    for (uint32_t i = 0; i < count; i++)
+        if (chosen[i] != NO_ROW) chosen[i] = order[mark_position(&call->values, chosen[i])];
+    if (call->function->window_rule->method != WINDOW_SHIFT || call->function->arg_count < 3) {
+        *out = vector_pick(arena, call->args[0], chosen, count);
+        return FS_OK;
     }
-    *out = vector_take(arena, call->args[0], rows[FOUND], counts[FOUND]);
-    if (counts[MISSING] == 0) return FS_OK;
-    VectorPiece pieces[2] = {{*out, places[FOUND]}, {NULL, places[MISSING]}};
-    bool has_default = call->function->window_rule->method == WINDOW_SHIFT && call->function->arg_count > 2;
-    if (has_default) pieces[MISSING].values = vector_take(arena, call->args[2], rows[MISSING], counts[MISSING]);
-    return vector_assemble(arena, call->function->result_type, count, pieces, 1 + has_default, out, err);
+    uint32_t *places[2] = {arena_array(arena, uint32_t, count), arena_array(arena, uint32_t, count)};
+    uint32_t *rows[2] = {arena_array(arena, uint32_t, count), arena_array(arena, uint32_t, count)}, counts[2] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        int kind = chosen[i] == NO_ROW ? MISSING : FOUND;
+        places[kind][counts[kind]] = i;
+        rows[kind][counts[kind]++] = kind == FOUND ? chosen[i] : order[positions.first + i];
+    }
+    VectorPiece pieces[] = {{vector_take(arena, call->args[0], rows[FOUND], counts[FOUND]), places[FOUND]},
+                            {vector_take(arena, call->args[2], rows[MISSING], counts[MISSING]), places[MISSING]}};
+    return vector_assemble(arena, call->function->result_type, count, pieces, 2, out, err);
 }
 
 /* The arrays overlap in one vector of all the values. */
@@ -98,18 +94,21 @@ static const Vector *lists(const WindowCall *call, Arena *arena, const Extent *f
     return result;
 }
 
-FsStatus window_rule_prepare(WindowCall *call, FsError *err) {
-    const WindowRule *rule = call->function->window_rule;
+FsStatus window_list_values(WindowCall *call, FsError *err) {
     const SortedRows *sorted = &call->rows->sorted;
-    call->values = call->rows->every_row;
-    if (rule->skips_nulls && !(rule->method == WINDOW_SHIFT && rule->number == 0))
-        FS_TRY(mark_values(call->rows, call->args[0], &call->values, err));
-    if (rule->method != WINDOW_LIST) return FS_OK;
+    FS_TRY(mark_values(call->rows, call->args[0], &call->values, err));
     uint32_t *rows;
     FS_TRY(arena_try_alloc(sorted->arena, call->values.count * sizeof(*rows), &rows, err));
     for (uint32_t i = 0; i < call->values.count; i++) rows[i] = sorted->order[mark_position(&call->values, i)];
     call->listed = vector_flatten(sorted->arena, vector_take(sorted->arena, call->args[0], rows, call->values.count));
     return arena_check(sorted->arena, err);
+}
+
+FsStatus window_rule_prepare(WindowCall *call, FsError *err) {
+    const WindowRule *rule = call->function->window_rule;
+    if (rule->method == WINDOW_LIST) return window_list_values(call, err);
+    call->values = call->rows->every_row;
+    return rule->skips_nulls && rule->number != 0 ? mark_values(call->rows, call->args[0], &call->values, err) : FS_OK;
 }
 
 FsStatus window_rule_compute(const WindowCall *call, Arena *arena, Extent positions, const Vector **out, FsError *err) {

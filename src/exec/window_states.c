@@ -134,20 +134,9 @@ static FsStatus build_siblings(void *context, size_t index, FsError *err) {
     return status;
 }
 
-/* No frame has more rows. */
-static uint32_t frame_size_limit(const WindowCall *call) {
-    const Marks *partitions = &call->rows->partitions;
-    int64_t largest = 0;
-    for (uint32_t i = 0; i < partitions->count; i++)
-        largest = FS_MAX(largest, partitions->positions[i + 1] - partitions->positions[i]);
-    if (call->edges[0].kind == EDGE_ROW && call->edges[1].kind == EDGE_ROW)
-        largest = FS_MIN(largest, (int64_t)call->edges[1].rows - call->edges[0].rows + 1);
-    return (uint32_t)FS_MAX(largest, 0);
-}
-
 FsStatus state_tree_build(WindowCall *call, FsError *err) {
     const SortedRows *sorted = &call->rows->sorted;
-    uint32_t limit = frame_size_limit(call);
+    uint32_t limit = window_frame_limit(call);
     if (limit <= MIN_TREE_RUN) return FS_OK;
     call->tree = arena_new(sorted->arena, StateTree);
     int level = 0;

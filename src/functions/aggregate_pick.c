@@ -1,10 +1,11 @@
-/* Aggregates that pick one of their input values: min, max, first, last and any_value. */
+/* Aggregates that pick one of their input values: min, max, first, last and their kin. */
 #include "data/builder.h"
 #include "data/compare.h"
 #include "functions/aggregate.h"
 #include "functions/families.h"
+#include "functions/window.h"
 
-typedef enum Pick { PICK_MIN, PICK_MAX, PICK_FIRST, PICK_LAST } Pick;
+typedef enum Pick { PICK_MIN, PICK_MAX, PICK_MIN_BY, PICK_MAX_BY, PICK_FIRST, PICK_LAST } Pick;
 
 /* min and max of numbers of up to 64 bits. */
 typedef struct __attribute__((may_alias)) Extreme {
@@ -65,14 +66,22 @@ static FsStatus extreme_result(const Call *call, uint32_t row, const void *state
                                                        : put_integer(call, row, extreme->integer);
 }
 
-static FsStatus extreme_finish(const AggregateCall *call, const Vector **out, FsError *err) {
-    return finish_each(call, extreme_result, out, err);
+FINISH_BY_RULE(extreme_finish, extreme_result)
+
+static void extreme_combine(const BoundFunction *function, void *state, const void *later) {
+    const Extreme *other = later;
+    if (!other->is_set) return;
+    if (function->result_type->layout == LAYOUT_DOUBLE)
+        keep_double(state, other->floating, function->def->variant);
+    else
+        keep_integer(state, other->integer, function->def->variant);
 }
 
-static const AggregateOps extreme_ops = {sizeof(Extreme), true,           extreme_update,
-                                         extreme_finish,  extreme_update, extreme_finish};
+static const AggregateOps extreme_ops = {sizeof(Extreme), true,           extreme_update, extreme_finish,
+                                         extreme_update,  extreme_finish, extreme_combine};
 
-/* A value of any type. Within a batch, a state only notes its best row, so each batch copies at most one value. */
+/* A value of any type. Within a batch, a state only notes its best row, so each batch copies at most one value.
+ * The state of `min_by` and `max_by` is two of these: the key, then the value. */
 typedef struct Held {
     union {
         char fixed[16];
@@ -114,11 +123,20 @@ static FsStatus hold(Arena *arena, Held *held, const Vector *values, uint32_t ro
 static bool replaces(Pick pick, const Vector *later, uint32_t later_row, const Vector *earlier, uint32_t earlier_row) {
     if (pick >= PICK_FIRST) return pick == PICK_LAST;
     int order = value_compare(later, later_row, earlier, earlier_row);
-    return pick == PICK_MIN ? order < 0 : order > 0;
+    if (order == 0) return pick >= PICK_MIN_BY;
+    return (order < 0) == (pick == PICK_MIN || pick == PICK_MIN_BY);
 }
 
-/* Offers the flat `values` in the rows that `offered` marks, or in all if it is NULL. */
-static FsStatus offer(const AggregateCall *call, const Vector *values, const uint64_t *offered, FsError *err) {
+static bool replaces_held(Pick pick, const Vector *later, uint32_t later_row, Held *held) {
+    if (!held->is_set) return true;
+    if (pick >= PICK_FIRST) return pick == PICK_LAST;
+    Vector current = held_vector(later->type, held);
+    return replaces(pick, later, later_row, &current, 0);
+}
+
+/* Offers the flat `values` in the rows that `offered` marks, or in all if it is NULL. `carried` may be NULL. */
+static FsStatus offer(const AggregateCall *call, const Vector *values, const Vector *carried, const uint64_t *offered,
+                      FsError *err) {
     Pick pick = call->function->def->variant;
     for (uint32_t row = 0; row < call->row_count; row++) {
         if (offered && !bitmap_get(offered, row)) continue;
@@ -129,22 +147,30 @@ static FsStatus offer(const AggregateCall *call, const Vector *values, const uin
         Held *held = aggregate_state(call, row);
         if (held->candidate != row + 1) continue;
         held->candidate = 0;
-        Vector current = held->is_set && !held->is_null ? held_vector(values->type, held) : (Vector){0};
-        if (!held->is_set || replaces(pick, values, row, &current, 0))
-            FS_TRY(hold(call->state_arena, held, values, row, err));
+        if (!replaces_held(pick, values, row, held)) continue;
+        FS_TRY(hold(call->state_arena, held, values, row, err));
+        if (carried) FS_TRY(hold(call->state_arena, held + 1, carried, row, err));
     }
     return FS_OK;
 }
 
-static FsStatus held_update(const AggregateCall *call, FsError *err) {
-    const bool *skips_nulls = call->function->data;
-    return offer(call, call->args[0], *skips_nulls ? call->args[0]->validity : NULL, err);
+static uint32_t held_count(const BoundFunction *function) { return function->aggregate->state_bytes / sizeof(Held); }
+
+static const Type *held_type(const BoundFunction *function, uint32_t index) {
+    return function->arg_types[held_count(function) - 1 - index];
 }
 
-static FsStatus held_finish(const AggregateCall *call, const Vector **out, FsError *err) {
-    const Type *type = call->function->result_type;
+static FsStatus held_update(const AggregateCall *call, FsError *err) {
+    if (held_count(call->function) == 2) return offer(call, call->args[1], call->args[0], call->args[1]->validity, err);
+    const WindowRule *rule = call->function->window_rule;
+    return offer(call, call->args[0], NULL, !rule || rule->skips_nulls ? call->args[0]->validity : NULL, err);
+}
+
+static FsStatus read_held(const AggregateCall *call, uint32_t index, const Vector **out, FsError *err) {
+    const Type *type = held_type(call->function, index);
     VectorBuilder *builder = builder_new(call->arena, type);
-    for (Held *held = call->states, *end = held + call->row_count; held < end; held++) {
+    for (size_t row = 0, count = held_count(call->function); row < call->row_count; row++) {
+        Held *held = (Held *)call->states + row * count + index;
         if (!held->is_set || held->is_null) {
             FS_TRY(builder_append_nulls(builder, 1, err));
         } else {
@@ -156,32 +182,55 @@ static FsStatus held_finish(const AggregateCall *call, const Vector **out, FsErr
     return FS_OK;
 }
 
-/* A struct around the value, since a state that has seen no row differs from one that holds a null. */
+static FsStatus held_finish(const AggregateCall *call, const Vector **out, FsError *err) {
+    return read_held(call, held_count(call->function) - 1, out, err);
+}
+
+/* A struct around the values, since a state that has seen no row differs from one that holds a null. */
 static FsStatus held_save(const AggregateCall *call, const Vector **out, FsError *err) {
-    Field *field = arena_new(call->arena, Field);
-    *field = (Field){"value", call->function->result_type, true};
-    Vector *saved = vector_new(call->arena, type_struct(call->arena, field, 1), call->row_count);
-    for (uint32_t row = 0; row < call->row_count; row++)
-        if (!((const Held *)call->states)[row].is_set) vector_set_null(call->arena, saved, row);
+    uint32_t count = held_count(call->function);
+    Field *fields = arena_array(call->arena, Field, count);
+    for (uint32_t i = 0; i < count; i++) fields[i] = (Field){"held", held_type(call->function, i), true};
+    Vector *saved = vector_new(call->arena, type_struct(call->arena, fields, count), call->row_count);
+    for (size_t row = 0; row < call->row_count; row++)
+        if (!((const Held *)call->states)[row * count].is_set) vector_set_null(call->arena, saved, (uint32_t)row);
+    for (uint32_t i = 0; i < count; i++) FS_TRY(read_held(call, i, &saved->children[i], err));
     *out = saved;
-    return held_finish(call, &saved->children[0], err);
+    return FS_OK;
 }
 
 static FsStatus held_merge(const AggregateCall *call, FsError *err) {
-    return offer(call, call->args[0]->children[0], call->args[0]->validity, err);
+    const Vector *saved = call->args[0];
+    return offer(call, saved->children[0], saved->type->field_count == 2 ? saved->children[1] : NULL, saved->validity,
+                 err);
 }
 
-static const AggregateOps held_ops = {sizeof(Held), false, held_update, held_save, held_merge, held_finish};
+static void held_combine(const BoundFunction *function, void *state, const void *later) {
+    Held other = *(const Held *)later;
+    if (!other.is_set) return;
+    Vector value = other.is_null ? (Vector){.type = &type_null} : held_vector(held_type(function, 0), &other);
+    if (replaces_held(function->def->variant, &value, 0, state)) memcpy(state, later, function->aggregate->state_bytes);
+}
+
+static const AggregateOps held_ops = {sizeof(Held), false,       held_update, held_save,
+                                      held_merge,   held_finish, held_combine};
+static const AggregateOps keyed_ops = {2 * sizeof(Held), false,       held_update, held_save,
+                                       held_merge,       held_finish, held_combine};
+
+static FsStatus bind_extreme(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    Layout layout = bound->result_type->layout;
+    bool is_plain = layout == LAYOUT_INT32 || layout == LAYOUT_INT64 || layout == LAYOUT_DOUBLE;
+    bound->aggregate = is_plain ? &extreme_ops : &held_ops;
+    return FS_OK;
+}
 
 static FsStatus bind_pick(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    Layout layout = bound->result_type->layout;
-    bool is_extreme = bound->def->variant <= PICK_MAX;
-    bool is_plain = layout == LAYOUT_INT32 || layout == LAYOUT_INT64 || layout == LAYOUT_DOUBLE;
-    bool skips_nulls = is_extreme || (bound->arg_count > 1 && !vector_is_null(args[1].constant, 0) &&
-                                      vector_integer_at(args[1].constant, 0));
-    bound->aggregate = is_extreme && is_plain ? &extreme_ops : &held_ops;
-    bound->data = arena_copy(arena, &skips_nulls, sizeof(skips_nulls));
+    bool skips_nulls =
+        bound->arg_count > 1 && !vector_is_null(args[1].constant, 0) && vector_integer_at(args[1].constant, 0);
+    bound->aggregate = &held_ops;
     bound->display = arena_printf(arena, "%s($1)", bound->def->name);
+    bind_window_rule(arena, bound,
+                     (WindowRule){bound->def->variant == PICK_LAST ? WINDOW_LAST : WINDOW_NTH, 1, skips_nulls});
     return FS_OK;
 }
 
@@ -189,10 +238,14 @@ static const char BY_POSITION[] = "any, [const exact boolean] -> $1";
 
 /* clang-format off */
 const FunctionDef pick_aggregates[] = {
-    {"min", "orderable -> $1", FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_MIN, .is_aggregate = true,
+    {"min", "orderable -> $1", FN_ALWAYS_NULLABLE, .bind = bind_extreme, .variant = PICK_MIN, .is_aggregate = true,
      .summary = "The least value."},
-    {"max", "orderable -> $1", FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_MAX, .is_aggregate = true,
+    {"max", "orderable -> $1", FN_ALWAYS_NULLABLE, .bind = bind_extreme, .variant = PICK_MAX, .is_aggregate = true,
      .summary = "The greatest value."},
+    {"min_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .variant = PICK_MIN_BY,
+     .is_aggregate = true, .summary = "The value that goes with the least key."},
+    {"max_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .variant = PICK_MAX_BY,
+     .is_aggregate = true, .summary = "The value that goes with the greatest key."},
     {"first", BY_POSITION, FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_FIRST, .is_aggregate = true,
      .summary = "The first value; with `true`, the first that is not null."},
     {"first_value", BY_POSITION, FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_FIRST, .is_aggregate = true,

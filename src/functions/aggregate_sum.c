@@ -1,15 +1,11 @@
-/* count, sum and avg. */
+/* Counts, sums and means. */
 #include "functions/aggregate.h"
 #include "functions/coercion.h"
 #include "functions/families.h"
 
-typedef enum Summary { SUM, AVERAGE } Summary;
+typedef enum Summary { SUM, AVERAGE, AVERAGE_OF_SECOND } Summary;
 
-static FsStatus count_update(const AggregateCall *call, FsError *err) {
-    uint64_t *validity = NULL;
-    for (uint32_t i = 0; i < call->function->arg_count; i++)
-        if (vector_may_have_nulls(call->args[i]))
-            validity = bitmap_and(call->arena, validity, vector_validity(call->arena, call->args[i]), call->row_count);
+static FsStatus count_rows(const AggregateCall *call, const uint64_t *validity) {
     int64_t *counts = call->states;
     const uint32_t *groups = call->groups;
     size_t rows = call->row_count;
@@ -22,6 +18,16 @@ static FsStatus count_update(const AggregateCall *call, FsError *err) {
         for (size_t row = 0; row < rows; row++) counts[groups[row]]++;
     }
     return FS_OK;
+}
+
+static FsStatus count_update(const AggregateCall *call, FsError *err) {
+    return count_rows(call, aggregate_valid_rows(call));
+}
+
+static FsStatus count_if_update(const AggregateCall *call, FsError *err) {
+    uint64_t *is_true = arena_array(call->arena, uint64_t, bitmap_words(call->row_count));
+    bitmap_from_bytes(is_true, call->args[0]->values, call->row_count);
+    return count_rows(call, bitmap_and(call->arena, is_true, call->args[0]->validity, call->row_count));
 }
 
 static FsStatus count_finish(const AggregateCall *call, const Vector **out, FsError *err) {
@@ -42,7 +48,12 @@ static FsStatus count_merge(const AggregateCall *call, FsError *err) {
     return each_value(call, add_count, sizeof(int64_t));
 }
 
-static const AggregateOps count_ops = {sizeof(int64_t), true, count_update, count_finish, count_merge, count_finish};
+static void count_combine(const BoundFunction *function, void *state, const void *later) { add_count(state, later, 0); }
+
+static const AggregateOps count_ops = {sizeof(int64_t), true,         count_update, count_finish,
+                                       count_merge,     count_finish, count_combine};
+static const AggregateOps count_if_ops = {sizeof(int64_t), false,        count_if_update, count_finish,
+                                          count_merge,     count_finish, count_combine};
 
 static FsStatus bind_count(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     if (bound->arg_count == 0) bound->display = "count(1)";
@@ -60,13 +71,8 @@ FS_KERNEL(FsStatus, double_update, (const AggregateCall *call, FsError *err), (c
     return each_value(call, add_double, sizeof(DoubleSum));
 }
 
-static FsStatus double_merge(const AggregateCall *call, FsError *err) {
-    for (uint32_t row = 0; row < call->row_count; row++) {
-        DoubleSum saved;
-        load_plain_state(call, row, &saved, sizeof(saved));
-        *(DoubleSum *)aggregate_state(call, row) += saved;
-    }
-    return FS_OK;
+static void double_combine(const BoundFunction *function, void *state, const void *later) {
+    *(DoubleSum *)state += *(const DoubleSum *)later;
 }
 
 static FsStatus double_result(const Call *call, uint32_t row, const void *state, FsError *err) {
@@ -75,12 +81,9 @@ static FsStatus double_result(const Call *call, uint32_t row, const void *state,
                        : put_double(call, row, call_variant(call) == SUM ? sum[0] : sum[0] / sum[1]);
 }
 
-static FsStatus double_finish(const AggregateCall *call, const Vector **out, FsError *err) {
-    return finish_each(call, double_result, out, err);
-}
+FINISH_BY_RULE(double_finish, double_result)
 
-static const AggregateOps double_ops = {sizeof(DoubleSum), true,         double_update,
-                                        save_plain_states, double_merge, double_finish};
+static const AggregateOps double_ops = PLAIN_AGGREGATE(DoubleSum, true, double_update, double_finish, double_combine);
 
 /* Exact sums wrap, and note an overflow in the sign bit of their count. The mode decides what it means at the end. */
 typedef struct __attribute__((may_alias)) LongSum {
@@ -115,13 +118,8 @@ static FsStatus long_update(const AggregateCall *call, FsError *err) {
     return each_value(call, add_long, sizeof(LongSum));
 }
 
-static FsStatus long_merge(const AggregateCall *call, FsError *err) {
-    for (uint32_t row = 0; row < call->row_count; row++) {
-        LongSum saved;
-        load_plain_state(call, row, &saved, sizeof(saved));
-        long_add(aggregate_state(call, row), saved.sum, saved.count);
-    }
-    return FS_OK;
+static void long_combine(const BoundFunction *function, void *state, const void *later) {
+    long_add(state, ((const LongSum *)later)->sum, ((const LongSum *)later)->count);
 }
 
 static FsStatus fail_sum_overflow(const Call *call, uint32_t row, FsError *err) {
@@ -142,11 +140,9 @@ static FsStatus long_result(const Call *call, uint32_t row, const void *state, F
                        call_variant(call) == SUM ? total->sum : int128_divide(total->sum, total->count, ROUND_HALF_UP));
 }
 
-static FsStatus long_finish(const AggregateCall *call, const Vector **out, FsError *err) {
-    return finish_each(call, long_result, out, err);
-}
+FINISH_BY_RULE(long_finish, long_result)
 
-static const AggregateOps long_ops = {sizeof(LongSum), true, long_update, save_plain_states, long_merge, long_finish};
+static const AggregateOps long_ops = PLAIN_AGGREGATE(LongSum, true, long_update, long_finish, long_combine);
 
 static FS_ALWAYS_INLINE void wide_add(DecimalSum *state, Int128 value, int64_t count) {
     Int128 sum;
@@ -167,20 +163,17 @@ static FsStatus decimal_update(const AggregateCall *call, FsError *err) {
     return each_value(call, add_wide_decimal, sizeof(DecimalSum));
 }
 
-static FsStatus decimal_merge(const AggregateCall *call, FsError *err) {
-    for (uint32_t row = 0; row < call->row_count; row++) {
-        DecimalSum saved;
-        load_plain_state(call, row, &saved, sizeof(saved));
-        wide_add(aggregate_state(call, row), saved.sum, saved.count);
-    }
-    return FS_OK;
+static void decimal_combine(const BoundFunction *function, void *state, const void *later) {
+    wide_add(state, ((const DecimalSum *)later)->sum, ((const DecimalSum *)later)->count);
 }
+
+static uint32_t summed_argument(const BoundFunction *function) { return function->def->variant == AVERAGE_OF_SECOND; }
 
 static int sum_precision(const Type *type) { return FS_MIN(type->precision + 10, DECIMAL_MAX_PRECISION); }
 
 static FsStatus decimal_result(const Call *call, uint32_t row, const void *state, FsError *err) {
     const DecimalSum *total = state;
-    const Type *input = call->function->arg_types[0], *type = call->result->type;
+    const Type *input = call->function->arg_types[summed_argument(call->function)], *type = call->result->type;
     if (total->count == 0) return put_null(call, row);
     if (total->count < 0 || !decimal_fits(total->sum, sum_precision(input))) return fail_sum_overflow(call, row, err);
     if (call_variant(call) == SUM) return put_integer(call, row, total->sum);
@@ -194,15 +187,13 @@ static FsStatus decimal_result(const Call *call, uint32_t row, const void *state
                         type_sql_name(call->arena, type));
 }
 
-static FsStatus decimal_finish(const AggregateCall *call, const Vector **out, FsError *err) {
-    return finish_each(call, decimal_result, out, err);
-}
+FINISH_BY_RULE(decimal_finish, decimal_result)
 
-static const AggregateOps decimal_ops = {sizeof(DecimalSum), true,          decimal_update,
-                                         save_plain_states,  decimal_merge, decimal_finish};
+static const AggregateOps decimal_ops =
+    PLAIN_AGGREGATE(DecimalSum, true, decimal_update, decimal_finish, decimal_combine);
 
 static FsStatus bind_sum(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    const Type *type = bound->arg_types[0];
+    const Type *type = bound->arg_types[summed_argument(bound)];
     bool is_sum = bound->def->variant == SUM;
     if (type->kind == TYPE_DECIMAL) {
         bound->aggregate = &decimal_ops;
@@ -218,7 +209,7 @@ static FsStatus bind_sum(Arena *arena, const Argument *args, BoundFunction *boun
         if (type->kind < TYPE_INT) bound->arg_types[0] = &type_int;
     } else {
         bound->aggregate = &double_ops;
-        bound->result_type = bound->arg_types[0] = &type_double;
+        bound->result_type = bound->arg_types[summed_argument(bound)] = &type_double;
     }
     return FS_OK;
 }
@@ -228,6 +219,24 @@ static FsStatus bind_summary(Arena *arena, const Argument *args, BoundFunction *
     if (bound->arg_types[0]->kind == TYPE_TIMESTAMP && args[0].type->kind != TYPE_TIMESTAMP)
         return fail_input_type(arena, 0, "NUMERIC\" or \"INTERVAL", args[0].type, err);
     return bind_sum(arena, args, bound, err);
+}
+
+static FsStatus paired_update(const AggregateCall *call, FsError *err) {
+    Vector values = *call->args[summed_argument(call->function)];
+    values.validity = aggregate_valid_rows(call);
+    const Vector *arg = &values;
+    AggregateCall single = *call;
+    single.args = &arg;
+    return values.type->kind == TYPE_DECIMAL ? decimal_update(&single, err) : double_update(&single, err);
+}
+
+static FsStatus bind_paired(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    static const AggregateOps doubles = PLAIN_AGGREGATE(DoubleSum, false, paired_update, double_finish, double_combine);
+    static const AggregateOps decimals =
+        PLAIN_AGGREGATE(DecimalSum, false, paired_update, decimal_finish, decimal_combine);
+    FS_TRY(bind_sum(arena, args, bound, err));
+    bound->aggregate = bound->aggregate == &decimal_ops ? &decimals : &doubles;
+    return FS_OK;
 }
 
 static const char SUMMABLE[] = "numeric|day_time|year_month|timestamp -> ?";
@@ -246,6 +255,14 @@ const FunctionDef sum_aggregates[] = {
      .summary = "The same as `avg`."},
     {"try_avg", SUMMABLE, FN_TRY, .bind = bind_summary, .variant = AVERAGE, .is_aggregate = true,
      .summary = "The mean, or null if it overflows."},
+    {"count_if", "boolean -> bigint", FN_NEVER_NULL, .aggregate = &count_if_ops, .is_aggregate = true,
+     .summary = "The number of true values."},
+    {"regr_count", "numeric, numeric -> bigint", FN_NEVER_NULL, .aggregate = &count_ops, .is_aggregate = true,
+     .summary = "The number of pairs (y, x) without a null."},
+    {"regr_avgx", "numeric, numeric -> ?", FN_ALWAYS_NULLABLE, .bind = bind_paired, .variant = AVERAGE_OF_SECOND,
+     .is_aggregate = true, .summary = "The mean of x over the pairs (y, x) without a null."},
+    {"regr_avgy", "numeric, numeric -> ?", FN_ALWAYS_NULLABLE, .bind = bind_paired, .variant = AVERAGE,
+     .is_aggregate = true, .summary = "The mean of y over the pairs (y, x) without a null."},
     {0},
 };
 /* clang-format on */

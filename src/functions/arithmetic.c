@@ -160,7 +160,7 @@ static bool can_div(const Type *type) {
     return type->kind == TYPE_LONG || type->kind == TYPE_DECIMAL || type_is_ansi_interval(type);
 }
 
-static void promote_strings(const Type **types, bool ansi) {
+void promote_string_operands(const Type **types, bool ansi) {
     for (int side = 0; side < 2; side++) {
         if (types[side]->kind != TYPE_STRING) continue;
         const Type *common = ansi ? coerce_ansi_string(types[!side]) : NULL;
@@ -175,7 +175,7 @@ static bool both_are(const Type **types, TypeKind kind) { return types[0]->kind 
 static FsStatus coerce_arithmetic(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     Operator op = bound->def->variant;
     const Type **types = bound->arg_types;
-    promote_strings(types, bound->settings.ansi);
+    promote_string_operands(types, bound->settings.ansi);
     if (both_are(types, TYPE_NULL)) types[0] = op == OP_DIV ? &type_long : &type_double;
     coerce_decimal_operands(arena, args, types);
     if (both_are(types, TYPE_DECIMAL)) return FS_OK;

@@ -15,6 +15,10 @@ FS_MUST_CHECK FsStatus cast_adopt(Arena *arena, const Type *to, BoundFunction *b
 /* The same function, unless it casts a constant such as 'today' to a date or timestamp. `constant` may be NULL. */
 const BoundFunction *cast_of_constant(Arena *arena, const BoundFunction *cast, const Vector *constant);
 
+/* Casts a vector on the spot, in the session's mode: for a `bind` that reads a constant before its implicit cast. */
+FS_MUST_CHECK FsStatus cast_vector(Arena *arena, const Vector *values, const Type *to, const SqlSettings *settings,
+                                   const Vector **out, FsError *err);
+
 bool cast_is_allowed(const Type *from, const Type *to, CastMode mode);
 /* Whether Spark declares the cast nullable even for a value that is not. */
 bool cast_may_give_null(const Type *from, const Type *to, CastMode mode);

@@ -28,6 +28,13 @@ static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Ve
                       : FS_OK;
 }
 
+FsStatus cast_vector(Arena *arena, const Vector *values, const Type *to, const SqlSettings *settings,
+                     const Vector **out, FsError *err) {
+    const BoundFunction *cast;
+    FS_TRY(cast_bind(arena, values->type, true, to, cast_mode_of(settings), settings, &cast, err));
+    return cast_child(&(Call){.arena = arena}, cast, vector_flatten(arena, values), out, err);
+}
+
 /* Where `try_cast` fails on a part that cannot be null, such as a map's key, the whole value is null. */
 static void spread_nulls(const Call *call, const Vector *child) {
     for (uint32_t row = 0; row < call->row_count; row++) {

@@ -91,7 +91,8 @@ typedef struct AggregateOps {
     FsStatus (*save)(const AggregateCall *call, const Vector **out, FsError *err);
     FsStatus (*merge)(const AggregateCall *call, FsError *err);
     FsStatus (*finish)(const AggregateCall *call, const Vector **out, FsError *err);
-    /* For a state without pointers: adds to it the rows of a later one. Either may have seen no row. */
+    /* For a state that does not grow: adds to it the rows of a later one. Either may have seen no row. The two may
+     * then share memory, and are not updated again. */
     void (*combine)(const BoundFunction *function, void *state, const void *later);
 } AggregateOps;
 
@@ -119,6 +120,7 @@ struct BoundFunction {
     RowRule *rule; /* what the default kernel runs */
     const AggregateOps *aggregate;
     const struct WindowRule *window_rule; /* how it is computed over a window, if not through `aggregate` */
+    bool is_percentile;                   /* `data` is as percentiles.h has it */
     const void *data;                     /* whatever `bind` prepared */
     const char *display;                  /* see FunctionDef */
 };

@@ -9,6 +9,9 @@ typedef enum Operator { OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_DIV, OP_
 /* For operands and a result of one integer layout. */
 Kernel wrapping_add, wrapping_subtract, wrapping_multiply;
 
+/* Changes the two types where a string meets a number. */
+void promote_string_operands(const Type **types, bool ansi);
+
 FS_MUST_CHECK FsStatus fail_zero_divisor(const Call *call, uint32_t row, FsError *err);
 
 /* For two decimal operands. */

@@ -7,24 +7,14 @@
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/families.h"
-
-static uint32_t rotate_left(uint32_t value, int bits) { return value << bits | value >> (32 - bits); }
-
-static uint32_t murmur3_long(uint64_t value, uint32_t hash) {
-    for (int shift = 0; shift < 64; shift += 32)
-        hash = rotate_left(hash ^ rotate_left((uint32_t)(value >> shift) * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 +
-               0xE6546B64;
-    hash ^= 8;
-    hash = (hash ^ hash >> 16) * 0x85EBCA6B;
-    hash = (hash ^ hash >> 13) * 0xC2B2AE35;
-    return hash ^ hash >> 16;
-}
+#include "functions/spark_hash.h"
 
 Random random_from_seed(int64_t seed) {
     enum { SCALA_ARRAY_SEED = 0x3C074A61 };
     uint64_t big_endian = __builtin_bswap64((uint64_t)seed);
-    uint32_t low = murmur3_long(big_endian, SCALA_ARRAY_SEED);
-    return (Random){(uint64_t)murmur3_long(big_endian, low) << 32 | low};
+    Bytes bytes = {(const char *)&big_endian, sizeof(big_endian)};
+    uint32_t low = (uint32_t)spark_hash_bytes(HASH_MURMUR3, bytes, SCALA_ARRAY_SEED);
+    return (Random){spark_hash_bytes(HASH_MURMUR3, bytes, low) << 32 | low};
 }
 
 int64_t random_fresh_seed(void) {
@@ -107,11 +97,6 @@ static FsStatus bind_rand(Arena *arena, const Argument *args, BoundFunction *bou
     return bind_seed(arena, args, 0, bound, err);
 }
 
-typedef struct Uniform {
-    int64_t seed; /* first, for `call_seed` */
-    const BoundFunction *cast;
-} Uniform;
-
 static FsStatus uniform_kernel(const Call *call, FsError *err) {
     if (vector_is_null(call->args[0], 0) || vector_is_null(call->args[1], 0)) return all_null(call, err);
     Random *random = call_random(call);
@@ -119,13 +104,9 @@ static FsStatus uniform_kernel(const Call *call, FsError *err) {
     const Vector *doubles = vector_new(call->arena, &type_double, call->row_count);
     for (uint32_t row = 0; row < call->row_count; row++)
         ((double *)doubles->values)[row] = min + (max - min) * random_double(random);
-    void *no_state = NULL;
-    Call cast = *call;
-    cast.function = ((const Uniform *)call->function->data)->cast;
-    cast.args = &doubles;
-    cast.arg_count = 1;
-    cast.state = &no_state;
-    return cast.function->kernel(&cast, err);
+    FS_TRY(cast_vector(call->arena, doubles, call->result->type, &call->function->settings, &doubles, err));
+    *call->result = *doubles;
+    return FS_OK;
 }
 
 static const Type *uniform_type(const Type *min, const Type *max) {
@@ -136,15 +117,10 @@ static const Type *uniform_type(const Type *min, const Type *max) {
 }
 
 static FsStatus bind_uniform(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    FS_TRY(bind_seed(arena, args, 2, bound, err));
-    Uniform *uniform = arena_new(arena, Uniform);
-    uniform->seed = *(const int64_t *)bound->data;
-    bound->data = uniform;
     bound->result_type = uniform_type(bound->arg_types[0], bound->arg_types[1]);
     bound->arg_types[0] = bound->arg_types[1] = &type_double;
     if (cast_may_give_null(&type_double, bound->result_type, bound->mode)) bound->flags |= FN_ALWAYS_NULLABLE;
-    return cast_bind(arena, &type_double, false, bound->result_type, bound->mode, &bound->settings, &uniform->cast,
-                     err);
+    return bind_seed(arena, args, 2, bound, err);
 }
 
 static FsStatus increasing_id_kernel(const Call *call, FsError *err) {

@@ -21,6 +21,22 @@ static inline uint32_t random_bits(Random *random, int count) {
     return (uint32_t)(state & ((UINT64_C(1) << count) - 1));
 }
 
+/* java.util.Random itself, which Spark's sketches use. */
+typedef struct JavaRandom {
+    uint64_t state;
+} JavaRandom;
+
+#define JAVA_RANDOM_FACTOR UINT64_C(0x5DEECE66D)
+
+static inline JavaRandom java_random_from_seed(int64_t seed) {
+    return (JavaRandom){(uint64_t)seed ^ JAVA_RANDOM_FACTOR};
+}
+
+static inline uint32_t java_random_bits(JavaRandom *random, int count) {
+    random->state = random->state * JAVA_RANDOM_FACTOR + 11;
+    return (uint32_t)(random->state << 16 >> (64 - count));
+}
+
 /* From 0, below 1. */
 static inline double random_double(Random *random) {
     int64_t high = random_bits(random, 26);

@@ -1,6 +1,7 @@
 /* round, bround, floor and ceil. */
 #include <math.h>
 
+#include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/families.h"
 #include "functions/kernel.h"
@@ -51,16 +52,6 @@ static FS_ALWAYS_INLINE FsStatus round_floating_rule(const Call *call, uint32_t 
 }
 ROW_KERNEL(round_floating_kernel, round_floating_rule)
 
-/* The constant that gives the scale, whose cast to an int is still to come. */
-static int64_t constant_scale(const Vector *constant) {
-    if (vector_is_null(constant, 0)) return 0;
-    if (type_is_floating(constant->type)) return saturate(vector_floating_at(constant, 0), LAYOUT_INT32);
-    if (constant->type->kind != TYPE_STRING)
-        return (int32_t)(vector_integer_at(constant, 0) / powers_of_ten[constant->type->scale]);
-    int64_t value;
-    return integer_parse(text_trim(vector_bytes_at(constant, 0)), true, &value) ? (int32_t)value : 0;
-}
-
 static FsStatus bind_round(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     const Type *type = bound->arg_types[0];
     bound->result_type = type;
@@ -70,7 +61,10 @@ static FsStatus bind_round(Arena *arena, const Argument *args, BoundFunction *bo
     } else if (type_is_integral(type)) {
         bound->rule = round_integer_rule;
     } else {
-        int64_t wanted = bound->arg_count > 1 ? constant_scale(args[1].constant) : 0;
+        const Vector *given = NULL;
+        if (bound->arg_count > 1)
+            FS_TRY(cast_vector(arena, args[1].constant, &type_int, &bound->settings, &given, err));
+        int64_t wanted = given && !vector_is_null(given, 0) ? (int64_t)vector_integer_at(given, 0) : 0;
         int64_t scale = FS_MAX(FS_MIN(wanted, type->scale), 0);
         int64_t precision = FS_MAX(type->precision - type->scale + 1 + scale, 1 - wanted);
         bound->result_type = type_decimal(arena, (int)FS_MIN(precision, DECIMAL_MAX_PRECISION), (int)scale);
