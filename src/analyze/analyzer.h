@@ -12,7 +12,7 @@ typedef struct Analyzer {
     const SqlSettings *settings;
     FsError *err;
     uint32_t depth;
-    ExprList variables; /* of the lambdas around the expression at hand, outermost first */
+    ExprList variables;                /* of the lambdas around the expression at hand, outermost first */
     struct CommonTable *common_tables; /* innermost first */
     struct Correlation *correlation;   /* of the subquery that is being analysed */
 } Analyzer;
@@ -95,6 +95,9 @@ FS_MUST_CHECK FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope,
 FS_MUST_CHECK FsStatus fail_call_syntax(Analyzer *analyzer, const Expr *call, const char *syntax);
 
 /* aggregates.c */
+/* The call alone, whether it is over a group or a window. */
+FS_MUST_CHECK FsStatus resolve_aggregate_call(Analyzer *analyzer, const Scope *scope, const Expr *call,
+                                              const Expr **out);
 FS_MUST_CHECK FsStatus resolve_aggregate(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
 
 /* subqueries.c */

@@ -1,9 +1,11 @@
 #include "analyze/windows.h"
 
 #include "eval/typed_window.h"
+#include "functions/aggregate.h"
 #include "functions/coercion.h"
 
 static FsStatus resolve_windowed_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
+    FS_TRY(parse_if_text(analyzer, &call));
     const FunctionDef *def = call->kind == EXPR_FUNCTION ? function_find(call->name) : NULL;
     if (!def || !def->is_aggregate) {
         FS_TRY(resolve(analyzer, scope, call, out));
@@ -11,9 +13,7 @@ static FsStatus resolve_windowed_call(Analyzer *analyzer, const Scope *scope, co
         return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_WINDOW",
                        "Expression \"%s\" not supported within a window function.", name_of(analyzer, *out));
     }
-    ExprList args = {0};
-    FS_TRY(resolve_all(analyzer, scope, call->args, &args));
-    FS_TRY(typed_call(analyzer->typer, call->name, args, out));
+    FS_TRY(resolve_aggregate_call(analyzer, scope, call, out));
     if (call->has_filter)
         return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1030", "An aggregate over a window cannot have FILTER.");
     if (call->is_distinct)
@@ -30,6 +30,11 @@ static FsStatus check_keys(Analyzer *analyzer, ExprList partition, ExprList orde
                            "Cannot partition by \"%s\", of type \"%s\".", name_of(analyzer, *key),
                            type_sql_name(analyzer->arena, (*key)->type));
     return FS_OK;
+}
+
+static bool has_own_order(const Expr *call) {
+    if (expr_calls(call, "listagg") || expr_calls(call, "string_agg")) return call->args.count > ORDERED_FIRST_KEY;
+    return expr_calls(call, "median") || expr_calls(call, "percentile_cont") || expr_calls(call, "percentile_disc");
 }
 
 static const char *clause_text(Analyzer *analyzer, const char *template, ExprList keys) {
@@ -49,6 +54,10 @@ FsStatus resolve_window(Analyzer *analyzer, const Scope *scope, const Expr *over
                        name_of(analyzer, call));
     ResolvedFrame frame;
     FS_TRY(resolve_frame(analyzer, over->over, call->function, order, &frame));
+    bool is_whole = order.count == 0 && frame.lower.kind == EDGE_PARTITION && frame.upper.kind == EDGE_PARTITION;
+    if (!is_whole && has_own_order(call))
+        return fs_fail(analyzer->err, "INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC",
+                       "Cannot specify ORDER BY or a window frame for \"%s\".", name_of(analyzer, call));
     Expr *window = window_new(analyzer->arena, call, frame.lower, frame.upper, frame.edge_args, order, partition);
     window->name = arena_printf(analyzer->arena, "%s OVER (%s%s%s)", name_of(analyzer, call),
                                 clause_text(analyzer, "PARTITION BY $* ", partition),

@@ -3,6 +3,7 @@
 static const ConfigKey keys[] = {
     /* The engine follows these. */
     {CONFIG_ANSI, CONFIG_BOOLEAN, "true"},
+    {CONFIG_PRECISION_LOSS, CONFIG_BOOLEAN, "true"},
     {CONFIG_MAP_KEY_POLICY, CONFIG_CHOICE, "EXCEPTION", .choices = "EXCEPTION, LAST_WIN"},
     {CONFIG_LEGACY_SIZE_OF_NULL, CONFIG_BOOLEAN, "true"},
     {CONFIG_CASE_SENSITIVE, CONFIG_BOOLEAN, "false"},
@@ -77,7 +78,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.columnNameOfCorruptRecord", CONFIG_TEXT, "_corrupt_record", .fixed = true},
     {"spark.sql.crossJoin.enabled", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.csv.parser.columnPruning.enabled", CONFIG_BOOLEAN, "true", .fixed = true},
-    {"spark.sql.decimalOperations.allowPrecisionLoss", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.execution.pythonUDF.pandas.intToDecimalCoercionEnabled", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.files.ignoreCorruptFiles", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.files.ignoreInvalidPartitionPaths", CONFIG_BOOLEAN, "false", .fixed = true},

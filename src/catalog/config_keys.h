@@ -15,6 +15,7 @@ typedef struct ConfigKey {
 
 #define CONFIG_ANSI "spark.sql.ansi.enabled"
 #define CONFIG_MAP_KEY_POLICY "spark.sql.mapKeyDedupPolicy"
+#define CONFIG_PRECISION_LOSS "spark.sql.decimalOperations.allowPrecisionLoss"
 #define CONFIG_LEGACY_SIZE_OF_NULL "spark.sql.legacy.sizeOfNull"
 #define CONFIG_CASE_SENSITIVE "spark.sql.caseSensitive"
 #define CONFIG_TIMESTAMP_TYPE "spark.sql.timestampType"

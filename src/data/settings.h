@@ -13,7 +13,8 @@ typedef struct SqlSettings {
     bool classic;              /* the script was written for classic Spark, where that differs from Spark Connect */
     bool last_map_key_wins;    /* spark.sql.mapKeyDedupPolicy */
     bool size_of_null_is_null; /* even without ANSI mode */
-    bool double_quoted_names; /* "a" is a name rather than a string */
-    uint32_t recursion_limit; /* the most levels of a recursive query */
+    bool double_quoted_names;  /* "a" is a name rather than a string */
+    uint32_t recursion_limit;  /* the most levels of a recursive query */
+    bool keeps_decimal_scale;  /* spark.sql.decimalOperations.allowPrecisionLoss is off */
     const TimeZone *zone;
 } SqlSettings;

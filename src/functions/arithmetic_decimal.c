@@ -1,26 +1,34 @@
 /* The arithmetic operators on decimals. */
 #include "functions/operators.h"
 
-/* Past 38 digits the fraction gives way, down to six places. */
-static const Type *bounded_type(Arena *arena, int precision, int scale) {
-    enum { MIN_KEPT_SCALE = 6 };
-    if (precision <= DECIMAL_MAX_PRECISION) return type_decimal(arena, precision, scale);
-    int room = DECIMAL_MAX_PRECISION - (precision - scale);
-    return type_decimal(arena, DECIMAL_MAX_PRECISION, FS_MAX(room, FS_MIN(scale, MIN_KEPT_SCALE)));
+enum { MIN_KEPT_SCALE = 6 };
+
+static Type unbounded_type(Operator op, const Type *a, const Type *b) {
+    int a_whole = a->precision - a->scale, b_whole = b->precision - b->scale, scale = FS_MAX(a->scale, b->scale);
+    int whole = op <= OP_SUBTRACT ? FS_MAX(a_whole, b_whole) + 1 : FS_MIN(a_whole, b_whole);
+    if (op == OP_MULTIPLY) {
+        whole = a_whole + b_whole + 1;
+        scale = a->scale + b->scale;
+    } else if (op == OP_DIVIDE) {
+        whole = a_whole + b->scale;
+        scale = FS_MAX(MIN_KEPT_SCALE, a->scale + b->precision + 1);
+    }
+    return (Type){.precision = (uint8_t)(whole + scale), .scale = (uint8_t)scale};
 }
 
-static const Type *result_type(Arena *arena, Operator op, const Type *a, const Type *b) {
-    int a_whole = a->precision - a->scale, b_whole = b->precision - b->scale, scale = FS_MAX(a->scale, b->scale);
-    switch (op) {
-    case OP_ADD:
-    case OP_SUBTRACT: return bounded_type(arena, FS_MAX(a_whole, b_whole) + scale + 1, scale);
-    case OP_MULTIPLY: return bounded_type(arena, a->precision + b->precision + 1, a->scale + b->scale);
-    case OP_DIVIDE:
-        scale = FS_MAX(6, a->scale + b->precision + 1);
-        return bounded_type(arena, a_whole + b->scale + scale, scale);
-    case OP_DIV: return &type_long;
-    default: return bounded_type(arena, FS_MIN(a_whole, b_whole) + scale, scale);
-    }
+/* Past 38 digits the fraction gives way, down to six places. With `keeps_scale` the whole part does, or both halfway in
+ * a quotient. */
+static const Type *result_type(Arena *arena, Operator op, const Type *a, const Type *b, bool keeps_scale) {
+    if (op == OP_DIV) return &type_long;
+    Type exact = unbounded_type(op, a, b);
+    if (exact.precision <= DECIMAL_MAX_PRECISION) return type_decimal(arena, exact.precision, exact.scale);
+    int whole = FS_MIN(exact.precision - exact.scale, DECIMAL_MAX_PRECISION);
+    int scale = FS_MIN(exact.scale, DECIMAL_MAX_PRECISION), excess = whole + scale - DECIMAL_MAX_PRECISION;
+    if (!keeps_scale)
+        scale = FS_MAX(DECIMAL_MAX_PRECISION - whole, FS_MIN(scale, MIN_KEPT_SCALE));
+    else if (op == OP_DIVIDE && excess > 0)
+        scale -= excess / 2 + 1;
+    return type_decimal(arena, DECIMAL_MAX_PRECISION, scale);
 }
 
 /* Java's (r + n) % n, which changes nothing unless r is negative and n positive. */
@@ -96,7 +104,8 @@ static FsStatus wide_kernel(const Call *call, FsError *err) {
 
 void decimal_operator_bind(Arena *arena, BoundFunction *bound) {
     Operator op = bound->def->variant;
-    const Type *type = result_type(arena, op, bound->arg_types[0], bound->arg_types[1]);
+    const Type *type =
+        result_type(arena, op, bound->arg_types[0], bound->arg_types[1], bound->settings.keeps_decimal_scale);
     bound->result_type = type;
     bound->rule = decimal_rule;
     if (op <= OP_MULTIPLY) bound->kernel = wide_kernel;
