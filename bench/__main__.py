@@ -13,20 +13,24 @@ from bench.suites import SUITES
 from bench.workload import Suite
 
 
+def _is_chosen(name: str, prefixes: list[str]) -> bool:
+    return not prefixes or name.startswith(tuple(prefixes))
+
+
 def _arguments() -> argparse.Namespace:
     names = [workload.name for suite in SUITES for workload in suite.workloads]
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: all)")
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="names, or their beginnings (default: all)")
     parser.add_argument("--engine", action="append", choices=ENGINES, help="may be repeated (default: all installed)")
     parser.add_argument("--firesteel", default="firesteel", metavar="PATH", help="the program to time")
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where the generated files are kept")
     parser.add_argument("--scale", type=float, default=1.0, help="of the generated files")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs, after one to warm up")
+    parser.add_argument("--runs", type=int, default=5, help="timed runs, after one to warm up; 0 only checks")
     arguments = parser.parse_args()
-    if unknown := set(arguments.workloads) - set(names):
+    if unknown := [prefix for prefix in arguments.workloads if not any(_is_chosen(name, [prefix]) for name in names)]:
         parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
+    if arguments.runs < 0 or arguments.scale <= 0:
+        parser.error("--scale must be positive, and --runs not negative")
     return arguments
 
 
@@ -56,11 +60,9 @@ def main() -> int:
     engines = _engines(arguments.engine)
     agreed = True
     for suite in SUITES:
-        for workload in suite.workloads:
-            if workload.name in arguments.workloads or not arguments.workloads:
-                folder = _files(suite, arguments.data, arguments.scale)
-                outcomes = measure(workload, folder, engines, arguments.runs, arguments.firesteel)
-                agreed &= report(workload.name, outcomes)
+        if workloads := [workload for workload in suite.workloads if _is_chosen(workload.name, arguments.workloads)]:
+            folder = _files(suite, arguments.data, arguments.scale)
+            agreed &= report(measure(suite, workloads, folder, engines, arguments.runs, arguments.firesteel))
     return 0 if agreed else 1
 
 

@@ -1,14 +1,14 @@
-"""Prints the outcomes of one workload."""
+"""Prints a suite's outcomes: a line for each workload, then a summary for each engine."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bench.runner import Outcome
-from bench.workload import same_rows
+from bench.workload import Workload, same_rows
 
 
-def _times(outcome: Outcome) -> list[float]:
-    return [run.seconds for run in outcome.runs[1:]]
+def _best_seconds(outcome: Outcome) -> float:
+    return min(run.seconds for run in outcome.runs[1:] or outcome.runs)
 
 
 def _faults(outcomes: Sequence[Outcome]) -> dict[str, str]:
@@ -23,18 +23,29 @@ def _faults(outcomes: Sequence[Outcome]) -> dict[str, str]:
     return faults
 
 
-def report(name: str, outcomes: Sequence[Outcome]) -> bool:
-    """Returns whether every engine gave the same answer every time. Ratios are to the first engine that did."""
-    faults = _faults(outcomes)
-    base = next((outcome for outcome in outcomes if outcome.engine not in faults), None)
-    print(f"\n{name}\n{'engine':12}{'version':10}{'best s':>9}{'median s':>10}{'ratio':>9}{'peak MB':>10}")
-    for outcome in outcomes:
-        if outcome.engine in faults or not base:
-            print(f"{outcome.engine:12}{faults[outcome.engine]}")
-            continue
-        times, last = _times(outcome), outcome.runs[-1]
+def report(results: Iterable[tuple[Workload, Sequence[Outcome]]]) -> bool:
+    """Returns whether every engine gave the same answer every time. Ratios are to the first engine."""
+    ratios: dict[str, list[float]] = {}
+    latest: dict[str, Outcome] = {}
+    agreed = True
+    for position, (workload, outcomes) in enumerate(results):
+        if position == 0:
+            print(f"\n{'best seconds':14}" + "".join(f"{outcome.engine:>12}" for outcome in outcomes))
+        faults = _faults(outcomes)
+        agreed &= not faults
+        cells = ["-" if outcome.engine in faults else f"{_best_seconds(outcome):.3f}" for outcome in outcomes]
+        print(f"{workload.name:14}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+        for outcome in outcomes:
+            if outcome.engine in faults:
+                print(f"  {outcome.engine}: {faults[outcome.engine]}")
+            elif outcomes[0].engine not in faults:
+                ratios.setdefault(outcome.engine, []).append(_best_seconds(outcome) / _best_seconds(outcomes[0]))
+                latest[outcome.engine] = outcome
+    print(f"\n{'engine':12}{'version':10}{'answers':>8}{'ratio':>9}{'lowest':>9}{'peak MB':>10}")
+    for engine, values in ratios.items():
+        last = latest[engine].runs[-1]
         print(
-            f"{outcome.engine:12}{last.version:10}{min(times):9.3f}{statistics.median(times):10.3f}"
-            f"{min(times) / min(_times(base)):8.2f}x{last.peak_bytes / 1e6:10.0f}"
+            f"{engine:12}{last.version:10}{len(values):8}{statistics.geometric_mean(values):8.2f}x"
+            f"{min(values):8.2f}x{last.peak_bytes / 1e6:10.0f}"
         )
-    return not faults
+    return agreed

@@ -1,16 +1,16 @@
-"""Times one workload: each engine in a process of its own, the engines taking turns."""
+"""Times workloads: each engine in a process of its own, the engines taking turns."""
 
 import multiprocessing
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from bench.engines import ENGINES, Engine
-from bench.workload import Program, Rows, Workload
+from bench.workload import Program, Rows, Suite, Workload
 
 
 @dataclass(frozen=True)
@@ -34,60 +34,66 @@ def _peak_bytes(pid: int) -> int:
     return int(peak[1]) * 1024
 
 
-def _serve(pipe: Connection, engine: str, firesteel: str, program: Program, folder: Path) -> None:
-    """Answers each true request with a Run. After an error it sends the message instead, and ends."""
-    try:
-        with ENGINES[engine].start(firesteel) as running:
-            pipe.send(None)
-            while pipe.recv():
+def _serve(pipe: Connection, engine: str, firesteel: str, suite: Suite, folder: Path) -> None:
+    """Answers each program with a Run or an error's message, until it is sent None."""
+    with ENGINES[engine].start(firesteel) as running:
+        if prepare := suite.preparations.get(ENGINES[engine].api):
+            prepare(running.session, folder)
+        pipe.send(None)
+        while program := pipe.recv():
+            try:
                 start = time.perf_counter()
                 rows = program(running.session, folder)
                 seconds = time.perf_counter() - start
                 pipe.send(Run(seconds, [tuple(row) for row in rows], running.version, _peak_bytes(running.pid)))
-    except Exception as error:
-        pipe.send(f"{type(error).__name__}: {error}")
+            except Exception as error:
+                pipe.send(f"{type(error).__name__}: {str(error).strip().splitlines()[0]}")
 
 
-def _receive(pipe: Connection, outcome: Outcome) -> None:
+def _run(pipe: Connection, program: Program, outcome: Outcome) -> None:
     try:
+        pipe.send(program)
         reply = pipe.recv()
-    except EOFError:
+    except (EOFError, OSError):
         reply = "its process died"
     if isinstance(reply, str):
         outcome.error = reply
-    elif reply:
+    else:
         outcome.runs.append(reply)
 
 
 @contextmanager
-def _process(outcome: Outcome, firesteel: str, program: Program, folder: Path) -> Iterator[Connection]:
+def _process(engine: Engine, firesteel: str, suite: Suite, folder: Path) -> Iterator[Connection]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, outcome.engine, firesteel, program, folder))
+    process = context.Process(target=_serve, args=(theirs, engine.name, firesteel, suite, folder))
     process.start()
     theirs.close()
     try:
-        _receive(ours, outcome)  # so that no engine starts up while another is timed
+        with suppress(EOFError):
+            ours.recv()  # so that no engine starts up while another is timed
         yield ours
     finally:
-        if not outcome.error and process.is_alive():
-            ours.send(False)
+        with suppress(OSError):
+            ours.send(None)
         process.join()
 
 
-def measure(workload: Workload, folder: Path, engines: Sequence[Engine], runs: int, firesteel: str) -> list[Outcome]:
+def measure(
+    suite: Suite, workloads: Sequence[Workload], folder: Path, engines: Sequence[Engine], runs: int, firesteel: str
+) -> Iterator[tuple[Workload, list[Outcome]]]:
     """The first run of each engine warms it up, and comes on top of `runs`."""
-    programs = {engine.name: workload.programs[engine.api] for engine in engines if engine.api in workload.programs}
-    outcomes = [Outcome(engine) for engine in programs]
+    engines = [engine for engine in engines if all(engine.api in workload.programs for workload in workloads)]
     files = [file for file in folder.rglob("*") if file.is_file()]
     with ExitStack() as stack:
-        pipes = [stack.enter_context(_process(each, firesteel, programs[each.engine], folder)) for each in outcomes]
-        for _ in range(1 + runs):
-            for outcome, pipe in zip(outcomes, pipes, strict=True):
-                if outcome.error:
-                    continue
-                for file in files:
-                    file.touch()  # so that no engine answers from a cache of its own
-                pipe.send(True)
-                _receive(pipe, outcome)
-    return outcomes
+        pipes = [stack.enter_context(_process(engine, firesteel, suite, folder)) for engine in engines]
+        for workload in workloads:
+            outcomes = [Outcome(engine.name) for engine in engines]
+            for _ in range(1 + runs):
+                for engine, outcome, pipe in zip(engines, outcomes, pipes, strict=True):
+                    if outcome.error:
+                        continue
+                    for file in files:
+                        file.touch()  # so that no engine answers from a cache of its own
+                    _run(pipe, workload.programs[engine.api], outcome)
+            yield workload, outcomes

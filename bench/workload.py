@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,19 +26,29 @@ class Suite:
     name: str
     generate: Callable[[Path, float], None]
     workloads: Sequence[Workload]
+    preparations: Mapping[Api, Callable[[Any, Path], None]] = field(default_factory=dict)
+    """What a session needs first, such as views of the files. It is not timed."""
 
 
 def _same_value(left: object, right: object) -> bool:
     if isinstance(left, float) and isinstance(right, float):
         return math.isclose(left, right, rel_tol=1e-9)
+    if isinstance(left, float) and isinstance(right, Decimal):
+        left, right = right, left
+    if isinstance(left, Decimal) and isinstance(right, float):
+        # Spark divides decimals to a fixed number of places, where others give a float.
+        return math.isclose(left, right, rel_tol=1e-5, abs_tol=10.0 ** int(left.as_tuple().exponent))
     return left == right
 
 
 def same_rows(left: Rows, right: Rows) -> bool:
     """Compares in any order. Engines add floats in different orders, so those need only be close."""
 
-    def key(row: Sequence[object]) -> list[str]:
-        return [str(value) for value in row if not isinstance(value, float)]
+    def key(row: Sequence[object]) -> tuple[list[str], list[float]]:
+        numbers = [float(value) for value in row if isinstance(value, int | float | Decimal)]
+        return [str(value) for value in row if not isinstance(value, int | float | Decimal)], [
+            round(n, 3) for n in numbers
+        ]
 
     return len(left) == len(right) and all(
         len(a) == len(b) and all(map(_same_value, a, b))

@@ -1,5 +1,5 @@
 """Every suite that `python -m bench` runs."""
 
-from bench.suites import taxi
+from bench.suites import taxi, tpc
 
-SUITES = [taxi.SUITE]
+SUITES = [taxi.SUITE, *tpc.SUITES]
