@@ -125,7 +125,10 @@ FsStatus resolve_aggregate_call(Analyzer *analyzer, const Scope *scope, const Ex
     else if (keys.count > 0)
         return fail_call_syntax(analyzer, call, "WITHIN GROUP");
 
-    FS_TRY(typed_call(analyzer->typer, call->name, args, out));
+    const char *name = call->name;
+    if (call->null_treatment == NULLS_IGNORED && IS_CALL_OF(call, "first_value", "last_value"))
+        name = IS_CALL_OF(call, "first_value") ? "first" : "last";
+    FS_TRY(typed_call(analyzer->typer, name, args, out));
     if ((*out)->function->flags & FN_WINDOW && (call->is_distinct || call->has_filter))
         return fail_call_syntax(analyzer, call, call->is_distinct ? "DISTINCT" : "FILTER");
     Expr *aggregate = expr_copy(arena, *out);

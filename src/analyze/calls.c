@@ -1,7 +1,7 @@
 /* Resolves function calls. */
 #include <strings.h>
 
-#include "analyze/analyzer.h"
+#include "analyze/windows.h"
 #include "udf/python_function.h"
 
 /* Functions that evaluate their arguments lazily, and so are forms of expression rather than kernels. */
@@ -59,9 +59,10 @@ static bool is_like_list(const Expr *call) {
 
 /* Spark has these, and we do not. */
 static bool is_known_to_spark(const char *name) {
-    static const char *const prefixes[] = {"approx_top_k", "hll_",    "kll_",   "theta_",     "st_",        "xpath",  "from_avro",
-                                           "to_avro", "from_protobuf", "to_protobuf", "from_xml", "to_xml", "schema_of_avro",
-                                           "schema_of_xml", "java_method", "reflect", "try_reflect", "input_file_", "session_window", "window"};
+    static const char *const prefixes[] = {
+        "approx_top_k",   "hll_",          "kll_",          "theta_",      "st_",         "xpath",
+        "from_avro",      "to_avro",       "from_protobuf", "to_protobuf", "from_xml",    "to_xml",
+        "schema_of_avro", "schema_of_xml", "java_method",   "reflect",     "try_reflect", "input_file_"};
     for (size_t i = 0; i < FS_COUNT_OF(prefixes); i++)
         if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0) return true;
     return false;
@@ -91,22 +92,27 @@ static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, 
         const Expr *arg = args->items[i];
         bool is_named = arg->kind == EXPR_NAMED_ARGUMENT;
         if (!is_named && i > 0 && args->items[i - 1]->kind == EXPR_NAMED_ARGUMENT)
-            return fs_fail(analyzer->err, "UNEXPECTED_POSITIONAL_ARGUMENT", "In `%s`, a positional argument follows a named one.", function);
+            return fs_fail(analyzer->err, "UNEXPECTED_POSITIONAL_ARGUMENT",
+                           "In `%s`, a positional argument follows a named one.", function);
         uint32_t place = is_named ? 0 : i;
-        while (is_named && place < declared.count && strcmp(parameter_name(declared.items[place]), arg->name) != 0) place++;
+        while (is_named && place < declared.count && strcmp(parameter_name(declared.items[place]), arg->name) != 0)
+            place++;
         if (place >= declared.count)
-            return fs_fail(analyzer->err, is_named ? "UNRECOGNIZED_PARAMETER_NAME" : "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+            return fs_fail(analyzer->err,
+                           is_named ? "UNRECOGNIZED_PARAMETER_NAME" : "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
                            "`%s` has only the parameters %s.", function, def->parameters);
         if (placed.items[place])
             return fs_fail(analyzer->err,
-                           args->items[FS_MIN(place, i)]->kind == EXPR_NAMED_ARGUMENT ? "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE"
-                                                                    : "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED",
+                           args->items[FS_MIN(place, i)]->kind == EXPR_NAMED_ARGUMENT
+                               ? "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE"
+                               : "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED",
                            "`%s` is given `%s` twice.", function, arg->name);
         placed.items[place] = is_named ? arg->args.items[0] : arg;
     }
     for (uint32_t i = 0; i < declared.count; i++) {
         if (!placed.items[i] && declared.items[i]->kind == EXPR_NAME)
-            return fs_fail(analyzer->err, "REQUIRED_PARAMETER_NOT_FOUND", "`%s` needs the argument `%s`.", function, parameter_name(declared.items[i]));
+            return fs_fail(analyzer->err, "REQUIRED_PARAMETER_NOT_FOUND", "`%s` needs the argument `%s`.", function,
+                           parameter_name(declared.items[i]));
         if (!placed.items[i]) placed.items[i] = declared.items[i]->args.items[1];
     }
     *args = placed;
@@ -135,21 +141,28 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
     const Form *form = find_form(call->name);
     const FunctionDef *def = form ? NULL : function_find(call->name);
     if (!form && !def && !is_like_list(call))
-        return is_known_to_spark(call->name) ? fs_unsupported(analyzer->err, "The function `%s`", call->name)
-                                             : fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
+        return is_known_to_spark(call->name)
+                   ? fs_unsupported(analyzer->err, "The function `%s`", call->name)
+                   : fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
+    if (is_time_window(call)) return fs_unsupported(analyzer->err, "`%s` in this place", call->name);
     if (def && def->is_aggregate) return resolve_aggregate(analyzer, scope, call, out);
     if (call->is_distinct || call->has_filter || call->order_count > 0 || call->null_treatment == NULLS_IGNORED)
         return fail_call_syntax(analyzer, call,
-                                call->is_distinct ? "DISTINCT" : call->has_filter ? "FILTER" : call->order_count ? "WITHIN GROUP" : "IGNORE NULLS");
+                                call->is_distinct   ? "DISTINCT"
+                                : call->has_filter  ? "FILTER"
+                                : call->order_count ? "WITHIN GROUP"
+                                                    : "IGNORE NULLS");
     if (def && def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
     if (def && def->flags & FN_GENERATOR && call != scope->select_item)
         return fs_fail(analyzer->err,
-                       scope->select_item ? "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS" : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                       scope->select_item ? "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS"
+                                          : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
                        "The generator `%s` must be a whole item of a select list.", call->name);
     ExprList args = {0};
     FS_TRY(resolve_arguments(analyzer, scope, call, &args));
     if (form) return resolve_form(analyzer, form, args, out);
-    return def ? resolve_scalar_call(analyzer, call->name, args, out) : resolve_like_list(analyzer, call->name, args, out);
+    return def ? resolve_scalar_call(analyzer, call->name, args, out)
+               : resolve_like_list(analyzer, call->name, args, out);
 }
 
 FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {

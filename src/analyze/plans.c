@@ -1,5 +1,5 @@
 /* Walks the unresolved plan, and analyses the nodes that need no file of their own. */
-#include "analyze/analyzer.h"
+#include "analyze/windows.h"
 #include "base/nesting.h"
 
 Plan *node_above(Analyzer *analyzer, PlanKind kind, Plan *input) {
@@ -43,7 +43,9 @@ Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier) {
 }
 
 static FsStatus analyze_alias(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    *out = !node->name ? inputs[0] : *node->name ? qualified(analyzer, inputs[0], node->name) : node_above(analyzer, PLAN_ALIAS, inputs[0]);
+    *out = !node->name   ? inputs[0]
+           : *node->name ? qualified(analyzer, inputs[0], node->name)
+                         : node_above(analyzer, PLAN_ALIAS, inputs[0]);
     if (node->name) (*out)->name = node->name;
     return FS_OK;
 }
@@ -143,7 +145,7 @@ static FsStatus analyze_node(Analyzer *analyzer, const Plan *node, Plan **out) {
     Plan **inputs = arena_new_array(analyzer->arena, Plan *, node->inputs.count + 1);
     for (uint32_t i = 0; i < independent_input_count(node); i++)
         FS_TRY(analyze_plan(analyzer, node->inputs.items[i], &inputs[i]));
-    return analyses[node->kind](analyzer, node, inputs, out);
+    return analyze_with_time_windows(analyzer, node, inputs, analyses[node->kind], out);
 }
 
 /* The node that a frame's tag goes on must be its own, since another frame may share the one that analysis returned. */

@@ -19,3 +19,10 @@ typedef struct ResolvedFrame {
 /* The frame of `function` in `spec`, whose sort keys are the resolved `order`. */
 FS_MUST_CHECK FsStatus resolve_frame(Analyzer *analyzer, const WindowSpec *spec, const BoundFunction *function,
                                      ExprList order, ResolvedFrame *out);
+
+/* time_windows.c */
+/* Whether it is an unresolved call of `window` or `session_window`. */
+bool is_time_window(const Expr *expr);
+/* Runs the node's analysis once such a call has been replaced by a column. */
+FS_MUST_CHECK FsStatus analyze_with_time_windows(Analyzer *analyzer, const Plan *node, Plan **inputs,
+                                                 NodeAnalysis *analysis, Plan **out);

@@ -225,8 +225,10 @@ static FsStatus bind_extreme(Arena *arena, const Argument *args, BoundFunction *
 }
 
 static FsStatus bind_pick(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    bool skips_nulls =
-        bound->arg_count > 1 && !vector_is_null(args[1].constant, 0) && vector_integer_at(args[1].constant, 0);
+    if (bound->arg_count > 1 && vector_is_null(args[1].constant, 0))
+        return fs_fail(err, "_LEGACY_ERROR_TEMP_1210", "The second argument of `%s` must not be null.",
+                       bound->def->name);
+    bool skips_nulls = bound->arg_count > 1 && vector_integer_at(args[1].constant, 0);
     bound->aggregate = &held_ops;
     bound->display = arena_printf(arena, "%s($1)", bound->def->name);
     bind_window_rule(arena, bound,

@@ -46,5 +46,6 @@ extern const FunctionDef time_constructor_functions[];
 extern const FunctionDef time_field_functions[];
 extern const FunctionDef time_pattern_functions[];
 extern const FunctionDef time_span_functions[];
+extern const FunctionDef time_window_functions[];
 extern const FunctionDef timestamp_functions[];
 extern const FunctionDef window_functions[];

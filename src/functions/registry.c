@@ -53,6 +53,7 @@ static const FunctionDef *const families[] = {
     sketch_aggregates,
     histogram_aggregates,
     window_functions,
+    time_window_functions,
     NULL,
 };
 /* clang-format on */

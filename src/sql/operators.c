@@ -8,13 +8,13 @@ typedef struct BinaryOperator {
 } BinaryOperator;
 
 static const BinaryOperator binary_operators[] = {
-    {"=", 1},  {"==", 1}, {"<=>", 1}, {"<>", 1},  {"!=", 1}, {"<", 1},  {"<=", 1}, {"!>", 1, "<="},
-    {">>>", 5}, {">>", 5}, {">", 1},  {">=", 1}, {"!<", 1, ">="}, {"|", 2}, {"^", 3}, {"&", 4}, {"<<", 5},
-    {"+", 6},  {"-", 6},  {"||", 6, "concat"}, {"*", 7}, {"/", 7}, {"%", 7}, {"div", 7},
+    {"=", 1},   {"==", 1}, {"<=>", 1}, {"<>", 1},           {"!=", 1},       {"<", 1}, {"<=", 1}, {"!>", 1, "<="},
+    {">>>", 5}, {">>", 5}, {">", 1},   {">=", 1},           {"!<", 1, ">="}, {"|", 2}, {"^", 3},  {"&", 4},
+    {"<<", 5},  {"+", 6},  {"-", 6},   {"||", 6, "concat"}, {"*", 7},        {"/", 7}, {"%", 7},  {"div", 7},
 };
 
 static const Expr *parse_unary(Parser *parser) {
-    static const char *const functions[] = {"negative", "positive", "~"};
+    static const char *const functions[] = {"-", "positive", "~"};
     if (!parser_enter(parser)) return expr_new(parser->arena, EXPR_STAR);
     const Expr *expr = parse_operand(parser);
     if (!expr) {
@@ -73,7 +73,8 @@ static const Expr *parse_like(Parser *parser, const char *name, bool negates, co
     Arena *arena = parser->arena;
     if (is_one_of(peek(parser, 0), "ANY SOME ALL") && token_is(peek(parser, 1), "(")) {
         const char *quantifier = token_is(advance(parser), "ALL") ? "all" : "any";
-        Expr *call = parse_call_on_list(parser, arena_printf(arena, "%slike%s", negates ? "not" : "", quantifier), value);
+        Expr *call =
+            parse_call_on_list(parser, arena_printf(arena, "%slike%s", negates ? "not" : "", quantifier), value);
         for (uint32_t i = 0; *name == 'i' && i < call->args.count; i++)
             call->args.items[i] = syntax_call(arena, "lower", ARGS(call->args.items[i]));
         return call;
@@ -87,7 +88,8 @@ static const Expr *parse_like(Parser *parser, const char *name, bool negates, co
 static const Expr *parse_is(Parser *parser, const Expr *value) {
     Arena *arena = parser->arena;
     bool negates = takes_one_of(parser, "NOT !") >= 0;
-    if (takes_one_of(parser, "NULL UNKNOWN") >= 0) return syntax_call(arena, negates ? "isnotnull" : "isnull", ARGS(value));
+    if (takes_one_of(parser, "NULL UNKNOWN") >= 0)
+        return syntax_call(arena, negates ? "isnotnull" : "isnull", ARGS(value));
     if (is_one_of(peek(parser, 0), "TRUE FALSE"))
         return negated_if(parser, negates, syntax_call(arena, "<=>", ARGS(value, parse_literal(parser))));
     expect(parser, "DISTINCT FROM");
@@ -105,7 +107,8 @@ static const Expr *parse_predicate(Parser *parser) {
     if (predicate == IN) return negated_if(parser, negates, parse_in(parser, value));
     if (predicate == LIKE || predicate == ILIKE)
         return parse_like(parser, predicate == LIKE ? "like" : "ilike", negates, value);
-    Expr *call = syntax_call(parser->arena, predicate == BETWEEN ? "between" : "rlike", ARGS(value, parse_value(parser)));
+    Expr *call =
+        syntax_call(parser->arena, predicate == BETWEEN ? "between" : "rlike", ARGS(value, parse_value(parser)));
     if (predicate == BETWEEN) {
         expect(parser, "AND");
         list_push(parser->arena, &call->args, parse_value(parser));
@@ -125,7 +128,8 @@ static const Expr *parse_negation(Parser *parser) {
 static const Expr *balanced(Arena *arena, const char *name, const Expr **operands, uint32_t count) {
     if (count == 1) return operands[0];
     uint32_t half = (count + 1) / 2;
-    return syntax_call(arena, name, ARGS(balanced(arena, name, operands, half), balanced(arena, name, operands + half, count - half)));
+    return syntax_call(
+        arena, name, ARGS(balanced(arena, name, operands, half), balanced(arena, name, operands + half, count - half)));
 }
 
 static const Expr *parse_chain(Parser *parser, const char *word, const Expr *(*parse_link)(Parser *)) {

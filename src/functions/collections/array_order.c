@@ -1,6 +1,7 @@
 /* Sorts and shuffles arrays. In a sort, equal elements keep their order. */
 #include "functions/collections/higher_order.h"
 #include "functions/families.h"
+#include "functions/selection.h"
 #include "functions/twister.h"
 
 enum { SHORT_RUN = 16 };
@@ -8,10 +9,14 @@ enum { SHORT_RUN = 16 };
 typedef struct Ordering {
     const Vector *elements;
     int sign;
-    uint32_t *spare; /* as long as any run */
+    bool splits_zeros; /* -0.0 sorts before 0.0 */
+    uint32_t *spare;   /* as long as any run */
 } Ordering;
 
 static FS_ALWAYS_INLINE bool precedes(Layout layout, const Ordering *ordering, uint32_t a, uint32_t b) {
+    if (layout != LAYOUT_INT32 && layout != LAYOUT_INT64 && ordering->splits_zeros)
+        return word_of_double(vector_floating_at(ordering->elements, a)) <
+               word_of_double(vector_floating_at(ordering->elements, b));
     return ordering->sign * element_compare(layout, ordering->elements, a, b) < 0;
 }
 
@@ -58,6 +63,8 @@ static FsStatus sort_kernel(const Call *call, FsError *err) {
         Span span = arg_span(call, 0, row);
         ordering.sign = call->arg_count == 1 || arg_bool(call, 1, row) ? 1 : -1;
         bool nulls_first = ordering.sign > 0 && !call->function->def->higher_order;
+        ordering.splits_zeros =
+            nulls_first && type_is_floating(elements->type) && !call->function->result_type->fields[0].nullable;
         if (nulls_first) add_nulls(&picker, elements, span);
         uint32_t start = picker.count;
         for (uint32_t at = span.offset; at < span.offset + span.length; at++)
