@@ -52,6 +52,9 @@ FS_MUST_CHECK FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, Nam
 Plan scope_plan(Analyzer *analyzer, const Scope *scope);
 bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier);
 
+/* rewrites.c. Gives what a call stands for, or NULL if it is an ordinary one, to which it may add default arguments. */
+FS_MUST_CHECK FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, const Expr **out);
+
 /* stars.c */
 FS_MUST_CHECK FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out);
 

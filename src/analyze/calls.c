@@ -128,6 +128,8 @@ FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope, const Expr *c
 }
 
 static FsStatus resolve_scalar_call(Analyzer *analyzer, const char *name, ExprList args, const Expr **out) {
+    FS_TRY(rewrite_call(analyzer, name, &args, out));
+    if (*out) return FS_OK;
     FS_TRY(typed_call(analyzer->typer, name, args, out));
     const char *expansion = (*out)->function->def->expansion;
     if (!expansion) return FS_OK;

@@ -4,8 +4,6 @@
 #include "connect/types.h"
 #include "text/type_text.h"
 
-#define SPARK_VERSION "4.1.2"
-
 typedef Pb__AnalyzePlanRequest Question;
 
 static FsStatus analyze(Request *request, const Pb__Plan *plan, const Plan **out, FsError *err) {

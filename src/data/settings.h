@@ -3,6 +3,9 @@
 
 #include "base/common.h"
 
+/* The version whose behaviour we follow. */
+#define SPARK_VERSION "4.1.2"
+
 typedef struct TimeZone TimeZone;
 
 typedef struct SqlSettings {

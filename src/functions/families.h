@@ -3,6 +3,7 @@
 
 #include "functions/function.h"
 
+extern const FunctionDef aes_functions[];
 extern const FunctionDef arithmetic_functions[];
 extern const FunctionDef array_functions[];
 extern const FunctionDef array_order_functions[];
@@ -15,9 +16,13 @@ extern const FunctionDef comparison_functions[];
 extern const FunctionDef conditional_functions[];
 extern const FunctionDef constructor_functions[];
 extern const FunctionDef date_functions[];
+extern const FunctionDef digest_functions[];
 extern const FunctionDef element_functions[];
+extern const FunctionDef encoding_functions[];
+extern const FunctionDef environment_functions[];
 extern const FunctionDef fold_functions[];
 extern const FunctionDef generator_functions[];
+extern const FunctionDef grouping_functions[];
 extern const FunctionDef hash_functions[];
 extern const FunctionDef higher_order_functions[];
 extern const FunctionDef like_functions[];
@@ -30,14 +35,19 @@ extern const FunctionDef math_functions[];
 extern const FunctionDef moment_aggregates[];
 extern const FunctionDef percentile_aggregates[];
 extern const FunctionDef percentile_sketch_aggregates[];
+extern const FunctionDef number_format_functions[];
 extern const FunctionDef pick_aggregates[];
 extern const FunctionDef predicate_functions[];
+extern const FunctionDef printf_functions[];
 extern const FunctionDef random_functions[];
+extern const FunctionDef random_text_functions[];
 extern const FunctionDef regex_functions[];
 extern const FunctionDef rounding_functions[];
+extern const FunctionDef sentence_functions[];
 extern const FunctionDef sequence_functions[];
 extern const FunctionDef set_aggregates[];
 extern const FunctionDef sketch_aggregates[];
+extern const FunctionDef spelling_functions[];
 extern const FunctionDef string_functions[];
 extern const FunctionDef struct_edit_functions[];
 extern const FunctionDef substring_functions[];
@@ -48,4 +58,5 @@ extern const FunctionDef time_pattern_functions[];
 extern const FunctionDef time_span_functions[];
 extern const FunctionDef time_window_functions[];
 extern const FunctionDef timestamp_functions[];
+extern const FunctionDef url_functions[];
 extern const FunctionDef window_functions[];

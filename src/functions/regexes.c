@@ -12,28 +12,30 @@ static FsStatus compile(const Call *call, Arena *arena, Bytes pattern, void **ou
     return FS_OK;
 }
 
+enum { FIRST_MATCH, EVERY_MATCH, SPLITS };
+
 typedef struct Search {
     Regex *regex;
     Bytes text;
     bool found;
 } Search;
 
-/* Finds the first match of the second argument in `text`. */
-static FsStatus search_in(const Call *call, uint32_t row, Bytes text, Search *search, FsError *err) {
+/* The first argument as Java's matcher leaves it, and the compiled pattern. */
+static FsStatus prepare_search(const Call *call, uint32_t row, Bytes pattern, Search *search, FsError *err) {
     FS_TRY(query_check_cancelled(call->query, err));
-    FS_TRY(call_pattern(call, text_at(call, 1, row), compile, &search->regex, err));
-    search->text = text;
-    regex_start(search->regex, text);
-    return regex_find(search->regex, &search->found, err);
-}
-
-static Bytes subject_at(const Call *call, uint32_t row) {
-    Bytes text = text_at(call, 0, row);
-    return bytes_are_ascii(text) ? text : utf8_repair(call->arena, text);
+    FS_TRY(call_pattern(call, pattern, compile, &search->regex, err));
+    search->text = text_at(call, 0, row);
+    if (bytes_are_ascii(search->text)) return FS_OK;
+    search->text = utf8_repair(call->arena, search->text);
+    bool may_cut = call_variant(call) == EVERY_MATCH || (call_variant(call) == SPLITS && pattern.size > 0);
+    if (!may_cut || utf16_length(search->text) == character_count(search->text)) return FS_OK;
+    return regex_cut_pairs(search->regex, call->arena, &search->text, err);
 }
 
 static FsStatus search_first(const Call *call, uint32_t row, Search *search, FsError *err) {
-    return search_in(call, row, subject_at(call, row), search, err);
+    FS_TRY(prepare_search(call, row, text_at(call, 1, row), search, err));
+    regex_start(search->regex, search->text);
+    return regex_find(search->regex, &search->found, err);
 }
 
 static FsStatus search_next(Search *search, FsError *err) { return regex_find(search->regex, &search->found, err); }
@@ -100,10 +102,12 @@ static FsStatus instr_rule(const Call *call, uint32_t row, FsError *err) {
 }
 
 static FsStatus replace_rule(const Call *call, uint32_t row, TextBuffer *out, FsError *err) {
-    Bytes text = subject_at(call, row);
-    size_t start = utf16_offset(text, (size_t)int_or(call, 3, row, 1) - 1), copied = 0;
     Search search;
-    FS_TRY(search_in(call, row, bytes_from(text, start), &search, err));
+    FS_TRY(prepare_search(call, row, text_at(call, 1, row), &search, err));
+    Bytes text = search.text;
+    size_t start = utf16_offset(text, (size_t)int_or(call, 3, row, 1) - 1), copied = 0;
+    regex_start(search.regex, bytes_from(text, start));
+    FS_TRY(search_next(&search, err));
     while (search.found && (start == 0 || start < text.size)) {
         text_append(out, bytes_between(text, copied, start + regex_match_start(search.regex)));
         if (!regex_expand(search.regex, text_at(call, 2, row), out))
@@ -154,10 +158,9 @@ static FsStatus add_split(Regex *regex, Bytes pattern, Bytes text, int32_t limit
 }
 
 static FsStatus split_rule(const Call *call, uint32_t row, VectorBuilder *elements, FsError *err) {
-    Regex *regex;
-    FS_TRY(query_check_cancelled(call->query, err));
-    FS_TRY(call_pattern(call, text_at(call, 1, row), compile, &regex, err));
-    return add_split(regex, text_at(call, 1, row), subject_at(call, row), int_or(call, 2, row, -1), elements, err);
+    Search search;
+    FS_TRY(prepare_search(call, row, text_at(call, 1, row), &search, err));
+    return add_split(search.regex, text_at(call, 1, row), search.text, int_or(call, 2, row, -1), elements, err);
 }
 
 static FsStatus split_kernel(const Call *call, FsError *err) { return each_string_array(call, split_rule, err); }
@@ -184,12 +187,12 @@ static FsStatus str_to_map_kernel(const Call *call, FsError *err) {
                   *values = builder_new(call->arena, &type_string);
     for (uint32_t row = 0; row < call->row_count; row++) {
         Bytes between_entries = text_or(call, 1, row, ","), after_key = text_or(call, 2, row, ":");
-        Regex *entry_regex, *key_regex;
-        FS_TRY(query_check_cancelled(call->query, err));
-        FS_TRY(call_pattern(&by_entry, between_entries, compile, &entry_regex, err));
+        Search search;
+        Regex *key_regex;
+        FS_TRY(prepare_search(&by_entry, row, between_entries, &search, err));
         FS_TRY(call_pattern(&by_key, after_key, compile, &key_regex, err));
         entries->vector.length = 0;
-        FS_TRY(add_split(entry_regex, between_entries, subject_at(call, row), -1, entries, err));
+        FS_TRY(add_split(search.regex, between_entries, search.text, -1, entries, err));
         ((Span *)call->result->values)[row] = (Span){keys->vector.length, entries->vector.length};
         for (uint32_t i = 0; i < entries->vector.length; i++)
             FS_TRY(add_entry(key_regex, after_key, (const StringView *)entries->vector.values + i, keys, values, err));
@@ -209,20 +212,21 @@ const FunctionDef regex_functions[] = {
     {"regexp_extract", "string, string, [int=1] -> string", FN_TAKES_CONSTANTS, .rule = extract_rule,
      .summary = "A group of the first match, or an empty string."},
     {"regexp_extract_all", "string, string, [int=1] -> array<string>", FN_TAKES_CONSTANTS, .kernel = extract_all_kernel,
-     .summary = "A group of each match."},
+     .variant = EVERY_MATCH, .summary = "A group of each match."},
     {"regexp_count", "string, string -> int", FN_TAKES_CONSTANTS, .rule = count_rule,
-     .summary = "The number of matches."},
+     .variant = EVERY_MATCH, .summary = "The number of matches."},
     {"regexp_substr", "string, string -> string", FN_TAKES_CONSTANTS | FN_ALWAYS_NULLABLE, .rule = substr_rule,
      .summary = "The first match, or null."},
     {"regexp_instr", "string, string, [int=0] -> int", FN_TAKES_CONSTANTS, .rule = instr_rule,
      .summary = "The position of the first match, or 0."},
     {"regexp_replace", "string, string, string, [const int=1] -> string", FN_TAKES_CONSTANTS,
-     .kernel = replace_kernel, .bind = bind_replace,
+     .kernel = replace_kernel, .bind = bind_replace, .variant = EVERY_MATCH,
      .summary = "Replaces each match; `$1` in the replacement is the first group."},
     {"split", "string, string, [int=-1] -> ?", FN_TAKES_CONSTANTS, .kernel = split_kernel, .bind = bind_split,
-     .summary = "The parts between the matches."},
+     .variant = SPLITS, .summary = "The parts between the matches."},
     {"str_to_map", "string, [string=,], [string=:] -> map<string,string>", FN_TAKES_CONSTANTS,
-     .kernel = str_to_map_kernel, .summary = "Splits a string into entries, and each into a key and a value."},
+     .kernel = str_to_map_kernel, .variant = SPLITS,
+     .summary = "Splits a string into entries, and each into a key and a value."},
     {0},
 };
 /* clang-format on */

@@ -6,6 +6,16 @@ FsStatus check_text_size(const Call *call, const TextBuffer *text, FsError *err)
                                          : arena_check(call->arena, err);
 }
 
+FsStatus reserve_text(const Call *call, TextBuffer *text, size_t extra_bytes, FsError *err) {
+    if (text->size + extra_bytes < text->capacity || text->size + extra_bytes == 0) return FS_OK;
+    char *grown;
+    size_t capacity = FS_MAX(text->size + extra_bytes + 1, FS_MIN(2 * text->capacity, STRING_MAX_BYTES));
+    FS_TRY(string_reserve(call, capacity, &grown, err));
+    bytes_write(grown, text_bytes(text));
+    *text = (TextBuffer){text->arena, grown, text->size, capacity};
+    return FS_OK;
+}
+
 FsStatus each_text(const Call *call, TextRule *rule, FsError *err) {
     TextBuffer text = text_make(call->arena);
     for (uint32_t row = 0; row < call->row_count; row++, text.size = 0) {

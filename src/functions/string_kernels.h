@@ -39,6 +39,8 @@ static FS_ALWAYS_INLINE int32_t int_or(const Call *call, uint32_t index, uint32_
 
 /* Fails if text that is being built in `call->arena` has outgrown a string or the budget. */
 FS_MUST_CHECK FsStatus check_text_size(const Call *call, const TextBuffer *text, FsError *err);
+/* Makes room for a number of bytes that comes from a value. */
+FS_MUST_CHECK FsStatus reserve_text(const Call *call, TextBuffer *text, size_t extra_bytes, FsError *err);
 FS_MUST_CHECK FsStatus put_joined(const Call *call, uint32_t row, const Bytes *parts, size_t count, FsError *err);
 
 /* Writes a row's string to an empty buffer that is used again for the next row, or calls `put_null`. */

@@ -37,6 +37,8 @@ static inline char ascii_upper(char character) {
     return (char)(character >= 'a' && character <= 'z' ? character - ('a' - 'A') : character);
 }
 
+static inline bool ascii_is_one_of(char character, const char *set) { return character && strchr(set, character); }
+
 /* -1 if it is not one. */
 static inline int hex_digit_value(char digit) {
     if (digit >= '0' && digit <= '9') return digit - '0';

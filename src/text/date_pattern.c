@@ -38,13 +38,11 @@ static bool next_run(Bytes text, PatternRun *run) {
     return run->size > 0;
 }
 
-static bool is_one_of(char letter, const char *letters) { return letter && strchr(letters, letter); }
-
 /* The longest run of any of the letters, outside quotes. */
 static size_t longest_run(Bytes text, const char *letters) {
     size_t longest = 0;
     for (PatternRun run = {0}; next_run(text, &run);)
-        if (!run.quoted && is_one_of(text.data[run.start], letters)) longest = FS_MAX(longest, run.size);
+        if (!run.quoted && ascii_is_one_of(text.data[run.start], letters)) longest = FS_MAX(longest, run.size);
     return longest;
 }
 
@@ -54,7 +52,7 @@ static bool was_once_valid(Bytes text) {
     while (next_run(text, &run)) {
         char letter = text.data[run.start];
         if (run.quoted || !ascii_is_letter(letter)) continue;
-        if (!is_one_of(letter, "GyMdkHmsSEDFwWahKzZYuXL") || (letter == 'X' && run.size > 3)) return false;
+        if (!ascii_is_one_of(letter, "GyMdkHmsSEDFwWahKzZYuXL") || (letter == 'X' && run.size > 3)) return false;
     }
     return !run.quoted;
 }
@@ -127,7 +125,7 @@ static bool letter_step(DateStep *step, char letter, bool has_era, DatePatternUs
         return plain_step(step, STEP_FRACTION, FIELD_NANOSECOND, NANOSECOND_DIGITS);
     case 'V': return plain_step(step, STEP_ZONE_ID, FIELD_OFFSET, 2) && step->letters == 2;
     case 'z': return plain_step(step, STEP_ZONE_NAME, FIELD_OFFSET, 4);
-    default: return is_one_of(letter, "OXxZ") && offset_step(step, letter);
+    default: return ascii_is_one_of(letter, "OXxZ") && offset_step(step, letter);
     }
 }
 
@@ -176,7 +174,7 @@ static bool compile_steps(Arena *arena, Bytes text, DatePatternUse use, DatePatt
             if (!letter_step(&step, character, has_era, use)) return false;
         } else if (character == '\'') {
             if (!quoted_step(arena, text, &at, &step)) return false;
-        } else if (is_one_of(character, "{}#") || (character == ']' && depth == 0) ||
+        } else if (ascii_is_one_of(character, "{}#") || (character == ']' && depth == 0) ||
                    (character == '[' && depth == MAX_OPTIONAL_DEPTH)) {
             return false;
         } else if (character == ']') {

@@ -102,6 +102,28 @@ FsStatus regex_find(Regex *regex, bool *found, FsError *err) {
     return FS_OK;
 }
 
+FsStatus regex_cut_pairs(Regex *regex, Arena *arena, Bytes *subject, FsError *err) {
+    Bytes halves = bytes_of("??");
+    bool found;
+    regex_start(regex, halves);
+    regex->next = 1;
+    FS_TRY(regex_find(regex, &found, err));
+    if (!found || regex_match_end(regex) != 1) return FS_OK;
+    TextBuffer cut = text_make(arena);
+    size_t copied = 0;
+    for (regex_start(regex, *subject);;) {
+        FS_TRY(regex_find(regex, &found, err));
+        if (!found) break;
+        if (regex->next - regex_match_end(regex) != CHARACTER_MAX_BYTES) continue;
+        text_append(&cut, bytes_between(*subject, copied, regex_match_end(regex)));
+        text_append(&cut, halves);
+        copied = regex->next;
+    }
+    text_append(&cut, bytes_from(*subject, copied));
+    *subject = text_bytes(&cut);
+    return FS_OK;
+}
+
 size_t regex_match_start(const Regex *regex) { return regex->offsets[0]; }
 size_t regex_match_end(const Regex *regex) { return regex->offsets[1]; }
 uint32_t regex_group_count(const Regex *regex) { return regex->translation.group_names.count; }
