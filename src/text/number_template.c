@@ -68,10 +68,6 @@ FsStatus number_template_compile(Arena *arena, Bytes text, NumberTemplate *out, 
 
 static bool is_space(char character) { return character == ' ' || (character >= '\t' && character <= '\r'); }
 
-static void skip_space(Scanner *scanner) {
-    while (is_space(scanner_peek(scanner))) scanner->at++;
-}
-
 /* Compares groups from the right, where both texts hold digits and commas. */
 static bool groups_fit(Bytes given, Bytes wanted) {
     for (size_t at = given.size, end = wanted.size;; at -= at > 0, end--) {
@@ -109,7 +105,6 @@ bool number_template_parse(const NumberTemplate *template, Bytes text, Int128 *o
     ParsedNumber number = {0};
     bool negative = false, opened = false;
     for (const char *part = template->parts; *part; part++) {
-        skip_space(&scanner);
         switch (*part) {
         case '<': opened = scanner_accept(&scanner, '<'); break;
         case '.': number.past_point = scanner_accept(&scanner, '.'); break;
@@ -119,15 +114,13 @@ bool number_template_parse(const NumberTemplate *template, Bytes text, Int128 *o
             if (!scanner_accept(&scanner, '$')) return false;
             break;
         case '>':
-            if (!scanner_accept(&scanner, '>')) break;
-            if (!opened) return false;
-            negative = !negative;
+            if (scanner_accept(&scanner, '>') != opened) return false;
+            negative ^= opened;
             break;
         default:
             if (!parse_digits(&scanner, template, *part == 'w', &number)) return false;
         }
     }
-    skip_space(&scanner);
     *out = number.whole * powers_of_ten[template->scale] +
            number.fraction * powers_of_ten[template->scale - number.fraction_digits];
     if (negative) *out = -*out;

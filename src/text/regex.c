@@ -24,6 +24,7 @@ struct Regex {
     bool is_machine_code;
 
     Bytes subject;
+    size_t previous_end;
     size_t next;     /* where the next search starts */
     size_t *offsets; /* each group's start and end */
 };
@@ -69,15 +70,17 @@ FsStatus regex_compile(Arena *arena, Bytes pattern, Regex **out, FsError *err) {
 
 void regex_start(Regex *regex, Bytes subject) {
     regex->subject = subject.size ? subject : bytes_of("");
-    regex->next = 0;
+    regex->next = regex->previous_end = 0;
 }
 
 static int run_pcre(Regex *regex) {
     if (++regex->search_count == SEARCHES_BEFORE_JIT)
         regex->is_machine_code = pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0;
+    /* For PCRE2, \G is where the search starts, so this kind cannot step past an empty match. */
+    bool stays = regex->translation.needs_previous_end && regex->next > regex->previous_end;
     int outcome = (regex->is_machine_code ? pcre2_jit_match : pcre2_match)(
-        regex->code, (PCRE2_SPTR)regex->subject.data, regex->subject.size, regex->next, PCRE2_NO_UTF_CHECK,
-        regex->match, regex->context);
+        regex->code, (PCRE2_SPTR)regex->subject.data, regex->subject.size, stays ? regex->previous_end : regex->next,
+        PCRE2_NO_UTF_CHECK | (stays ? PCRE2_NOTEMPTY_ATSTART : 0), regex->match, regex->context);
     if (outcome != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack) return outcome;
     regex->stack = pcre2_jit_stack_create(STACK_START_BYTES, STACK_MAX_BYTES, NULL);
     pcre2_jit_stack_assign(regex->context, NULL, regex->stack);
@@ -96,7 +99,7 @@ FsStatus regex_find(Regex *regex, bool *found, FsError *err) {
         regex->offsets[1] = regex->offsets[0] + regex->translation.literal.size;
     }
     *found = true;
-    size_t end = regex->next = regex_match_end(regex);
+    size_t end = regex->next = regex->previous_end = regex_match_end(regex);
     if (end == regex_match_start(regex))
         regex->next += end < regex->subject.size ? character_at(regex->subject, end).size : 1;
     return FS_OK;
@@ -106,7 +109,7 @@ FsStatus regex_cut_pairs(Regex *regex, Arena *arena, Bytes *subject, FsError *er
     Bytes halves = bytes_of("??");
     bool found;
     regex_start(regex, halves);
-    regex->next = 1;
+    regex->next = regex->previous_end = 1;
     FS_TRY(regex_find(regex, &found, err));
     if (!found || regex_match_end(regex) != 1) return FS_OK;
     TextBuffer cut = text_make(arena);

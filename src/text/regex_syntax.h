@@ -11,6 +11,7 @@ typedef struct RegexTranslation {
     NameList group_names; /* of groups 1 and up; "" if it has none */
     bool is_literal;      /* the pattern matches only `literal` */
     TextBuffer literal;
+    bool needs_previous_end; /* it has \G */
 } RegexTranslation;
 
 FS_MUST_CHECK FsStatus regex_translate(Arena *arena, Bytes pattern, RegexTranslation *out, FsError *err);

@@ -85,6 +85,7 @@ static FsStatus translate_escape(RegexReader *reader) {
         return FS_OK;
     }
     reader->next++;
+    reader->out->needs_previous_end |= letter == 'G';
     switch (letter) {
     case 'k': return translate_named_reference(reader);
     case 'Z': emit_text_end(reader); break;
