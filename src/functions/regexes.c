@@ -29,7 +29,10 @@ static FsStatus prepare_search(const Call *call, uint32_t row, Bytes pattern, Se
     search->text = utf8_repair(call->arena, search->text);
     bool may_cut = call_variant(call) == EVERY_MATCH || (call_variant(call) == SPLITS && pattern.size > 0);
     if (!may_cut || utf16_length(search->text) == character_count(search->text)) return FS_OK;
-    return regex_cut_pairs(search->regex, call->arena, &search->text, err);
+    bool is_limited =
+        call_variant(call) == SPLITS && call->result->type->kind == TYPE_ARRAY && int_or(call, 2, row, 0) > 0;
+    return regex_cut_pairs(search->regex, call->arena, is_limited ? int_at(call, 2, row) - 1 : INT64_MAX, &search->text,
+                           err);
 }
 
 static FsStatus search_first(const Call *call, uint32_t row, Search *search, FsError *err) {
@@ -108,7 +111,7 @@ static FsStatus replace_rule(const Call *call, uint32_t row, TextBuffer *out, Fs
     size_t start = utf16_offset(text, (size_t)int_or(call, 3, row, 1) - 1), copied = 0;
     regex_start(search.regex, bytes_from(text, start));
     FS_TRY(search_next(&search, err));
-    while (search.found && (start == 0 || start < text.size)) {
+    while (search.found && (int_or(call, 3, row, 1) == 1 || start < text.size)) {
         text_append(out, bytes_between(text, copied, start + regex_match_start(search.regex)));
         if (!regex_expand(search.regex, text_at(call, 2, row), out))
             return fs_fail(err, "INVALID_REGEXP_REPLACE",

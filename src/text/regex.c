@@ -105,7 +105,7 @@ FsStatus regex_find(Regex *regex, bool *found, FsError *err) {
     return FS_OK;
 }
 
-FsStatus regex_cut_pairs(Regex *regex, Arena *arena, Bytes *subject, FsError *err) {
+FsStatus regex_cut_pairs(Regex *regex, Arena *arena, int64_t max_cuts, Bytes *subject, FsError *err) {
     Bytes halves = bytes_of("??");
     bool found;
     regex_start(regex, halves);
@@ -116,11 +116,13 @@ FsStatus regex_cut_pairs(Regex *regex, Arena *arena, Bytes *subject, FsError *er
     size_t copied = 0;
     for (regex_start(regex, *subject);;) {
         FS_TRY(regex_find(regex, &found, err));
-        if (!found) break;
+        max_cuts -= found && regex_match_end(regex) > 0;
+        if (!found || max_cuts <= 0) break;
         if (regex->next - regex_match_end(regex) != CHARACTER_MAX_BYTES) continue;
         text_append(&cut, bytes_between(*subject, copied, regex_match_end(regex)));
         text_append(&cut, halves);
         copied = regex->next;
+        max_cuts--;
     }
     text_append(&cut, bytes_from(*subject, copied));
     *subject = text_bytes(&cut);

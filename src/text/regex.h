@@ -14,8 +14,8 @@ void regex_start(Regex *regex, Bytes subject);
 FS_MUST_CHECK FsStatus regex_find(Regex *regex, bool *found, FsError *err);
 
 /* After an empty match Java moves on by half of a character beyond U+FFFF, and a match there leaves two halves that
- * print as "?". Puts "??" for each character that would be cut so. */
-FS_MUST_CHECK FsStatus regex_cut_pairs(Regex *regex, Arena *arena, Bytes *subject, FsError *err);
+ * print as "?". Puts "??" for each character that the first `max_cuts` matches after the start would cut so. */
+FS_MUST_CHECK FsStatus regex_cut_pairs(Regex *regex, Arena *arena, int64_t max_cuts, Bytes *subject, FsError *err);
 
 /* Where the last match lies in the subject. */
 size_t regex_match_start(const Regex *regex);
