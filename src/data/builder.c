@@ -172,6 +172,18 @@ FsStatus builder_close_row(VectorBuilder *builder, FsError *err) {
     return builder_append_value(builder, &span, err);
 }
 
+void builder_truncate(VectorBuilder *builder, uint32_t length) {
+    Vector *vector = &builder->vector;
+    bool is_list = vector->type->layout == LAYOUT_LIST;
+    for (uint32_t row = length; row < vector->length; row++) {
+        if (vector->validity) bitmap_set(vector->validity, row);
+        if (is_list) builder->closed_elements -= ((const Span *)vector->values)[row].length;
+    }
+    vector->length = length;
+    for (uint32_t field = 0; field < vector->type->field_count; field++)
+        builder_truncate(&builder->children[field], is_list ? builder->closed_elements : length);
+}
+
 FsStatus vector_copy(Arena *arena, const Vector *source, const Vector **out, FsError *err) {
     VectorBuilder *builder = builder_new(arena, source->type);
     FS_TRY(builder_append_range(builder, source, 0, source->length, err));

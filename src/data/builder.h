@@ -27,5 +27,8 @@ FS_MUST_CHECK FsStatus builder_append_bytes(VectorBuilder *builder, Bytes value,
 /* Ends one array, map or struct whose contents were appended to `builder->children` since the previous row. */
 FS_MUST_CHECK FsStatus builder_close_row(VectorBuilder *builder, FsError *err);
 
+/* Drops the rows from `length` on, and whatever the children hold for a row that is not closed. */
+void builder_truncate(VectorBuilder *builder, uint32_t length);
+
 /* A flat copy that shares nothing with `source`. */
 FS_MUST_CHECK FsStatus vector_copy(Arena *arena, const Vector *source, const Vector **out, FsError *err);

@@ -2,7 +2,7 @@
 
 #include "data/move.h"
 
-static FsStatus check_count(uint64_t count, FsError *err) {
+FsStatus check_element_count(uint64_t count, FsError *err) {
     if (count <= MAX_ELEMENTS) return FS_OK;
     return fs_fail(err, "SIZE_LIMIT_EXCEEDED", "The arrays of one batch cannot hold more than %d elements.",
                    MAX_ELEMENTS);
@@ -10,7 +10,7 @@ static FsStatus check_count(uint64_t count, FsError *err) {
 
 FsStatus positions_reserve(Arena *arena, uint64_t count, uint32_t **out, FsError *err) {
     enum { SMALL_COUNT = 1 << 20, WIDEST_VALUE_BYTES = 16 };
-    FS_TRY(check_count(count, err));
+    FS_TRY(check_element_count(count, err));
     FS_TRY(arena_try_alloc(arena, (count + 1) * sizeof(uint32_t), out, err));
     if (count < SMALL_COUNT) return FS_OK;
     void *values; /* taking them cannot fail, so this is the time to find out that they do not fit */
@@ -101,7 +101,7 @@ FsStatus vectors_concatenate(Arena *arena, const Type *type, const Vector *const
     }
     uint64_t length = 0;
     for (uint32_t i = 0; i < count; i++) length += parts[i]->length;
-    FS_TRY(check_count(length, err));
+    FS_TRY(check_element_count(length, err));
     FS_TRY(arena_check(arena, err));
     Vector *whole = vector_new(arena, type, (uint32_t)length);
     const Vector **flat = arena_array(arena, const Vector *, count);

@@ -14,6 +14,8 @@ static inline Span span_at(const Vector *flat, uint32_t row) { return ((const Sp
 /* The elements of a vector that `vector_compact` made. */
 static inline uint32_t element_count(const Vector *compact) { return compact->children[0]->length; }
 
+FS_MUST_CHECK FsStatus check_element_count(uint64_t count, FsError *err);
+
 /* Room for the positions of `count` elements, which are about to be taken from a vector. */
 FS_MUST_CHECK FsStatus positions_reserve(Arena *arena, uint64_t count, uint32_t **out, FsError *err);
 

@@ -1,8 +1,8 @@
 #include "formats/listing.h"
 
 #include "base/nesting.h"
-#include "formats/options.h"
 #include "io/glob.h"
+#include "text/options.h"
 
 typedef struct Lister {
     Arena *arena;

@@ -4,9 +4,9 @@
 
 #include "data/builder.h"
 #include "eval/evaluator.h"
-#include "formats/inference.h"
 #include "formats/names.h"
 #include "text/datetime_text.h"
+#include "text/inference.h"
 #include "text/number_text.h"
 
 typedef struct PartitionFolder {

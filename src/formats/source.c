@@ -4,7 +4,7 @@
 #include "data/time_zone.h"
 #include "formats/format.h"
 #include "formats/names.h"
-#include "formats/options.h"
+#include "text/options.h"
 
 static const Format *const formats[] = {&parquet_format, &csv_format};
 

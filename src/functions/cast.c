@@ -1,6 +1,8 @@
 /* Which casts Spark allows, and which may give null. */
 #include "base/nesting.h"
+#include "data/variant_builder.h"
 #include "functions/cast_kernels.h"
+#include "functions/documents/variant_cast.h"
 #include "functions/families.h"
 
 static bool is_number_or_boolean(const Type *type) { return type_is_numeric(type) || type->kind == TYPE_BOOLEAN; }
@@ -30,15 +32,17 @@ static bool is_lossless(const Type *from, const Type *to) {
 
 bool cast_may_give_null(const Type *from, const Type *to, CastMode mode) {
     if (from->kind == TYPE_NULL || type_same(from, to)) return false;
+    if (from->kind == TYPE_VARIANT) return true;
     if (mode == CAST_TRY) return !is_lossless(from, to);
+    if (to->kind == TYPE_VARIANT) return false;
     if (from->kind == TYPE_STRING) return to->kind != TYPE_BINARY;
-    if (to->kind == TYPE_STRING) return from->kind == TYPE_VARIANT;
+    if (to->kind == TYPE_STRING) return false;
     if (to->kind == TYPE_DATE) return from->kind != TYPE_TIMESTAMP;
     if (from->kind == TYPE_DATE) return to->kind != TYPE_TIMESTAMP;
     if (to->kind == TYPE_DECIMAL) return !decimal_always_fits(from, to);
     if (to->kind == TYPE_TIMESTAMP) return type_is_floating(from);
     if (from->kind == TYPE_TIMESTAMP) return type_is_integral(to) && to->kind != TYPE_LONG;
-    return from->kind == TYPE_VARIANT || (type_is_numeric(from) && !type_is_integral(from) && type_is_integral(to));
+    return type_is_numeric(from) && !type_is_integral(from) && type_is_integral(to);
 }
 
 static bool nested_is_allowed(const Type *from, const Type *to, CastMode mode) {
@@ -55,8 +59,10 @@ static bool nested_is_allowed(const Type *from, const Type *to, CastMode mode) {
 
 bool cast_is_allowed(const Type *from, const Type *to, CastMode mode) {
     bool legacy = mode == CAST_LEGACY;
-    if (from->kind == TYPE_NULL || to->kind == TYPE_STRING || from->kind == TYPE_VARIANT) return true;
-    if (to->kind == TYPE_VARIANT) return !type_contains(from, TYPE_MAP) && !type_contains(from, TYPE_STRUCT);
+    if (from->kind == TYPE_NULL || to->kind == TYPE_STRING) return true;
+    if (from->kind == TYPE_VARIANT) return variant_can_hold(to);
+    if (to->kind == TYPE_VARIANT)
+        return variant_can_hold(from) && !type_contains(from, TYPE_MAP) && !type_contains(from, TYPE_STRUCT);
     if (type_is_nested(from) || type_is_nested(to)) return nested_is_allowed(from, to, mode);
     if (from->kind == to->kind) return true;
     if (from->kind == TYPE_STRING) return to->kind != TYPE_NULL;
@@ -90,9 +96,9 @@ static FsStatus choose_kernel(Arena *arena, const Type *from, const Type *to, Bo
     if (from->kind == TYPE_NULL || type_equal(from, to)) {
         bound->kernel = from->kind == TYPE_NULL ? all_null : pass_through;
         bound->flags |= FN_CHEAP | FN_NEVER_FAILS;
-    } else if (to->kind == TYPE_VARIANT || from->kind == TYPE_VARIANT ||
-               (to->kind == TYPE_STRING && type_contains(from, TYPE_VARIANT))) {
-        return fs_unsupported(err, "A cast from or to VARIANT");
+    } else if (to->kind == TYPE_VARIANT || from->kind == TYPE_VARIANT) {
+        bound->kernel = to->kind == TYPE_VARIANT ? to_variant_kernel : from_variant_kernel;
+        if (from->kind == TYPE_VARIANT) to = type_as_nullable(arena, to);
     } else if (from->layout == LAYOUT_STRING || to->layout == LAYOUT_STRING) {
         cast_choose_text(from, to, bound);
     } else if (type_is_nested(from)) {

@@ -18,6 +18,10 @@ FS_MUST_CHECK FsStatus cast_choose_nested(Arena *arena, const Type *from, const 
 FS_MUST_CHECK FsStatus cast_bind_allowed(Arena *arena, const Type *from, const Type *to, CastMode mode,
                                          const SqlSettings *settings, BoundFunction **out, FsError *err);
 
+/* Runs a cast over a flat vector. Nulls are left out, as what they hold may not cast. */
+FS_MUST_CHECK FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const Vector **out,
+                                  FsError *err);
+
 /* The errors of a row's argument, by the mode. An interval overflows in legacy mode too. */
 FS_MUST_CHECK FsStatus cast_fail_overflow(const Call *call, uint32_t row, FsError *err);
 FS_MUST_CHECK FsStatus cast_fail_invalid(const Call *call, uint32_t row, FsError *err);

@@ -2,9 +2,8 @@
 #include "data/elements.h"
 #include "functions/cast_kernels.h"
 
-/* Nulls are left out, as what they hold may not cast. */
-static FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const Vector **out,
-                           FsError *err) {
+FsStatus cast_child(const Call *call, const BoundFunction *cast, const Vector *child, const Vector **out,
+                    FsError *err) {
     Arena *arena = call->arena;
     uint32_t count = child->length;
     uint32_t *valid_rows = NULL, valid_count = count;

@@ -4,6 +4,7 @@
 
 #include "data/batch.h"
 #include "plan/expr.h"
+#include "text/options.h"
 
 typedef LIST_OF(Plan *) PlanList;
 typedef LIST_OF(Batch *) BatchList;
@@ -71,11 +72,6 @@ typedef enum JoinType {
 typedef enum SetOperator { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetOperator;
 
 #define NO_LIMIT INT64_MAX
-
-typedef struct Option {
-    const char *key, *value; /* keys match in any letter case */
-} Option;
-typedef LIST_OF(Option) OptionList;
 
 typedef struct ReadRequest {
     const char *format; /* NULL: Parquet */

@@ -114,23 +114,26 @@ static const Expr *parse_primary(Parser *parser) {
 }
 
 /* The path in `payload:a.b[0]`, as `variant_get` takes it. */
-static const Expr *parse_variant_path(Parser *parser) {
+static const Expr *parse_variant_path(Parser *parser, const Expr *value) {
+    const char *name = NULL; /* the last one, which names the column */
     TextBuffer path = text_make(parser->arena);
     text_putc(&path, '$');
     do {
         if (!takes(parser, "[")) {
             const Token *token = peek(parser, 0);
-            const char *name = parse_name(parser);
+            name = parse_name(parser);
             text_printf(&path, token->kind == TOKEN_WORD ? ".%s" : "['%s']", name);
             continue;
         }
         if (peek(parser, 0)->kind == TOKEN_STRING)
-            text_printf(&path, "['%s']", parse_string(parser).data);
+            text_printf(&path, "['%s']", name = parse_string(parser).data);
         else
             text_printf(&path, "[%lld]", (long long)parse_integer(parser));
         expect(parser, "]");
     } while (sees(parser, "[") || takes(parser, "."));
-    return string_literal(parser, text_bytes(&path));
+    value =
+        syntax_call(parser->arena, "semi_structured_extract", ARGS(value, string_literal(parser, text_bytes(&path))));
+    return name ? syntax_alias(parser->arena, value, name) : value;
 }
 
 const Expr *parse_operand(Parser *parser) {
@@ -145,10 +148,11 @@ const Expr *parse_operand(Parser *parser) {
         } else if (takes(parser, "::")) {
             expr = parse_cast_type(parser, expr);
         } else if (takes(parser, ":")) {
-            expr = syntax_call(arena, "semi_structured_extract", ARGS(expr, parse_variant_path(parser)));
+            expr = parse_variant_path(parser, expr);
         } else if (is_name(peek(parser, 1)) && takes(parser, "COLLATE")) {
             NameList name = parse_dotted_name(parser);
-            expr = syntax_call(arena, "collate", ARGS(expr, string_literal(parser, bytes_of(name.items[name.count - 1]))));
+            expr =
+                syntax_call(arena, "collate", ARGS(expr, string_literal(parser, bytes_of(name.items[name.count - 1]))));
         } else {
             break;
         }

@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "base/nesting.h"
+#include "text/json/print.h"
 #include "text/type_text.h"
 #include "text/value_text.h"
 
@@ -99,7 +100,7 @@ static void write_type(TextBuffer *out, const Type *type) {
         text_puts(out, "{\"type\":\"struct\",\"fields\":[");
         for (uint32_t i = 0; i < type->field_count; i++) {
             text_puts(out, i > 0 ? ",{\"name\":" : "{\"name\":");
-            json_string_print(out, bytes_of(fields[i].name));
+            json_print_string(out, bytes_of(fields[i].name), ESCAPE_FEWEST);
             text_puts(out, ",\"type\":");
             write_type(out, fields[i].type);
             text_printf(out, ",\"nullable\":%s,\"metadata\":%s}", boolean_name(fields[i].nullable),

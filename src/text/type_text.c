@@ -5,6 +5,7 @@
 
 #include "base/nesting.h"
 #include "text/datetime_text.h"
+#include "text/json/print.h"
 #include "text/number_text.h"
 #include "text/value_text.h"
 
@@ -28,7 +29,7 @@ static FsStatus parse_field(const TypeParser *parser, uint32_t depth, Field *fie
     FS_TRY(lexer_expect_string(lexer, &comment, parser->err));
     TextBuffer metadata = text_make(lexer->arena);
     text_puts(&metadata, "{\"comment\":");
-    json_string_print(&metadata, comment);
+    json_print_string(&metadata, comment, ESCAPE_FEWEST);
     text_putc(&metadata, '}');
     field->metadata = text_string(&metadata);
     return FS_OK;

@@ -1,6 +1,7 @@
 #include "text/value_text.h"
 
 #include "text/datetime_text.h"
+#include "text/json/variants.h"
 #include "text/number_text.h"
 
 static_assert((int)SCALAR_TEXT_BYTES >= (int)DATETIME_TEXT_BYTES, "the longest scalar is an interval");
@@ -16,18 +17,6 @@ void sql_string_print(TextBuffer *out, Bytes text) {
     text_putc(out, '\'');
     for (size_t i = 0; i < text.size; i++) print_escaped(out, text.data[i], "'\\", "'\\");
     text_putc(out, '\'');
-}
-
-void json_string_print(TextBuffer *out, Bytes text) {
-    text_putc(out, '"');
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = (uint8_t)text.data[i];
-        if (byte < ' ' && (byte < '\b' || byte > '\r' || byte == '\v'))
-            text_printf(out, "\\u%04X", byte);
-        else
-            print_escaped(out, text.data[i], "\"\\\b\f\n\r\t", "\"\\bfnrt");
-    }
-    text_putc(out, '"');
 }
 
 void one_line_print(TextBuffer *out, Bytes text) {
@@ -107,11 +96,19 @@ static void print_nested(TextBuffer *out, const Vector *vector, uint32_t row, Va
     text_puts(out, literal ? ")" : is_array ? "]" : "}");
 }
 
+/* Not inlined, since an error is too large for each frame of a recursion. */
+__attribute__((noinline)) static void print_variant(TextBuffer *out, Variant variant) {
+    FsError err;
+    if (variant_to_json(out, variant, time_zone_utc(), &err) != FS_OK) text_printf(out, "[%s]", err.condition);
+}
+
 void value_print(TextBuffer *out, const Vector *vector, uint32_t row, ValueStyle style, const TimeZone *zone) {
     vector = vector_locate(vector, &row);
     bool as_cast = style == VALUE_AS_CAST || style == VALUE_AS_LEGACY_CAST;
     if (vector_is_null(vector, row) || vector->type->kind == TYPE_NULL)
         text_puts(out, as_cast ? "null" : "NULL");
+    else if (vector->type->kind == TYPE_VARIANT)
+        print_variant(out, variant_at(vector, row));
     else if (type_is_nested(vector->type))
         print_nested(out, vector, row, style, zone);
     else if (vector->type->layout != LAYOUT_STRING)

@@ -23,7 +23,5 @@ size_t scalar_print(char *out, const Vector *vector, uint32_t row, ValueStyle st
 
 /* 'it\'s' */
 void sql_string_print(TextBuffer *out, Bytes text);
-/* "a \"b\"" */
-void json_string_print(TextBuffer *out, Bytes text);
 /* With line breaks and tabs spelt out, as `show()` and `printSchema()` keep text on one line. */
 void one_line_print(TextBuffer *out, Bytes text);

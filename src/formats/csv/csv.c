@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "formats/csv/records.h"
 #include "formats/csv/schema.h"
-#include "formats/csv/values.h"
+#include "text/csv_values.h"
 
 enum { GUESSED_FIELD_BYTES = 8, MAX_QUOTED_BYTES = 1000 };
 
@@ -35,16 +35,14 @@ static FsStatus check_field(Arena *arena, const CsvOptions *options, const Field
         return fs_fail(err, "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
                        "The CSV datasource doesn't support the column `%s` of the type \"%s\".", field->name,
                        type_sql_name(arena, field->type));
-    if (is_corrupt_column(options, field) && field->type->kind != TYPE_STRING)
-        return fs_fail(err, "INVALID_CORRUPT_RECORD_TYPE",
-                       "The column `%s` for corrupt records must have the nullable STRING type, but got \"%s\".",
-                       field->name, type_sql_name(arena, field->type));
-    return FS_OK;
+    return is_corrupt_column(options, field) ? check_corrupt_column(arena, field, err) : FS_OK;
 }
 
 static FsStatus csv_open(Arena *arena, const QueryContext *query, OptionList given, FileSource *source, FsError *err) {
     CsvOptions *options = arena_new(arena, CsvOptions);
-    FS_TRY(csv_options_parse(arena, given, &source->settings, options, err));
+    static const MissingOption missing[] = {{"dateFormat"}, {"timestampFormat"}, {"timestampNTZFormat"}};
+    FS_TRY(options_refuse(given, missing, FS_COUNT_OF(missing), err));
+    FS_TRY(csv_options_parse(arena, given, PATTERN_FOR_PARSING, &source->settings, options, err));
     source->format_options = options;
     if (!source->data_schema && source->files.count == 0) return FS_OK;
     if (!source->data_schema) FS_TRY(csv_infer_schema(arena, query, options, source->files, &source->data_schema, err));

@@ -1,9 +1,9 @@
 /* The records of one piece of a CSV file: those whose lines start in its range of bytes. */
 #pragma once
 
-#include "formats/csv/options.h"
 #include "formats/format.h"
 #include "io/stream.h"
+#include "text/csv_options.h"
 
 /* Holds a window of the text, and moves it on when no whole record is left in it. */
 typedef struct RecordReader {

@@ -2,10 +2,9 @@
 
 #include "base/utf8.h"
 #include "formats/csv/records.h"
-#include "formats/csv/values.h"
-#include "formats/inference.h"
 #include "formats/names.h"
-#include "text/datetime_text.h"
+#include "text/csv_values.h"
+#include "text/inference.h"
 
 typedef struct Inference {
     const QueryContext *query;
@@ -60,31 +59,13 @@ static FsStatus read_first_record(void *context, uint32_t index, const File *fil
     return FS_OK;
 }
 
-/* Spark tries numbers, dates, timestamps and booleans in turn, starting from the type that the column has so far. */
-static const Type *infer_field(Arena *arena, const CsvOptions *options, const Type *so_far, Bytes text) {
-    double floating;
-    if (so_far->kind == TYPE_DOUBLE && java_double_parse(text, &floating)) return so_far;
-    bool may_be_number = so_far->kind == TYPE_NULL || type_is_numeric(so_far);
-    const Type *number = may_be_number ? infer_number_type(arena, text) : NULL;
-    if (number) return number;
-    if (may_be_number && csv_special_double(options, text, &floating)) return &type_double;
-    int32_t days;
-    bool may_be_date = options->prefer_date && (so_far->kind == TYPE_NULL || so_far->kind == TYPE_DATE);
-    if (may_be_date && text_has_shape(text, "0000-00-00") && date_parse(text, &days)) return &type_date;
-    TimestampText scanned;
-    if (so_far->kind != TYPE_BOOLEAN && timestamp_scan(text, &scanned))
-        return options->settings->timestamp_means_ntz && scanned.has_date && !scanned.zone ? &type_timestamp_ntz
-                                                                                           : &type_timestamp;
-    bool flag;
-    return csv_boolean_parse(text, &flag) ? &type_boolean : &type_string;
-}
-
 static void widen_types(Arena *arena, const Inference *inference, const Bytes *fields, const Type **types) {
     for (uint32_t i = 0; i < inference->field_count; i++) {
         Bytes text = fields[i].size ? csv_field_text(inference->options, fields[i]) : (Bytes){0};
         if (!text.data || types[i] == &type_string) continue;
         ArenaMark mark = arena_mark(arena);
-        const Type *wider = infer_common_type(arena, types[i], infer_field(arena, inference->options, types[i], text));
+        const Type *wider =
+            infer_common_type(arena, types[i], csv_infer_field(arena, inference->options, types[i], text));
         if (wider == types[i] || type_equal(wider, types[i]))
             arena_rewind(arena, mark);
         else

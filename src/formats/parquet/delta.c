@@ -1,6 +1,6 @@
 #include "formats/parquet/delta.h"
 
-#include "formats/padded_string.h"
+#include "data/padded_string.h"
 #include "formats/parquet/bit_packing.h"
 #include "io/file.h"
 

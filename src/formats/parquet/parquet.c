@@ -4,10 +4,10 @@
 
 #include "data/compare.h"
 #include "data/time_zone.h"
-#include "formats/options.h"
 #include "formats/parquet/reader.h"
 #include "formats/parquet/schema.h"
 #include "formats/pruning.h"
+#include "text/options.h"
 
 enum { GUESSED_VALUE_BYTES = 2 };
 

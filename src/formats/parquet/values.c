@@ -1,7 +1,7 @@
 #include "formats/parquet/values.h"
 
 #include "base/cpu.h"
-#include "formats/padded_string.h"
+#include "data/padded_string.h"
 #include "formats/parquet/delta.h"
 
 enum { LENGTH_BYTES = 4 };

@@ -1,11 +1,10 @@
-#include "formats/csv/values.h"
+#include "text/csv_values.h"
 
 #include <math.h>
 
 #include "base/utf8.h"
-#include "formats/inference.h"
-#include "formats/padded_string.h"
-#include "text/datetime_text.h"
+#include "data/padded_string.h"
+#include "text/inference.h"
 #include "text/number_text.h"
 
 bool csv_can_read(const Type *type) { return type->kind > TYPE_NULL && type->kind <= TYPE_DAY_TIME; }
@@ -35,50 +34,25 @@ static bool parse_float(const CsvOptions *options, Bytes text, float *out) {
     return true;
 }
 
-/* Commas are dropped wherever they stand. */
-static bool parse_decimal(Arena *arena, Bytes text, const Type *type, Int128 *out) {
-    if (memchr(text.data, ',', text.size)) {
-        char *digits = arena_alloc(arena, text.size);
-        size_t size = 0;
-        for (size_t i = 0; i < text.size; i++)
-            if (text.data[i] != ',') digits[size++] = text.data[i];
-        text = (Bytes){digits, size};
-    }
-    return decimal_parse(text, type->precision, type->scale, out);
-}
-
-/* Spark refuses a zone here, where a cast would ignore it. */
-static bool parse_wall_clock(Bytes text, int64_t *out) {
-    TimestampText scanned;
-    return timestamp_scan(text, &scanned) && !scanned.zone && timestamp_ntz_parse(text, out);
-}
-
 /* Any type with an integer layout. */
 static FS_ALWAYS_INLINE bool parse_integer(Arena *arena, const CsvOptions *options, const Type *type, Bytes text,
                                            int64_t *out) {
     bool parsed, flag;
-    int32_t days = 0;
     Int128 unscaled = 0;
     switch (type->kind) {
     case TYPE_BYTE: return integer_parse(text, false, out) && *out == (int8_t)*out;
     case TYPE_SHORT: return integer_parse(text, false, out) && *out == (int16_t)*out;
     case TYPE_INT: return integer_parse(text, false, out) && *out == (int32_t)*out;
     case TYPE_LONG: return integer_parse(text, false, out);
-    case TYPE_TIMESTAMP: return timestamp_parse(text, options->settings->zone, out);
-    case TYPE_TIMESTAMP_NTZ: return parse_wall_clock(text, out);
     case TYPE_BOOLEAN:
         parsed = csv_boolean_parse(text, &flag);
         *out = flag;
         return parsed;
-    case TYPE_DATE:
-        parsed = date_parse(text, &days);
-        *out = days;
-        return parsed;
     case TYPE_DECIMAL:
-        parsed = parse_decimal(arena, text, type, &unscaled);
+        parsed = grouped_decimal_parse(arena, text, type, &unscaled);
         *out = (int64_t)unscaled;
         return parsed;
-    default: return interval_parse(text, type, out);
+    default: return time_read(&options->times, type, text, out);
     }
 }
 
@@ -86,7 +60,7 @@ static FS_ALWAYS_INLINE bool parse_value(Arena *arena, const CsvOptions *options
                                          Bytes text, void *out) {
     if (layout == LAYOUT_DOUBLE) return csv_special_double(options, text, out) || java_double_parse(text, out);
     if (layout == LAYOUT_FLOAT) return parse_float(options, text, out);
-    if (layout == LAYOUT_INT128) return parse_decimal(arena, text, type, out);
+    if (layout == LAYOUT_INT128) return grouped_decimal_parse(arena, text, type, out);
     int64_t value = 0;
     bool parsed = parse_integer(arena, options, type, text, &value);
     memcpy(out, &value, layout_width(layout));
@@ -120,4 +94,24 @@ const Vector *csv_convert(Arena *arena, const CsvOptions *options, const Type *t
     default: convert_loop(arena, options, type->layout, fields, vector, malformed); break;
     }
     return vector;
+}
+
+static bool is_date(const CsvOptions *options, Bytes text) {
+    int64_t days;
+    return (options->times.date || text_has_shape(text, "0000-00-00")) &&
+           time_read(&options->times, &type_date, text, &days);
+}
+
+const Type *csv_infer_field(Arena *arena, const CsvOptions *options, const Type *so_far, Bytes text) {
+    double floating;
+    if (so_far->kind == TYPE_DOUBLE && java_double_parse(text, &floating)) return so_far;
+    bool may_be_number = so_far->kind == TYPE_NULL || type_is_numeric(so_far);
+    const Type *number = may_be_number ? infer_number_type(arena, text) : NULL;
+    if (number) return number;
+    if (may_be_number && csv_special_double(options, text, &floating)) return &type_double;
+    bool may_be_date = options->prefer_date && (so_far->kind == TYPE_NULL || so_far->kind == TYPE_DATE);
+    if (may_be_date && is_date(options, text)) return &type_date;
+    const Type *timestamp = so_far->kind != TYPE_BOOLEAN ? time_infer(&options->times, options->settings, text) : NULL;
+    bool flag;
+    return timestamp ? timestamp : csv_boolean_parse(text, &flag) ? &type_boolean : &type_string;
 }

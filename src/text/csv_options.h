@@ -1,10 +1,8 @@
-/* Spark's options for reading CSV. */
+/* Spark's options for CSV. */
 #pragma once
 
-#include "plan/plan.h"
 #include "text/csv_scanner.h"
-
-typedef enum ParseMode { MODE_PERMISSIVE, MODE_DROP_MALFORMED, MODE_FAIL_FAST } ParseMode;
+#include "text/time_formats.h"
 
 typedef struct CsvOptions {
     CsvDialect dialect; /* without the line end of a multi-line file, which each file shows */
@@ -14,9 +12,10 @@ typedef struct CsvOptions {
     uint64_t max_columns;
     Bytes null_value, empty_value, nan_value, positive_infinity, negative_infinity;
     const char *corrupt_column;
+    TimeFormats times;
     const SqlSettings *settings;
 } CsvOptions;
 
 /* The result shares nothing with `options`, and borrows `settings`. */
-FS_MUST_CHECK FsStatus csv_options_parse(Arena *arena, OptionList options, const SqlSettings *settings, CsvOptions *out,
-                                         FsError *err);
+FS_MUST_CHECK FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use,
+                                         const SqlSettings *settings, CsvOptions *out, FsError *err);

@@ -1,4 +1,4 @@
-#include "formats/inference.h"
+#include "text/inference.h"
 
 #include "text/number_text.h"
 
@@ -16,6 +16,19 @@ bool java_double_parse(Bytes text, double *out) {
     Bytes word = {text.data + sign, text.size - sign};
     return ascii_is_digit(word.data[0]) || word.data[0] == '.' || bytes_equal(word, bytes_of("NaN")) ||
            bytes_equal(word, bytes_of("Infinity"));
+}
+
+Bytes without_commas(Arena *arena, Bytes text) {
+    if (!memchr(text.data, ',', text.size)) return text;
+    char *digits = arena_alloc(arena, text.size);
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] != ',') digits[size++] = text.data[i];
+    return (Bytes){digits, size};
+}
+
+bool grouped_decimal_parse(Arena *arena, Bytes text, const Type *type, Int128 *out) {
+    return decimal_parse(without_commas(arena, text), type->precision, type->scale, out);
 }
 
 const Type *infer_number_type(Arena *arena, Bytes text) {

@@ -1,16 +1,12 @@
-#include "formats/csv/options.h"
+#include "text/csv_options.h"
 
 #include <strings.h>
 
-#include "formats/options.h"
 #include "text/number_text.h"
+#include "text/options.h"
 
 static const MissingOption missing_options[] = {
-    {"dateFormat"},
-    {"timestampFormat"},
-    {"timestampNTZFormat"},
     {"enableDateTimeParsingFallback", "true"},
-    {"locale", "en-US"},
     {"lineSep"},
     {"charToEscapeQuoteEscaping"},
     {"unescapedQuoteHandling", "STOP_AT_DELIMITER"},
@@ -66,24 +62,21 @@ static FsStatus parse_dialect(Arena *arena, OptionList options, CsvDialect *out,
     return option_flag(options, "ignoreTrailingWhiteSpace", &out->trim_trailing, err);
 }
 
-FsStatus csv_options_parse(Arena *arena, OptionList options, const SqlSettings *settings, CsvOptions *out,
-                           FsError *err) {
+FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use, const SqlSettings *settings,
+                           CsvOptions *out, FsError *err) {
     FS_TRY(options_refuse(options, missing_options, FS_COUNT_OF(missing_options), err));
     const char *encoding = option_text(options, "encoding", option_text(options, "charset", "UTF-8"));
     if (strcasecmp(encoding, "UTF-8") != 0 && strcasecmp(encoding, "UTF8") != 0)
         return fs_unsupported(err, "The reader option `encoding` = '%s'", encoding);
-    const char *mode = option_text(options, "mode", ""); /* to Spark, an unknown mode is permissive */
     *out = (CsvOptions){
         .prefer_date = true,
-        .mode = strcasecmp(mode, "DROPMALFORMED") == 0 ? MODE_DROP_MALFORMED
-                : strcasecmp(mode, "FAILFAST") == 0    ? MODE_FAIL_FAST
-                                                       : MODE_PERMISSIVE,
+        .mode = option_parse_mode(options),
         .null_value = copy_option(arena, options, "nullValue", ""),
         .empty_value = copy_option(arena, options, "emptyValue", ""),
         .nan_value = copy_option(arena, options, "nanValue", "NaN"),
         .positive_infinity = copy_option(arena, options, "positiveInf", "Inf"),
         .negative_infinity = copy_option(arena, options, "negativeInf", "-Inf"),
-        .corrupt_column = copy_option(arena, options, "columnNameOfCorruptRecord", "_corrupt_record").data,
+        .corrupt_column = option_corrupt_column(arena, options),
         .settings = settings,
     };
     int64_t max_columns;
@@ -96,5 +89,6 @@ FsStatus csv_options_parse(Arena *arena, OptionList options, const SqlSettings *
     FS_TRY(option_flag(options, "multiLine", &out->multi_line, err));
     out->column_pruning = !out->multi_line;
     FS_TRY(option_flag(options, "columnPruning", &out->column_pruning, err));
+    FS_TRY(time_formats_parse(arena, options, use, settings, &out->times, err));
     return parse_dialect(arena, options, &out->dialect, err);
 }

@@ -1,4 +1,4 @@
-#include "formats/options.h"
+#include "text/options.h"
 
 #include <strings.h>
 
@@ -23,4 +23,21 @@ FsStatus options_refuse(OptionList options, const MissingOption *missing, size_t
             return fs_unsupported(err, "The reader option `%s` = '%s'", missing[i].key, text);
     }
     return FS_OK;
+}
+
+ParseMode option_parse_mode(OptionList options) {
+    const char *mode = option_text(options, "mode", ""); /* to Spark, an unknown mode is permissive */
+    if (strcasecmp(mode, "DROPMALFORMED") == 0) return MODE_DROP_MALFORMED;
+    return strcasecmp(mode, "FAILFAST") == 0 ? MODE_FAIL_FAST : MODE_PERMISSIVE;
+}
+
+const char *option_corrupt_column(Arena *arena, OptionList options) {
+    return arena_string(arena, bytes_of(option_text(options, "columnNameOfCorruptRecord", "_corrupt_record")));
+}
+
+FsStatus check_corrupt_column(Arena *arena, const Field *field, FsError *err) {
+    if (field->type->kind == TYPE_STRING) return FS_OK;
+    return fs_fail(err, "INVALID_CORRUPT_RECORD_TYPE",
+                   "The column `%s` for corrupt records must have the nullable STRING type, but got \"%s\".",
+                   field->name, type_sql_name(arena, field->type));
 }

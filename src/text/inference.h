@@ -1,4 +1,4 @@
-/* The steps of type inference that CSV files and partition folders share. */
+/* The steps of type inference that CSV, JSON and partition folders share. */
 #pragma once
 
 #include "data/type.h"
@@ -8,6 +8,10 @@ bool text_has_shape(Bytes text, const char *shape);
 
 /* What Java's Double.parseDouble takes, which is less than a cast does. */
 FS_MUST_CHECK bool java_double_parse(Bytes text, double *out);
+
+/* Spark drops the commas of a decimal wherever they stand. */
+Bytes without_commas(Arena *arena, Bytes text);
+FS_MUST_CHECK bool grouped_decimal_parse(Arena *arena, Bytes text, const Type *type, Int128 *out);
 
 /* The first of int, bigint, a whole decimal and double that holds the text, or NULL. */
 const Type *infer_number_type(Arena *arena, Bytes text);

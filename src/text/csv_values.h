@@ -1,7 +1,8 @@
 /* From the fields of CSV records to values. Spark's rules here are Java's, and stricter than those of a cast. */
 #pragma once
 
-#include "formats/csv/options.h"
+#include "data/vector.h"
+#include "text/csv_options.h"
 
 bool csv_can_read(const Type *type);
 
@@ -26,3 +27,6 @@ typedef struct FieldColumn {
 /* A field that does not parse gives null, and sets its row in `malformed`. */
 const Vector *csv_convert(Arena *arena, const CsvOptions *options, const Type *type, FieldColumn fields,
                           bool *malformed);
+
+/* Spark tries numbers, dates, timestamps and booleans in turn, starting from the type that the column has so far. */
+const Type *csv_infer_field(Arena *arena, const CsvOptions *options, const Type *so_far, Bytes text);
