@@ -26,8 +26,8 @@ static FsStatus bind_list(Arena *arena, const Argument *args, BoundFunction *bou
     return FS_OK;
 }
 
+/* What is saved is an array of the values or, with sort keys, of structs of the value and its keys. */
 typedef struct Joining {
-    const Type *saved_type; /* an array of the values or, with sort keys, of structs of the value and its keys */
     Bytes delimiter;
     Bytes directions;
 } Joining;
@@ -35,7 +35,7 @@ typedef struct Joining {
 static FsStatus join_update(const AggregateCall *call, FsError *err) {
     const Joining *joining = call->function->data;
     if (joining->directions.size == 0) return list_update(call, err);
-    Vector *entries = vector_new(call->arena, joining->saved_type->fields[0].type, call->row_count);
+    Vector *entries = vector_new(call->arena, call->function->saved_type->fields[0].type, call->row_count);
     entries->validity = call->args[0]->validity;
     entries->children[0] = call->args[0];
     for (uint32_t i = 0; i < joining->directions.size; i++)
@@ -44,7 +44,7 @@ static FsStatus join_update(const AggregateCall *call, FsError *err) {
 }
 
 static FsStatus join_save(const AggregateCall *call, const Vector **out, FsError *err) {
-    return value_lists_read(call, ((const Joining *)call->function->data)->saved_type, out, err);
+    return value_lists_read(call, call->function->saved_type, out, err);
 }
 
 typedef struct Entries {
@@ -122,7 +122,7 @@ static FsStatus bind_join(Arena *arena, const Argument *args, BoundFunction *bou
             list_push(arena, &fields, (Field){"key", types[i], true});
         entry = type_struct(arena, fields.items, fields.count);
     }
-    joining->saved_type = type_array(arena, entry, false);
+    bound->saved_type = type_array(arena, entry, false);
     bound->data = joining;
     return FS_OK;
 }

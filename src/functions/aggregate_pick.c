@@ -189,9 +189,7 @@ static FsStatus held_finish(const AggregateCall *call, const Vector **out, FsErr
 /* A struct around the values, since a state that has seen no row differs from one that holds a null. */
 static FsStatus held_save(const AggregateCall *call, const Vector **out, FsError *err) {
     uint32_t count = held_count(call->function);
-    Field *fields = arena_array(call->arena, Field, count);
-    for (uint32_t i = 0; i < count; i++) fields[i] = (Field){"held", held_type(call->function, i), true};
-    Vector *saved = vector_new(call->arena, type_struct(call->arena, fields, count), call->row_count);
+    Vector *saved = vector_new(call->arena, call->function->saved_type, call->row_count);
     for (size_t row = 0; row < call->row_count; row++)
         if (!((const Held *)call->states)[row * count].is_set) vector_set_null(call->arena, saved, (uint32_t)row);
     for (uint32_t i = 0; i < count; i++) FS_TRY(read_held(call, i, &saved->children[i], err));
@@ -217,10 +215,20 @@ static const AggregateOps held_ops = {sizeof(Held), false,       held_update, he
 static const AggregateOps keyed_ops = {2 * sizeof(Held), false,       held_update, held_save,
                                        held_merge,       held_finish, held_combine};
 
+static FsStatus bind_held(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    bound->aggregate = bound->def->aggregate ? bound->def->aggregate : &held_ops;
+    uint32_t count = held_count(bound);
+    Field *fields = arena_array(arena, Field, count);
+    for (uint32_t i = 0; i < count; i++) fields[i] = (Field){"held", held_type(bound, i), true};
+    bound->saved_type = type_struct(arena, fields, count);
+    return FS_OK;
+}
+
 static FsStatus bind_extreme(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     Layout layout = bound->result_type->layout;
-    bool is_plain = layout == LAYOUT_INT32 || layout == LAYOUT_INT64 || layout == LAYOUT_DOUBLE;
-    bound->aggregate = is_plain ? &extreme_ops : &held_ops;
+    if (layout != LAYOUT_INT32 && layout != LAYOUT_INT64 && layout != LAYOUT_DOUBLE)
+        return bind_held(arena, args, bound, err);
+    bound->aggregate = &extreme_ops;
     return FS_OK;
 }
 
@@ -229,11 +237,10 @@ static FsStatus bind_pick(Arena *arena, const Argument *args, BoundFunction *bou
         return fs_fail(err, "_LEGACY_ERROR_TEMP_1210", "The second argument of `%s` must not be null.",
                        bound->def->name);
     bool skips_nulls = bound->arg_count > 1 && vector_integer_at(args[1].constant, 0);
-    bound->aggregate = &held_ops;
     bound->display = arena_printf(arena, "%s($1)", bound->def->name);
     bind_window_rule(arena, bound,
                      (WindowRule){bound->def->variant == PICK_LAST ? WINDOW_LAST : WINDOW_NTH, 1, skips_nulls});
-    return FS_OK;
+    return bind_held(arena, args, bound, err);
 }
 
 static const char BY_POSITION[] = "any, [const exact boolean] -> $1";
@@ -244,10 +251,10 @@ const FunctionDef pick_aggregates[] = {
      .summary = "The least value."},
     {"max", "orderable -> $1", FN_ALWAYS_NULLABLE, .bind = bind_extreme, .variant = PICK_MAX, .is_aggregate = true,
      .summary = "The greatest value."},
-    {"min_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .variant = PICK_MIN_BY,
-     .is_aggregate = true, .summary = "The value that goes with the least key."},
-    {"max_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .variant = PICK_MAX_BY,
-     .is_aggregate = true, .summary = "The value that goes with the greatest key."},
+    {"min_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .bind = bind_held,
+     .variant = PICK_MIN_BY, .is_aggregate = true, .summary = "The value that goes with the least key."},
+    {"max_by", "any, orderable -> $1", FN_ALWAYS_NULLABLE, .aggregate = &keyed_ops, .bind = bind_held,
+     .variant = PICK_MAX_BY, .is_aggregate = true, .summary = "The value that goes with the greatest key."},
     {"first", BY_POSITION, FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_FIRST, .is_aggregate = true,
      .summary = "The first value; with `true`, the first that is not null."},
     {"first_value", BY_POSITION, FN_ALWAYS_NULLABLE, .bind = bind_pick, .variant = PICK_FIRST, .is_aggregate = true,

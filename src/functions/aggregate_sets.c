@@ -98,7 +98,7 @@ static FsStatus set_merge(const AggregateCall *call, FsError *err) {
         for (uint32_t i = 0; i < span.length; i++)
             FS_TRY(add_value(&offer, aggregate_state(call, row), span.offset + i, (uint32_t)hashes[i],
                              counts ? counts[span.offset + i] : 1, err));
-        if (call->arena != call->state_arena) arena_rewind(call->arena, mark);
+        arena_rewind(call->arena, mark);
     }
     return FS_OK;
 }
@@ -117,8 +117,7 @@ static FsStatus bind_set(Arena *arena, const Argument *args, BoundFunction *boun
 }
 
 static FsStatus mode_save(const AggregateCall *call, const Vector **out, FsError *err) {
-    VectorBuilder *maps =
-        builder_new(call->arena, type_map(call->arena, call->function->result_type, &type_long, false));
+    VectorBuilder *maps = builder_new(call->arena, call->function->saved_type);
     for (const ValueSet *set = call->states, *end = set + call->row_count; set < end; set++) {
         FS_TRY(value_list_copy(&set->values, &maps->children[0], err));
         FS_TRY(value_list_copy(&set->counts, &maps->children[1], err));
@@ -161,6 +160,7 @@ static const AggregateOps mode_ops = {sizeof(ValueSet), false, set_update, mode_
 static FsStatus bind_mode(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     Tie *tie = arena_new(arena, Tie);
     bound->data = tie;
+    bound->saved_type = type_map(arena, bound->result_type, &type_long, false);
     bound->display = "mode($1)";
     if (bound->arg_count == 1) return FS_OK;
     if (!args[1].constant)

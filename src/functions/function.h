@@ -119,6 +119,7 @@ struct BoundFunction {
     Kernel *kernel;
     RowRule *rule; /* what the default kernel runs */
     const AggregateOps *aggregate;
+    const Type *saved_type; /* of what `save` writes, where that is a type of its own: it must outlive the states */
     const struct WindowRule *window_rule; /* how it is computed over a window, if not through `aggregate` */
     bool is_percentile;                   /* `data` is as percentiles.h has it */
     const void *data;                     /* whatever `bind` prepared */

@@ -113,7 +113,7 @@ static FsStatus exact_update(const AggregateCall *call, FsError *err) {
 }
 
 static FsStatus exact_save(const AggregateCall *call, const Vector **out, FsError *err) {
-    return value_lists_read(call, type_array(call->arena, &type_long, false), out, err);
+    return value_lists_read(call, call->function->saved_type, out, err);
 }
 
 static FsStatus exact_finish(const AggregateCall *call, const Vector **out, FsError *err) {
@@ -157,6 +157,7 @@ static FsStatus bind_exact(Arena *arena, const Argument *args, BoundFunction *bo
                             : kind == TYPE_YEAR_MONTH ? &type_year_month
                                                       : &type_double,
                             bound, &wanted, err));
+    bound->saved_type = type_array(arena, &type_long, false);
     if (bound->arg_count < 3) return FS_OK;
     const Vector *third = args[2].constant;
     bool is_one = third && !vector_is_null(third, 0) && vector_integer_at(third, 0) == 1;
