@@ -42,6 +42,7 @@ def _connect(command: list[str], engine_version: str) -> Iterator[Running]:
             if not url:
                 raise RuntimeError(f"{command[0]} did not start")
             spark = SparkSession.builder.remote(url).create()
+            spark.client.set_retry_policies([])  # or a dead server is waited for
             yield Running(spark, engine_version, server.pid)
             spark.stop()
         finally:

@@ -163,6 +163,15 @@ static FsStatus push_by_row(JoinOperator *join, ProbeState *state, Worker *worke
     uint8_t *matched = yields_pairs(join->output) ? NULL : arena_zalloc(scratch, input->row_count);
     uint32_t next_row = 0;
     JoinProbe probe = join_probe_start(join->table, scratch, keys, input->row_count);
+    /* Where only the existence of a match counts, repeated keys must not multiply the work. */
+    if (!yields_pairs(join->output) && !join->condition) {
+        join_probe_seek_matches(&probe, scratch);
+        if (join->output != PROBE_NOTHING) {
+            for (uint32_t i = 0; i < probe.count; i++) matched[probe.rows[i]] = 1;
+            return emit_by_match(join, worker, input, matched, err);
+        }
+        join_probe_drop_seen(&probe, join->matched);
+    }
     do {
         FS_TRY(query_check_cancelled(worker->execution->query, err));
         ArenaMark mark = arena_mark(scratch);

@@ -171,17 +171,64 @@ static FS_ALWAYS_INLINE uint32_t list_candidates(JoinProbe *probe, bool has_tags
     return count;
 }
 
-JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch) {
+static uint8_t *compare_keys(const JoinProbe *probe, Arena *scratch, JoinPairs pairs) {
     const JoinTable *table = probe->table;
+    uint8_t *equal = memset(arena_alloc(scratch, pairs.count), 1, pairs.count);
+    for (uint32_t i = 0; !table->is_direct && i < table->key_count; i++)
+        vectors_match(scratch, probe->keys[i], pairs.probe_rows, table->keys[i], pairs.build_rows, pairs.count, equal);
+    return equal;
+}
+
+/* Moves the position to its first candidate with the right tag. False if there is none. */
+static FS_ALWAYS_INLINE bool seek_tag(JoinProbe *probe, uint32_t position) {
+    const uint32_t *tags = probe->table->tags;
+    uint32_t entry = probe->next[position], end = probe->end[position];
+    while (tags && entry < end && tags[entry] != probe->tags[probe->rows[position]]) entry++;
+    probe->next[position] = entry;
+    return entry < end;
+}
+
+static void keep_position(JoinProbe *probe, uint32_t position, uint32_t place) {
+    probe->rows[place] = probe->rows[position];
+    probe->next[place] = probe->next[position];
+    probe->end[place] = probe->end[position];
+}
+
+void join_probe_seek_matches(JoinProbe *probe, Arena *scratch) {
+    for (bool has_wrong = !probe->table->is_direct; has_wrong;) {
+        JoinPairs pairs = {probe->rows, arena_array(scratch, uint32_t, probe->count)};
+        for (uint32_t position = 0; position < probe->count; position++) {
+            if (!seek_tag(probe, position)) continue;
+            pairs.build_rows[pairs.count] = probe->table->rows[probe->next[position]];
+            keep_position(probe, position, pairs.count++);
+        }
+        probe->count = pairs.count;
+        const uint8_t *equal = compare_keys(probe, scratch, pairs);
+        has_wrong = memchr(equal, 0, pairs.count);
+        for (uint32_t position = 0; has_wrong && position < pairs.count; position++)
+            probe->next[position] += !equal[position];
+    }
+}
+
+void join_probe_drop_seen(JoinProbe *probe, _Atomic uint8_t *seen) {
+    uint32_t count = 0;
+    for (uint32_t position = 0; position < probe->count; position++) {
+        _Atomic uint8_t *flag = &seen[probe->table->rows[probe->next[position]]];
+        if (atomic_load_explicit(flag, memory_order_relaxed)) continue;
+        atomic_store_explicit(flag, 1, memory_order_relaxed);
+        keep_position(probe, position, count++);
+    }
+    probe->count = count;
+}
+
+JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch) {
     JoinPairs pairs = {arena_array(scratch, uint32_t, BATCH_ROWS), arena_array(scratch, uint32_t, BATCH_ROWS)};
-    if (table->is_direct) {
+    if (probe->table->is_direct) {
         pairs.count = list_candidates(probe, false, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
         return pairs;
     }
-    uint32_t count = list_candidates(probe, true, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
-    uint8_t *equal = memset(arena_alloc(scratch, count), 1, count);
-    for (uint32_t i = 0; i < table->key_count; i++)
-        vectors_match(scratch, probe->keys[i], pairs.probe_rows, table->keys[i], pairs.build_rows, count, equal);
+    uint32_t count = pairs.count = list_candidates(probe, true, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
+    const uint8_t *equal = compare_keys(probe, scratch, pairs);
     const uint8_t *first_wrong = memchr(equal, 0, count);
     pairs.count = first_wrong ? (uint32_t)(first_wrong - equal) : count;
     for (uint32_t i = pairs.count; i < count; i++) {

@@ -30,6 +30,11 @@ typedef struct JoinPairs {
 JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t row_count);
 static inline bool join_probe_done(const JoinProbe *probe) { return probe->position == probe->count; }
 
+/* For a probe that has just started: leaves only the rows that have a match, each at its first. */
+void join_probe_seek_matches(JoinProbe *probe, Arena *scratch);
+/* After that: flags each row's first match, and drops the rows whose first match was flagged already. */
+void join_probe_drop_seen(JoinProbe *probe, _Atomic uint8_t *seen);
+
 /* At most BATCH_ROWS pairs; perhaps none, even if more follow. */
 JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch);
 
