@@ -90,7 +90,8 @@ static void write_fields(TextBuffer *out, size_t referrer, const Field *fields, 
     for (uint32_t i = 0; i < count; i++) {
         const Type *type = fields[i].type;
         bool marked = of_variant && i == 1;
-        int64_t slots[] = {[ARROW_FIELD_NULLABLE] = fields[i].nullable || type->kind == TYPE_NULL,
+        bool is_key = count == 2 && i == 0 && strcmp(fields[i].name, "key") == 0; /* which Arrow never lets be null */
+        int64_t slots[] = {[ARROW_FIELD_NULLABLE] = fields[i].nullable || (type->kind == TYPE_NULL && !is_key),
                            [ARROW_FIELD_KIND] = kinds[type->kind].arrow,
                            [ARROW_FIELD_DICTIONARY] = FLAT_ABSENT,
                            [ARROW_FIELD_METADATA] = marked ? FLAT_LATER : FLAT_ABSENT};

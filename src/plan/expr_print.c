@@ -66,14 +66,17 @@ static void print_subquery(const Printer *printer, const Expr *expr) {
     if (kind == SUBQUERY_IN)
         print_template(printer, value_count == 1 ? "($1 IN (" : "(named_struct(", expr->args, false);
     for (uint32_t i = 0; value_count > 1 && i < value_count; i++)
-        print_template(printer, i + 1 < value_count ? "'$1', $1, " : "'$1', $1) IN (", (ExprList){expr->args.items + i, 1}, false);
-    text_puts(printer->out, kind == SUBQUERY_IN ? "listquery(" : kind == SUBQUERY_EXISTS ? "exists(" : "scalarsubquery(");
+        print_template(printer, i + 1 < value_count ? "'$1', $1, " : "'$1', $1) IN (",
+                       (ExprList){expr->args.items + i, 1}, false);
+    text_puts(printer->out, kind == SUBQUERY_IN       ? "listquery("
+                            : kind == SUBQUERY_EXISTS ? "exists("
+                                                      : "scalarsubquery(");
     print_list(printer, expr->args, value_count, ", ");
     text_puts(printer->out, kind == SUBQUERY_IN ? ")))" : ")");
 }
 
 static void print_cast(const Printer *printer, const Expr *expr) {
-    bool shown = printer->for_plan || !expr->is_implicit;
+    bool shown = printer->for_plan || !(expr->is_implicit || expr->type->kind >= TYPE_ARRAY);
     print_template(printer, !shown ? "$1" : expr->cast_mode == CAST_TRY ? "TRY_CAST($1" : "CAST($1", expr->args, false);
     if (shown) text_printf(printer->out, " AS %s)", type_sql_name(printer->out->arena, expr->type));
 }
@@ -102,7 +105,8 @@ static void print(const Printer *printer, const Expr *expr) {
         break;
     case EXPR_ALIAS:
         print(printer, expr->args.items[0]);
-        text_printf(out, " AS %s", expr->name);
+        text_puts(out, " AS ");
+        identifier_print(out, expr->name, false);
         break;
     case EXPR_OUTER: text_printf(out, "outer(%s)", expr->name); break;
     case EXPR_SUBQUERY: print_subquery(printer, expr); break;

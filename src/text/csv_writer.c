@@ -59,9 +59,8 @@ static FsStatus print_value(CsvWriter *writer, const Vector *vector, uint32_t ro
     return FS_OK;
 }
 
-static Bytes trimmed(const CsvDialect *dialect, Bytes text) {
+static Bytes trim_start(const CsvDialect *dialect, Bytes text) {
     while (dialect->trim_leading && text.size > 0 && (uint8_t)text.data[0] <= ' ') text = bytes_from(text, 1);
-    while (dialect->trim_trailing && text.size > 0 && (uint8_t)text.data[text.size - 1] <= ' ') text.size--;
     return text;
 }
 
@@ -81,11 +80,13 @@ static bool needs_quotes(const CsvStyle *style, Bytes text, bool is_first) {
 static void write_field(TextBuffer *out, const CsvStyle *style, Bytes text, bool is_first) {
     const CsvDialect *dialect = &style->options.dialect;
     char quote = dialect->quote;
-    Bytes value = trimmed(dialect, text);
+    Bytes value = trim_start(dialect, text);
     bool is_stand_in = value.size == 0;
-    if (is_stand_in) value = trimmed(dialect, text.data ? style->options.empty_value : style->options.null_value);
+    if (is_stand_in) value = trim_start(dialect, text.data ? style->options.empty_value : style->options.null_value);
     bool has_quotes = is_stand_in && value.size >= 2 && value.data[0] == quote && value.data[value.size - 1] == quote;
-    if (has_quotes || !(style->quotes_all || needs_quotes(style, value, is_first))) {
+    bool is_bare = has_quotes || !(style->quotes_all || needs_quotes(style, value, is_first));
+    while (dialect->trim_trailing && value.size > 0 && (uint8_t)value.data[value.size - 1] <= ' ') value.size--;
+    if (is_bare) {
         text_append(out, value);
         return;
     }

@@ -9,7 +9,7 @@ FsStatus time_formats_parse(Arena *arena, OptionList options, DatePatternUse use
         const char *key, *written;
         const DatePattern **pattern;
     } formats[] = {{"dateFormat", "yyyy-MM-dd", &out->date},
-                   {"timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]", &out->timestamp},
+                   {"timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]", &out->timestamp},
                    {"timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS]", &out->timestamp_ntz}};
     for (size_t i = 0; i < FS_COUNT_OF(formats); i++) {
         const char *text =

@@ -82,6 +82,7 @@ static FsStatus bind_sort(Arena *arena, const Argument *args, BoundFunction *bou
 }
 
 static FsStatus bind_comparator(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
+    if (!args[0].nullable) bound->flags |= FN_NEVER_NULL;
     if (args[1].type->kind == TYPE_INT) return FS_OK;
     return fs_fail(err, "DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE", "The comparator must give an \"INT\", not \"%s\".",
                    type_sql_name(arena, args[1].type));
@@ -100,11 +101,12 @@ static FsStatus shuffle_kernel(const Call *call, FsError *err) {
     FS_TRY(picker_start(call, total_length(call->args[0]), &picker, err));
     for (uint32_t row = 0; row < call->row_count; row++) {
         uint32_t *items = picker.picks + picker.count;
-        picker_add_span(&picker, arg_span(call, 0, row));
-        for (uint32_t left = arg_span(call, 0, row).length; left > 1; left--) {
-            uint32_t chosen = twister_below(twister, (int32_t)left), item = items[chosen];
-            items[chosen] = items[left - 1];
-            items[left - 1] = item;
+        Span span = arg_span(call, 0, row);
+        picker_add_span(&picker, span);
+        for (uint32_t i = 0; i < span.length; i++) {
+            uint32_t chosen = twister_below(twister, (int32_t)i + 1);
+            items[i] = items[chosen];
+            items[chosen] = span.offset + i;
         }
         picker_end_row(&picker, row);
     }

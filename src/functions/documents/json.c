@@ -102,18 +102,13 @@ static FsStatus compile_path(const Call *call, Arena *arena, Bytes text, void **
     return FS_OK;
 }
 
-static FsStatus get_object_kernel(const Call *call, FsError *err) {
-    TextBuffer text = text_make(call->arena);
-    for (uint32_t row = 0; row < call->row_count; row++) {
-        const JsonPath *path;
-        FS_TRY(call_pattern(call, text_at(call, 1, row), compile_path, &path, err));
-        text.size = 0;
-        bool found = json_path_extract(&text, text_at(call, 0, row), *path);
-        FS_TRY(check_text_size(call, &text, err));
-        FS_TRY(found ? put_bytes(call, row, text_bytes(&text)) : put_null(call, row));
-    }
-    return FS_OK;
+static FsStatus get_object_rule(const Call *call, uint32_t row, TextBuffer *out, FsError *err) {
+    const JsonPath *path;
+    FS_TRY(call_pattern(call, text_at(call, 1, row), compile_path, &path, err));
+    return json_path_extract(out, text_at(call, 0, row), *path) ? FS_OK : put_null(call, row);
 }
+
+TEXT_KERNEL(get_object_kernel, get_object_rule)
 
 static FsStatus length_rule(const Call *call, uint32_t row, FsError *err) {
     JsonScanner scanner = json_scanner_make(arg_bytes(call, 0, row), JSON_HIVE_LENIENCY);

@@ -75,12 +75,6 @@ static FsStatus bind_get(Arena *arena, const Argument *args, BoundFunction *boun
     return variant_can_hold(bound->result_type) ? FS_OK : fail_cast(arena, &type_variant, bound->result_type, err);
 }
 
-static FsStatus bind_colon(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
-    if (args[0].type->kind == TYPE_VARIANT) return FS_OK;
-    return fs_fail(err, "COLUMN_IS_NOT_VARIANT_TYPE", "The operator `:` takes a variant, not \"%s\".",
-                   type_sql_name(arena, args[0].type));
-}
-
 static FsStatus explode_kernel(const Call *call, FsError *err) {
     const VariantNode *nodes;
     VariantItems items;
@@ -116,7 +110,7 @@ const FunctionDef variant_functions[] = {
      .display = "variant_get($1, $2)", .summary = "The part of a variant at a path, cast to a type if one is given."},
     {"try_variant_get", "variant, exact string, [any] -> variant", GETS | FN_TRY, .kernel = get_kernel,
      .bind = bind_get, .display = "try_variant_get($1, $2)", .summary = "As `variant_get`, with null for a bad cast."},
-    {"semi_structured_extract", "any, string -> variant", GETS | FN_INTERNAL, .kernel = get_kernel, .bind = bind_colon,
+    {"semi_structured_extract", "variant, string -> variant", GETS | FN_INTERNAL, .kernel = get_kernel,
      .display = "variant_get($1, $2)", .summary = "The operator `:`."},
     {"variant_explode", "variant -> ?", FN_GENERATOR | FN_SEES_NULLS, EXPLODE,
      .summary = "A row for each element or field of a variant."},

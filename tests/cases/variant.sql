@@ -1,0 +1,25 @@
+SELECT to_json(v), string(v), schema_of_variant(v), is_variant_null(v) FROM (SELECT try_parse_json(j) AS v FROM VALUES ('null'), ('true'), ('-129'), ('5000000000'), ('1.50'), ('100.0'), ('0.001'), ('1e2'), ('12345678901234567890'), ('123456789012345678901234567890123456789'), ('"é\\n"'), ('[]'), ('{}'), ('{"b":[1,null,2.5],"a b":{"b":"x"}}'), ('[1,"a"]'), ('[{"a":1},{"b":1e0,"a":1e0}]'), ('{"a":1,"a":2}'), ("'a'"), ('[1] tail'), (''), (NULL) t(j))
+SELECT parse_json(j) FROM VALUES ('{') t(j)
+SELECT try_variant_get(v, '$', 'int'), try_variant_get(v, '$', 'boolean'), try_variant_get(v, '$', 'double'), try_variant_get(v, '$', 'decimal(4,1)'), try_variant_get(v, '$', 'date'), string(try_variant_get(v, '$', 'timestamp')), try_variant_get(v, '$', 'binary') FROM (SELECT parse_json(j) AS v FROM VALUES ('1'), ('true'), ('2.55'), ('1e10'), ('"3"'), ('"2021-03-04"'), ('9223372036854775807'), ('[1]'), ('null') t(j))
+SELECT variant_get(parse_json('{"a":[10,{"b.c":"x"}],"":1,"n":null}'), p, 'string') FROM VALUES ('$'), ('$.a[0]'), ('$.a[1]["b.c"]'), ("$['a'][1]"), ('$.a[2]'), ('$.A'), ('$[0]'), ('$.a.b'), ("$['']"), ('$.n'), (NULL) t(p)
+SELECT variant_get(parse_json('1'), p) FROM VALUES ('$[*]') t(p)
+SELECT variant_get(parse_json(j), '$.a', 'int') FROM VALUES ('{"a":"x"}') t(j)
+SELECT variant_get(parse_json(j), '$', 'interval') FROM VALUES ('1') t(j)
+SELECT try_cast(v AS ARRAY<INT>), try_cast(v AS MAP<STRING, ARRAY<STRING>>), try_cast(v AS STRUCT<a: ARRAY<DOUBLE>, z: INT>), to_json(try_cast(v AS ARRAY<VARIANT>)) FROM (SELECT parse_json(j) AS v FROM VALUES ('[1,"2","x",null,[]]'), ('{"z":"q","a":[1,{"b":2}]}'), ('{}'), ('1'), ('null'), (NULL) t(j))
+SELECT CAST(parse_json(j) AS ARRAY<INT>) FROM VALUES ('[1,"x"]') t(j)
+SELECT to_json(v:a), v:a.b[1]::int, v:['c d']::string, v:nope IS NULL FROM (SELECT parse_json(j) AS v FROM VALUES ('{"a":{"b":[1,2]},"c d":3}'), ('[]') t(j))
+SELECT to_json(v), schema_of_variant(v), v:t::date, v:f::string, v:b::string FROM (SELECT to_variant_object(struct(*)) AS v FROM VALUES (1Y, 1.5F, 2.50, X'41', DATE'2021-03-04', TIMESTAMP'2021-03-04 05:06:07.8', TIMESTAMP_NTZ'2021-03-04', map('k', array(1, NULL)), parse_json('{"z":{"i":1}}'), CAST(NULL AS INT)) r(i, f, m, b, d, t, n, p, v, e))
+SELECT to_json(CAST(a AS VARIANT)), string(array(CAST(a[0] AS VARIANT))) FROM VALUES (array('x', repeat('y', 70))), (NULL) t(a)
+SELECT CAST(m AS VARIANT) FROM VALUES (map('a', 1)) t(m)
+SELECT to_variant_object(m) FROM VALUES (map(1, 1)) t(m)
+SELECT to_variant_object(struct(a, a)) FROM VALUES (1) t(a)
+SELECT v:k1::string, v:k299::string, v:k150::string, v:k0::string, length(to_json(v)) FROM (SELECT parse_json(to_json(map_from_entries(transform(sequence(1, n), x -> ('k' || x, repeat('v', x % 7) || x))))) AS v FROM VALUES (300) t(n))
+SELECT to_json(from_json(j, 'a VARIANT, b INT')), to_json(from_json(j, 'VARIANT')) FROM VALUES ('{"a":{"x":[1]},"b":2}'), ('{"a":null}'), ("{'a':1.0}"), ('{"a":{"x":1,"x":2},"b":2}'), ('null'), ('{'), ('') t(j)
+SELECT pos, key, to_json(value) FROM VALUES ('{"b":[1],"a":null}'), ('[1,"x"]'), ('[]'), ('1'), (NULL) t(j), LATERAL variant_explode(parse_json(j))
+SELECT j, pos, key, to_json(value) FROM VALUES ('[1]'), ('{}'), ('null'), (NULL) t(j), LATERAL variant_explode_outer(parse_json(j))
+SELECT k, schema_of_variant_agg(parse_json(j)) FROM VALUES (1, '{"a":1}'), (1, '{"b c":[],"a":2.5}'), (1, NULL), (2, '1'), (2, '"x"'), (3, NULL), (4, '[{}]') t(k, j) GROUP BY k
+-- set spark.sql.session.timeZone=Asia/Kolkata
+SELECT to_json(v), string(v), string(array(v)), variant_get(to_variant_object(array(v)), '$', 'string') FROM (SELECT CAST(t AS VARIANT) AS v FROM VALUES (TIMESTAMP'2021-03-04 05:06:07') r(t))
+-- reset
+-- set spark.sql.ansi.enabled=false
+SELECT CAST(parse_json(j) AS INT) FROM VALUES ('"x"') t(j)
