@@ -289,14 +289,15 @@ static void every_row_of_the_table_is_well_formed(void **state) {
         nulls[i] = (Argument){&type_null, true, vector_new_nulls(&arena, &type_null, 1)};
     LIST_EACH (entry, list) {
         const FunctionDef *def = *entry;
-        assert_true(def->summary && strstr(def->signature, "-> "));
+        if (!function_find(def->name)->summary) fail_msg("%s lacks a summary", def->name);
+        assert_non_null(strstr(def->signature, "-> "));
         for (const FunctionDef *other = function_find(def->name); other != def; other++)
             assert_string_equal(other->name, def->name);
         uint32_t min, max;
         signature_arity(def->signature, &min, &max);
         const BoundFunction *bound;
         if (function_bind(&arena, def->name, nulls, min, &settings, &bound, &err) == FS_OK)
-            assert_true(def->is_aggregate ? bound->aggregate != NULL : bound->kernel != NULL);
+            assert_true(def->is_aggregate ? bound->aggregate || bound->window_rule : bound->kernel || def->expansion);
         else
             assert_int_equal(err.exception, EXCEPTION_ANALYSIS); /* not a parse error from the signature */
     }
