@@ -163,11 +163,7 @@ static FsStatus check_grouped_call(Analyzer *analyzer, const Expr *call) {
 }
 
 FsStatus resolve_aggregate(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    /* In HAVING and ORDER BY, an aggregate's arguments are the columns of the rows that were grouped. */
-    const Plan *grouping = scope->sees_dropped ? aggregate_below(scope->inputs[0]) : NULL;
-    Scope inner = *scope;
-    inner.grouped_by = NULL;
-    if (grouping) inner = (Scope){{grouping->inputs.items[0]}};
+    Scope inner = scope_before_grouping(scope);
     uint32_t mark = outer_mark(analyzer);
     FS_TRY(resolve_aggregate_call(analyzer, &inner, call, out));
     FS_TRY(check_grouped_call(analyzer, *out));

@@ -125,6 +125,8 @@ FS_MUST_CHECK FsStatus analyze_if_recursion(Analyzer *analyzer, const Plan *node
 const Plan *plan_seen_through(const Plan *plan);
 /* The aggregate that such a chain of nodes ends in, or NULL. */
 const Plan *aggregate_below(const Plan *plan);
+/* In HAVING and ORDER BY, the arguments of an aggregate or of `grouping` are columns of the rows that were grouped. */
+Scope scope_before_grouping(const Scope *scope);
 /* Makes `*plan` supply the hidden or dropped columns that the expressions read, other than those in `defined`. */
 FS_MUST_CHECK FsStatus reach_columns(Analyzer *analyzer, Plan **plan, ExprList exprs, ExprList defined);
 /* The same, and the aggregates that they use, which they are restated over. */
@@ -135,6 +137,7 @@ FS_MUST_CHECK FsStatus reach(Analyzer *analyzer, Plan **plan, ExprList *exprs);
 FS_MUST_CHECK FsStatus group_by(Analyzer *analyzer, Plan *input, ExprList keys, GroupingSets sets, Plan **out);
 /* Restates expressions over the keys and results of `aggregate`, adding results as needed. */
 FS_MUST_CHECK FsStatus restate_over_groups(Analyzer *analyzer, Plan *aggregate, ExprList *exprs);
+bool is_grouping_function(const char *name);
 /* Whether it has an aggregate or asks about grouping sets. */
 bool needs_groups(const Expr *expr);
 

@@ -161,7 +161,8 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
                                           : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
                        "The generator `%s` must be a whole item of a select list.", call->name);
     ExprList args = {0};
-    FS_TRY(resolve_arguments(analyzer, scope, call, &args));
+    Scope inner = def && is_grouping_function(def->name) ? scope_before_grouping(scope) : *scope;
+    FS_TRY(resolve_arguments(analyzer, &inner, call, &args));
     if (form) return resolve_form(analyzer, form, args, out);
     return def ? resolve_scalar_call(analyzer, call->name, args, out)
                : resolve_like_list(analyzer, call->name, args, out);

@@ -6,9 +6,17 @@
 
 enum { MAX_GROUPING_KEYS = 63 };
 
-static bool is_grouping_call(const Expr *expr) { return expr_calls(expr, "grouping") || expr_calls(expr, "grouping_id"); }
+bool is_grouping_function(const char *name) {
+    return strcmp(name, "grouping") == 0 || strcmp(name, "grouping_id") == 0;
+}
 
-static bool is_about_groups(const Expr *expr, const void *unused) { return expr->kind == EXPR_AGGREGATE || (expr->kind == EXPR_CALL && is_grouping_call(expr)); }
+static bool is_grouping_call(const Expr *expr) {
+    return expr->kind == EXPR_CALL && is_grouping_function(expr->function->def->name);
+}
+
+static bool is_about_groups(const Expr *expr, const void *unused) {
+    return expr->kind == EXPR_AGGREGATE || is_grouping_call(expr);
+}
 
 bool needs_groups(const Expr *expr) { return expr_any(expr, is_about_groups, NULL); }
 
@@ -22,12 +30,15 @@ static int32_t position_of(ExprList exprs, const Expr *expr) {
 static FsStatus comparable_key(Analyzer *analyzer, const Expr *key, const Expr **out) {
     *out = key;
     if (expr_contains(key, EXPR_AGGREGATE))
-        return fs_fail(analyzer->err, "GROUP_BY_AGGREGATE", "GROUP BY cannot hold an aggregate, but has \"%s\".", name_of(analyzer, key));
+        return fs_fail(analyzer->err, "GROUP_BY_AGGREGATE", "GROUP BY cannot hold an aggregate, but has \"%s\".",
+                       name_of(analyzer, key));
     if (expr_contains(key, EXPR_WINDOW))
-        return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot group by \"%s\".", name_of(analyzer, key));
+        return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot group by \"%s\".",
+                       name_of(analyzer, key));
     if (type_contains(key->type, TYPE_VARIANT))
-        return fs_fail(analyzer->err, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "Cannot group by \"%s\", of type \"%s\".",
-                       name_of(analyzer, key), type_sql_name(analyzer->arena, key->type));
+        return fs_fail(analyzer->err, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+                       "Cannot group by \"%s\", of type \"%s\".", name_of(analyzer, key),
+                       type_sql_name(analyzer->arena, key->type));
     if (!type_contains(key->type, TYPE_MAP)) return FS_OK;
     if (key->type->kind != TYPE_MAP || type_contains(key->type->fields[1].type, TYPE_MAP))
         return fs_unsupported(analyzer->err, "Grouping by a map inside another value");
@@ -50,17 +61,21 @@ static int64_t grouping_id(IndexList set, uint32_t key_count) {
 static FsStatus expand(Analyzer *analyzer, Plan **input, GroupingSets sets, ExprList *keys) {
     Arena *arena = analyzer->arena;
     if (keys->count > MAX_GROUPING_KEYS)
-        return fs_fail(analyzer->err, "GROUPING_SIZE_LIMIT_EXCEEDED", "Grouping sets can have at most %d keys.", MAX_GROUPING_KEYS);
+        return fs_fail(analyzer->err, "GROUPING_SIZE_LIMIT_EXCEEDED", "Grouping sets can have at most %d keys.",
+                       MAX_GROUPING_KEYS);
     Plan *node = *input = node_above(analyzer, PLAN_EXPAND, *input);
     LIST_EACH (key, *keys)
-        list_push(arena, &node->defined, expr_new_column(arena, arena_printf(arena, "%s#key", (*key)->name), (*key)->type, true));
+        list_push(arena, &node->defined,
+                  expr_new_column(arena, arena_printf(arena, "%s#key", (*key)->name), (*key)->type, true));
     list_push(arena, &node->defined, expr_new_column(arena, "#grouping_id", &type_long, false));
     list_push(arena, &node->defined, expr_new_column(arena, "#set", &type_int, false));
     for (uint32_t position = 0; position < sets.count; position++) {
         for (uint32_t i = 0; i < keys->count; i++)
             list_push(arena, &node->exprs,
-                      set_has(sets.items[position], i) ? expr_unaliased(keys->items[i]) : typed_null(arena, keys->items[i]->type));
-        list_push(arena, &node->exprs, typed_integer(arena, &type_long, grouping_id(sets.items[position], keys->count)));
+                      set_has(sets.items[position], i) ? expr_unaliased(keys->items[i])
+                                                       : typed_null(arena, keys->items[i]->type));
+        list_push(arena, &node->exprs,
+                  typed_integer(arena, &type_long, grouping_id(sets.items[position], keys->count)));
         list_push(arena, &node->exprs, typed_integer(arena, &type_int, position));
     }
     node->output = exprs_concatenate(arena, node->output, node->defined);
@@ -80,7 +95,9 @@ FsStatus group_by(Analyzer *analyzer, Plan *input, ExprList keys, GroupingSets s
         if (earlier >= 0) continue;
         list_push(arena, &written, value);
         FS_TRY(comparable_key(analyzer, value, &value));
-        list_push(arena, &named, value->kind == EXPR_COLUMN ? value : expr_alias(arena, value, name_of(analyzer, expr_unaliased(*key))));
+        list_push(arena, &named,
+                  value->kind == EXPR_COLUMN ? value
+                                             : expr_alias(arena, value, name_of(analyzer, expr_unaliased(*key))));
     }
     GroupingSets merged = {arena_new_array(arena, IndexList, sets.count), sets.count};
     for (uint32_t i = 0; i < sets.count; i++)
@@ -99,15 +116,20 @@ static FsStatus restate_grouping_call(Analyzer *analyzer, const Plan *aggregate,
     Arena *arena = analyzer->arena;
     ExprList keys = aggregate->written_keys, args = call->args;
     if (aggregate->sets.count == 0)
-        return fs_fail(analyzer->err, "UNSUPPORTED_GROUPING_EXPRESSION", "\"%s\" needs GROUPING SETS, CUBE or ROLLUP.", name_of(analyzer, call));
+        return fs_fail(analyzer->err, "UNSUPPORTED_GROUPING_EXPRESSION", "\"%s\" needs GROUPING SETS, CUBE or ROLLUP.",
+                       name_of(analyzer, call));
     *out = aggregate->keys.items[keys.count];
     if (expr_calls(call, "grouping_id")) {
         bool matches = args.count == 0 || args.count == keys.count;
         for (uint32_t i = 0; matches && i < args.count; i++) matches = expr_equal(args.items[i], keys.items[i]);
-        return matches ? FS_OK : fs_fail(analyzer->err, "GROUPING_ID_COLUMN_MISMATCH", "\"%s\" must list all the keys in their order.", name_of(analyzer, call));
+        return matches ? FS_OK
+                       : fs_fail(analyzer->err, "GROUPING_ID_COLUMN_MISMATCH",
+                                 "\"%s\" must list all the keys in their order.", name_of(analyzer, call));
     }
     int32_t key = position_of(keys, args.items[0]);
-    if (key < 0) return fs_fail(analyzer->err, "GROUPING_COLUMN_MISMATCH", "The argument of \"%s\" is not a key.", name_of(analyzer, call));
+    if (key < 0)
+        return fs_fail(analyzer->err, "GROUPING_COLUMN_MISMATCH", "The argument of \"%s\" is not a key.",
+                       name_of(analyzer, call));
     const Expr *weight = typed_integer(arena, &type_long, INT64_C(1) << (keys.count - 1 - (uint32_t)key));
     FS_TRY(expand_template(analyzer, "CAST($1 div $2 % 2 AS TINYINT)", ARGS(*out, weight), out));
     Expr *bit = expr_copy(arena, *out);

@@ -25,6 +25,13 @@ const Plan *aggregate_below(const Plan *plan) {
     return plan;
 }
 
+Scope scope_before_grouping(const Scope *scope) {
+    const Plan *aggregate = scope->sees_dropped ? aggregate_below(scope->inputs[0]) : NULL;
+    Scope inner = aggregate ? (Scope){{aggregate->inputs.items[0]}} : *scope;
+    inner.grouped_by = NULL;
+    return inner;
+}
+
 static ExprList columns_lacking(Analyzer *analyzer, const Plan *plan, ExprList exprs) {
     ExprList read = {0}, lacking = {0};
     LIST_EACH (expr, exprs) {
