@@ -22,7 +22,7 @@ function(link_modules target scope)
 endfunction()
 
 add_library(engine_dependencies INTERFACE)
-link_modules(engine_dependencies INTERFACE libzstd liblz4 libisal jansson libxxhash icu-uc libpcre2-8 libcrypto)
+link_modules(engine_dependencies INTERFACE libzstd liblz4 libisal jansson libxxhash icu-uc icu-i18n libpcre2-8 libcrypto)
 find_package(Snappy QUIET)
 if(NOT Snappy_FOUND)
   stop_for_missing(snappy)

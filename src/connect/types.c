@@ -1,5 +1,7 @@
 #include "connect/types.h"
 
+#include "data/collation.h"
+
 #include <strings.h>
 
 #include "base/nesting.h"
@@ -33,8 +35,6 @@ static const struct {
     [TYPE_STRUCT] = {PB__DATA_TYPE__KIND_STRUCT},
 };
 
-#define DEFAULT_COLLATION "UTF8_BINARY"
-
 static void encode_fields(Arena *arena, const Type *type, Pb__DataType__Struct *out) {
     out->fields = arena_array(arena, Pb__DataType__StructField *, type->field_count);
     for (const Field *field = type->fields; out->n_fields < type->field_count; field++) {
@@ -53,7 +53,7 @@ Pb__DataType *type_to_proto(Arena *arena, const Type *type) {
     Pb__DataType *out = proto_new(arena, &pb__data_type__descriptor);
     proto_choose(arena, &out->base, kinds[type->kind].message_kind);
     switch (type->kind) {
-    case TYPE_STRING: out->string->collation = proto_text(arena, DEFAULT_COLLATION); break;
+    case TYPE_STRING: out->string->collation = proto_text(arena, collation_name(arena, type->collation)); break;
     case TYPE_DECIMAL:
         out->decimal->_precision_case = PB__DATA_TYPE__DECIMAL___PRECISION_PRECISION;
         out->decimal->precision = type->precision;
@@ -88,9 +88,8 @@ Pb__DataType *type_to_proto(Arena *arena, const Type *type) {
 }
 
 static FsStatus decode_string(Decoder *decoder, const Pb__DataType__String *string, const Type **out, FsError *err) {
-    const char *collation = decode_name(decoder, string->collation);
-    if (collation[0] && strcasecmp(collation, DEFAULT_COLLATION) != 0)
-        return fs_unsupported(err, "The collation %s", collation);
+    const char *name = decode_name(decoder, string->collation);
+    if (name[0] && strcasecmp(name, "UTF8_BINARY") != 0) return fs_unsupported(err, "The collation %s in a type", name);
     *out = &type_string;
     return FS_OK;
 }

@@ -1,5 +1,7 @@
 #include "data/type.h"
 
+#include "data/collation.h"
+
 #include <strings.h>
 
 #include "base/text_buffer.h"
@@ -69,7 +71,7 @@ const Type *type_as_nullable(Arena *arena, const Type *type) {
 static bool types_match(const Type *a, const Type *b, bool exactly) {
     if (a == b) return true;
     if (a->kind != b->kind || a->precision != b->precision || a->scale != b->scale || a->start_unit != b->start_unit ||
-        a->end_unit != b->end_unit || a->field_count != b->field_count)
+        a->end_unit != b->end_unit || a->field_count != b->field_count || a->collation != b->collation)
         return false;
     for (uint32_t i = 0; i < a->field_count; i++) {
         const Field *x = &a->fields[i], *y = &b->fields[i];
@@ -112,6 +114,10 @@ static void print_type(TextBuffer *out, const Type *type, bool as_sql) {
                                         "array",     "map",           "struct"};
     static const char *const units[] = {" year", " month", " day", " hour", " minute", " second"};
     put_keyword(out, kinds[type->kind], as_sql);
+    if (type->collation) {
+        put_keyword(out, " collate ", as_sql);
+        text_puts(out, collation_name(out->arena, type->collation));
+    }
     if (type->kind == TYPE_DECIMAL) text_printf(out, "(%d,%d)", type->precision, type->scale);
     if (type->kind == TYPE_YEAR_MONTH || type->kind == TYPE_DAY_TIME) {
         put_keyword(out, units[type->start_unit], as_sql);

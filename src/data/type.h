@@ -47,6 +47,7 @@ typedef enum IntervalUnit { UNIT_YEAR, UNIT_MONTH, UNIT_DAY, UNIT_HOUR, UNIT_MIN
 enum { DECIMAL_MAX_PRECISION = 38, DECIMAL_MAX_INT64_PRECISION = 18 };
 
 typedef struct Type Type;
+typedef uint16_t Collation;
 
 typedef struct Field {
     const char *name;
@@ -64,6 +65,7 @@ struct Type {
     IntervalUnit start_unit, end_unit;
     uint32_t field_count; /* an array has `element`; a map has `key` and `value` */
     const Field *fields;
+    Collation collation; /* of a string; see collation.h */
 };
 
 typedef struct CalendarInterval {

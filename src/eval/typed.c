@@ -1,5 +1,6 @@
 #include "eval/typed.h"
 
+#include "eval/collated.h"
 #include "eval/evaluator.h"
 #include "functions/coercion.h"
 #include "plan/expr_print.h"
@@ -101,6 +102,10 @@ static Argument describe(Arena *arena, const Expr *arg) {
 
 FsStatus typed_call(const Typer *typer, const char *name, ExprList args, const Expr **out) {
     Arena *arena = typer->arena;
+    if (exprs_have_collation(args)) {
+        FS_TRY(collated_call(typer, name, &args, out));
+        if (*out) return FS_OK;
+    }
     Argument *described = arena_array(arena, Argument, args.count);
     for (uint32_t i = 0; i < args.count; i++) described[i] = describe(arena, args.items[i]);
     const BoundFunction *function;
@@ -180,6 +185,10 @@ static bool form_is_nullable(const Expr *form) {
 }
 
 FsStatus typed_form(const Typer *typer, ExprKind kind, ExprList args, const Expr **out) {
+    if (exprs_have_collation(args)) {
+        FS_TRY(collated_form(typer, kind, &args, out));
+        if (*out) return FS_OK;
+    }
     Expr *form = expr_new(typer->arena, kind);
     form->args = exprs_concatenate(typer->arena, args, (ExprList){0});
     FS_TRY(coerce_conditions(typer, form));

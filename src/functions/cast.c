@@ -35,7 +35,7 @@ bool cast_may_give_null(const Type *from, const Type *to, CastMode mode) {
     if (from->kind == TYPE_VARIANT) return true;
     if (mode == CAST_TRY) return !is_lossless(from, to);
     if (to->kind == TYPE_VARIANT) return false;
-    if (from->kind == TYPE_STRING) return to->kind != TYPE_BINARY;
+    if (from->kind == TYPE_STRING) return to->layout != LAYOUT_STRING;
     if (to->kind == TYPE_STRING) return false;
     if (to->kind == TYPE_DATE) return from->kind != TYPE_TIMESTAMP;
     if (from->kind == TYPE_DATE) return to->kind != TYPE_TIMESTAMP;

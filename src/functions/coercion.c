@@ -81,6 +81,7 @@ static const Type *common_type(Arena *arena, const Type *a, const Type *b, Widen
                                const SqlSettings *settings) {
     if (b->kind == TYPE_NULL || type_equal(a, b)) return a;
     if (a->kind == TYPE_NULL) return b;
+    if (a->collation || b->collation) return NULL;
     if (type_is_numeric(a) && type_is_numeric(b)) return common_number(arena, a, b, widening, settings->ansi);
     if (type_is_datetime(a) && type_is_datetime(b))
         return a->kind == TYPE_TIMESTAMP || b->kind == TYPE_TIMESTAMP ? &type_timestamp : &type_timestamp_ntz;

@@ -36,6 +36,7 @@ static const FunctionDef *const families[] = {
     generator_functions,
     date_functions,
     timestamp_functions,
+    collation_functions,
     environment_functions,
     random_text_functions,
     sentence_functions,

@@ -69,6 +69,7 @@ uint64_t spark_hash_value(SparkHash algorithm, const Vector *vector, uint32_t ro
     if (type->kind == TYPE_CALENDAR_INTERVAL) {
         CalendarInterval value = ((const CalendarInterval *)vector->values)[row];
         seed = hash_bytes(algorithm, &value.micros, sizeof(value.micros), seed);
+        seed = hash_bytes(algorithm, &value.days, sizeof(value.days), seed);
         return hash_bytes(algorithm, &value.months, sizeof(value.months), seed);
     }
     if (type->layout == LAYOUT_INT128) return hash_wide_decimal(algorithm, ((const Int128 *)vector->values)[row], seed);

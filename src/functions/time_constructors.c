@@ -31,10 +31,8 @@ static FsStatus make_date_rule(const Call *call, uint32_t row, FsError *err) {
 static FsStatus make_timestamp_rule(const Call *call, uint32_t row, FsError *err) {
     ZoneCursor *cursor = call_cursor(call, call->result->type);
     if (call->arg_count > 6 && call->result->type->kind == TYPE_TIMESTAMP) {
-        const TimeZone *zone = time_zone_lookup(arg_bytes(call, 6, row));
-        if (!zone)
-            return call->function->mode == CAST_ANSI ? time_zone_find(arg_bytes(call, 6, row), &zone, err)
-                                                     : put_null(call, row);
+        const TimeZone *zone;
+        FS_TRY(time_zone_find(arg_bytes(call, 6, row), &zone, err));
         if (zone != cursor->zone) *cursor = zone_cursor(zone);
     }
     int64_t days, hour = arg_int(call, 3, row), minute = arg_int(call, 4, row), micros = arg_long(call, 5, row);

@@ -7,6 +7,7 @@ typedef struct Rule {
 
 static const Rule rules[] = {
     {NULL, lower_plan},
+    {NULL, use_collation_keys},
     {"SimplifyExpressions", simplify_expressions},
     {"PushFilters", push_filters},
     {"PushLimits", push_limits},

@@ -127,7 +127,9 @@ static FsStatus parse_collation(const TypeParser *parser) {
     if (!lexer_accept(parser->lexer, "COLLATE")) return FS_OK;
     const char *name;
     FS_TRY(lexer_expect_name(parser->lexer, &name, parser->err));
-    return text_is_word(bytes_of(name), "UTF8_BINARY") ? FS_OK : fs_unsupported(parser->err, "The collation %s", name);
+    return text_is_word(bytes_of(name), "UTF8_BINARY")
+               ? FS_OK
+               : fs_unsupported(parser->err, "The collation %s in a type", name);
 }
 
 static const Type *find_simple_type(const TypeParser *parser, Bytes name) {
