@@ -106,7 +106,7 @@ FsStatus bind_binary_to_char(Arena *arena, const Argument *args, BoundFunction *
         bound->display = "hex($1)";
     } else if (text_is_word(format, "base64")) {
         bound->kernel = base64_kernel;
-        bound->display = arena_printf(arena, "%s($1)", bound->def->name);
+        bound->display = "base64($1)";
     } else if (text_is_word(format, "utf-8")) {
         bound->kernel = charset_kernel;
         bound->display = "decode($1, $2)";
@@ -116,6 +116,8 @@ FsStatus bind_binary_to_char(Arena *arena, const Argument *args, BoundFunction *
         err->exception = EXCEPTION_ANALYSIS;
         return FS_FAILED;
     }
+    if (strcmp(bound->def->name, "to_varchar") == 0)
+        bound->display = bound->kernel == charset_kernel ? NULL : "to_varchar($1)";
     return FS_OK;
 }
 

@@ -227,7 +227,7 @@ const FunctionDef regex_functions[] = {
      .summary = "Replaces each match; `$1` in the replacement is the first group."},
     {"split", "string, string, [int=-1] -> ?", FN_TAKES_CONSTANTS, .kernel = split_kernel, .bind = bind_split,
      .variant = SPLITS, .summary = "The parts between the matches."},
-    {"str_to_map", "string, [string=,], [string=:] -> map<string,string>", FN_TAKES_CONSTANTS,
+    {"str_to_map", "exact string, [exact string=,], [exact string=:] -> map<string,string>", FN_TAKES_CONSTANTS,
      .kernel = str_to_map_kernel, .variant = SPLITS,
      .summary = "Splits a string into entries, and each into a key and a value."},
     {0},

@@ -109,7 +109,7 @@ const FunctionDef time_constructor_functions[] = {
      .summary = "The timestamp with these fields, from the year to the second, in a zone."},
     {"make_timestamp", "exact date, [void], [string] -> ?", .rule = midnight_rule, .bind = bind_session_timestamp},
     {"try_make_timestamp", FIELDS ", [string] -> ?", TRY_FIELDS, .bind = bind_session_timestamp,
-     .summary = "As `make_timestamp`, or null."},
+     .display = "try_make_timestamp($1, $2, $3, $4, $5, $6)", .summary = "As `make_timestamp`, or null."},
     {"try_make_timestamp", "exact date, [void], [string] -> ?", FN_TRY, .rule = midnight_rule,
      .bind = bind_session_timestamp},
     {"make_timestamp_ltz", FIELDS ", [string] -> timestamp", FROM_FIELDS,

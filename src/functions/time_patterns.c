@@ -82,7 +82,7 @@ static FsStatus bind_conversion(Arena *arena, const Argument *args, BoundFunctio
 }
 
 #define TIME "string|date|any_timestamp"
-#define UNIX_TIMESTAMP "exact " TIME ", [string=" DEFAULT_PATTERN "] -> bigint", .bind = bind_parsing
+#define UNIX_TIMESTAMP "exact " TIME ", [exact string=" DEFAULT_PATTERN "] -> bigint", .bind = bind_parsing
 
 /* clang-format off */
 const FunctionDef time_pattern_functions[] = {

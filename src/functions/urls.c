@@ -58,11 +58,13 @@ static FsStatus decode_rule(const Call *call, uint32_t row, FsError *err) {
     return fail_unless_try(call, row, err, "CANNOT_DECODE_URL", "%s has a malformed escape.", arg_as_sql(call, 0, row));
 }
 
+#define PARSE "exact string, exact string, [exact string] -> string"
+
 /* clang-format off */
 const FunctionDef url_functions[] = {
-    {"parse_url", "string, string, [string] -> string", FN_TAKES_CONSTANTS | FN_ALWAYS_NULLABLE, .rule = parse_url_rule,
+    {"parse_url", PARSE, FN_TAKES_CONSTANTS | FN_ALWAYS_NULLABLE, .rule = parse_url_rule,
      .summary = "A part of a URL, such as 'HOST', or the value of a key in its 'QUERY'."},
-    {"try_parse_url", "string, string, [string] -> string", FN_TAKES_CONSTANTS | FN_TRY, .rule = parse_url_rule,
+    {"try_parse_url", PARSE, FN_TAKES_CONSTANTS | FN_TRY, .rule = parse_url_rule,
      .summary = "As `parse_url`, or null."},
     {"url_encode", "string -> string", FN_NEVER_FAILS | FN_ALWAYS_NULLABLE, .kernel = encode_kernel,
      .summary = "Escapes a string as an HTML form does."},
