@@ -5,12 +5,14 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "catalog/config.h"
 #include "eval/typed.h"
 #include "udf/python_pool.h"
 
 typedef struct AnalysisContext {
     Typer typer; /* the result lives in its arena, which also holds the frames that it builds on */
     Catalog *catalog;
+    Config *config;
     PythonPool *python;
     const char *view_being_defined; /* which the plan must not read, or NULL */
     /* Runs an analysed plan, for the few nodes whose columns depend on rows. The result lives in the typer's arena. */

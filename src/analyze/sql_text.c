@@ -1,5 +1,8 @@
 /* SQL text inside plans and expressions. */
+#include <strings.h>
+
 #include "analyze/analyzer.h"
+#include "catalog/config_keys.h"
 #include "eval/evaluator.h"
 
 static bool needs_rows(const Expr *expr, const void *unused) {
@@ -29,7 +32,8 @@ static FsStatus evaluate_text(void *context, const Expr *expr, Bytes *out) {
 }
 
 SqlContext sql_context(Analyzer *analyzer) {
-    return (SqlContext){analyzer->arena, analyzer->settings, .evaluate_text = evaluate_text, .evaluate_context = analyzer, .err = analyzer->err};
+    return (SqlContext){analyzer->arena, analyzer->settings, .evaluate_text = evaluate_text,
+                        .evaluate_context = analyzer, .err = analyzer->err};
 }
 
 FsStatus parse_if_text(Analyzer *analyzer, const Expr **expr) {
@@ -40,14 +44,46 @@ FsStatus parse_if_text(Analyzer *analyzer, const Expr **expr) {
 
 FsStatus expand_template(Analyzer *analyzer, const char *text, ExprList values, const Expr **out) {
     SqlContext context = sql_context(analyzer);
-    LIST_EACH (value, values) list_push(analyzer->arena, &context.template_values, syntax_resolved(analyzer->arena, *value));
+    LIST_EACH (value, values)
+        list_push(analyzer->arena, &context.template_values, syntax_resolved(analyzer->arena, *value));
     FS_TRY(sql_parse_expression(&context, bytes_of(text), out));
     return resolve(analyzer, &(Scope){0}, *out, out);
+}
+
+/* ${name} is the setting of that name, or nothing. The server's environment is not for its clients to read. */
+static FsStatus substitute_variables(Analyzer *analyzer, Bytes text, Bytes *out) {
+    Arena *arena = analyzer->arena;
+    Config *config = analyzer->context->config;
+    *out = text;
+    if (!memmem(text.data, text.size, "${", 2) || strcasecmp(config_get(config, arena, CONFIG_SUBSTITUTE), "true") != 0)
+        return FS_OK;
+    TextBuffer result = text_make(arena);
+    const char *next = text.data, *end = next + text.size;
+    for (const char *start; (start = memmem(next, (size_t)(end - next), "${", 2));) {
+        const char *close = start + 2;
+        while (close < end && *close != '}' && (uint8_t)*close > ' ') close++;
+        bool is_reference = close < end && *close == '}' && close > start + 2;
+        text_append(&result, (Bytes){next, (size_t)((is_reference ? start : close) - next)});
+        next = close + is_reference;
+        if (!is_reference) continue;
+        const char *name = arena_string(arena, (Bytes){start + 2, (size_t)(close - start - 2)}),
+                   *colon = strchr(name, ':');
+        if (strncmp(name, "env:", 4) == 0 || strncmp(name, "system:", 7) == 0)
+            return fs_unsupported(analyzer->err, "The variable ${%s} in SQL text", name);
+        const char *value = config_get(config, arena, colon ? colon + 1 : name);
+        text_puts(&result, value ? value : "");
+        FS_TRY(arena_check(arena, analyzer->err));
+    }
+    text_append(&result, (Bytes){next, (size_t)(end - next)});
+    *out = text_bytes(&result);
+    return FS_OK;
 }
 
 FsStatus analyze_sql(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     SqlContext context = sql_context(analyzer);
     context.parameters = node->sql.parameters;
-    FS_TRY(sql_parse_statement(&context, node->sql.text, out));
+    Bytes text;
+    FS_TRY(substitute_variables(analyzer, node->sql.text, &text));
+    FS_TRY(sql_parse_statement(&context, text, out));
     return analyze_plan(analyzer, *out, out);
 }

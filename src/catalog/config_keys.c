@@ -12,6 +12,7 @@ static const ConfigKey keys[] = {
     {CONFIG_BINARY_AS_BYTES, CONFIG_BOOLEAN, "true"},
     {CONFIG_DOUBLE_QUOTED_NAMES, CONFIG_BOOLEAN, "false"},
     {CONFIG_RECURSION_LIMIT, CONFIG_INT, "100"},
+    {CONFIG_SUBSTITUTE, CONFIG_BOOLEAN, "true"},
     {CONFIG_CLASSIC, CONFIG_BOOLEAN, "false"},
 
     /* The client reads these. */

@@ -23,6 +23,7 @@ typedef struct ConfigKey {
 #define CONFIG_BINARY_AS_BYTES "spark.sql.execution.pyspark.binaryAsBytes"
 #define CONFIG_DOUBLE_QUOTED_NAMES "spark.sql.ansi.doubleQuotedIdentifiers"
 #define CONFIG_RECURSION_LIMIT "spark.sql.cteRecursionLevelLimit"
+#define CONFIG_SUBSTITUTE "spark.sql.variable.substitute"
 #define CONFIG_CLASSIC "spark.firesteel.classic"
 
 /* NULL for a key that we only store. */

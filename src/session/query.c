@@ -66,6 +66,7 @@ FsStatus query_resolve(Query *query, const Plan *unresolved, const char *view_be
     Session *session = query->session;
     AnalysisContext context = {{query_arena(query), &query->context, query->settings, err},
                                &session->catalog,
+                               session->config,
                                session->engine->python,
                                view_being_defined,
                                collect_rows,
