@@ -146,7 +146,7 @@ FsStatus vector_assemble(Arena *arena, const Type *type, uint32_t length, const 
     for (uint32_t i = 0; i < piece_count; i++)
         if (!vector_may_have_nulls(pieces[i].values)) valid_count += pieces[i].values->length;
     Vector *result = valid_count == length ? vector_new(arena, type, length) : vector_new_nulls(arena, type, length);
-    for (const VectorPiece *piece = pieces; piece < pieces + piece_count; piece++) {
+    for (const VectorPiece *piece = pieces; piece_count > 0; piece++, piece_count--) {
         const Vector *flat = vector_flatten(arena, piece->values);
         values_scatter(result->values, flat->values, layout_width(type->layout), piece->rows, flat->length);
         for (uint32_t i = 0; result->validity && i < flat->length; i++) {

@@ -16,6 +16,7 @@ SELECT from_json(j, 'a INT', map('mode', 'FAILFAST')) FROM VALUES ('{"a":1}'), (
 SELECT from_json(j, 'a INT', map('mode', 'FAILFAST')) FROM VALUES ('{"a":1.5}') t(j)
 SELECT from_json(j, 'a INT', map('mode', 'DROPMALFORMED')) FROM VALUES ('{}') t(j)
 SELECT from_json(j, j) FROM VALUES ('a INT') t(j)
+SELECT from_json(j, 'a INTEGR') FROM VALUES ('1') t(j)
 SELECT from_json(j, 'INT') FROM VALUES ('1') t(j)
 SELECT from_json(j, 'a MAP<INT, INT>') FROM VALUES ('{}') t(j)
 SELECT from_json(j, 'a INT', map('mode', 1)) FROM VALUES ('{}') t(j)

@@ -26,14 +26,22 @@ FsStatus bind_options(Arena *arena, const Argument *args, uint32_t index, const 
     return FS_OK;
 }
 
+/* Spark reports why the text is not a type, so whatever is wrong with a list of columns is a syntax error. */
+static FsStatus fail_schema(Arena *arena, Bytes text, FsError *err) {
+    SqlLexer lexer;
+    if (error_is(err, "UNSUPPORTED_DATATYPE") && lexer_start(arena, text, &lexer, err) == FS_OK &&
+        lexer_peek(&lexer, 1)->kind == TOKEN_WORD)
+        error_wrap(err, "PARSE_SYNTAX_ERROR", "Syntax error in the schema:");
+    if (err->exception == EXCEPTION_PARSE) err->exception = EXCEPTION_ANALYSIS;
+    return FS_FAILED;
+}
+
 FsStatus bind_schema(Arena *arena, const Argument *arg, const BoundFunction *bound, const Type **out, FsError *err) {
     if (arg->type->kind != TYPE_STRING || !arg->constant || vector_is_null(arg->constant, 0))
         return fs_fail(err, "INVALID_SCHEMA.NON_STRING_LITERAL", "The schema of `%s` must be a constant string.",
                        bound->def->name);
-    if (type_parse(arena, vector_bytes_at(arg->constant, 0), &bound->settings, out, err) != FS_OK) {
-        if (err->exception == EXCEPTION_PARSE) err->exception = EXCEPTION_ANALYSIS;
-        return FS_FAILED;
-    }
+    Bytes text = vector_bytes_at(arg->constant, 0);
+    if (type_parse(arena, text, &bound->settings, out, err) != FS_OK) return fail_schema(arena, text, err);
     *out = type_as_nullable(arena, *out);
     return FS_OK;
 }
