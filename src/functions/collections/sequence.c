@@ -61,12 +61,27 @@ static FsStatus add_by_calendar(const Call *call, uint32_t row, Steps step, Vect
     return FS_OK;
 }
 
+static int direction_of(const Call *call, uint32_t row) {
+    return arg_integer(call, 0, row) <= arg_integer(call, 1, row) ? 1 : -1;
+}
+
+static int64_t integer_step(const Call *call, uint32_t row) {
+    return call->arg_count > 2 ? arg_integer(call, 2, row) : direction_of(call, row);
+}
+
+/* So that a batch that is too large fails before any of it is written. */
+static FsStatus reserve_integers(const Call *call, VectorBuilder *out, FsError *err) {
+    size_t total = 0;
+    for (uint32_t row = 0, count = 0; row < call->row_count; row++, total += count)
+        FS_TRY(count_steps(call, arg_integer(call, 0, row), arg_integer(call, 1, row), integer_step(call, row), &count,
+                           err));
+    return builder_reserve(out, total, err);
+}
+
 static FsStatus add_row(const Call *call, uint32_t row, VectorBuilder *out, FsError *err) {
     const Type *type = arg_type(call, 0);
-    int direction = arg_integer(call, 0, row) <= arg_integer(call, 1, row) ? 1 : -1;
-    if (type_is_integral(type))
-        return add_evenly(call, row, call->arg_count > 2 ? arg_integer(call, 2, row) : direction, out, err);
-    Steps step = call->arg_count > 2 ? steps_at(call, 2, row, false) : (Steps){.days = direction};
+    if (type_is_integral(type)) return add_evenly(call, row, integer_step(call, row), out, err);
+    Steps step = call->arg_count > 2 ? steps_at(call, 2, row, false) : (Steps){.days = direction_of(call, row)};
     bool is_date = type->kind == TYPE_DATE, is_only_time = step.months == 0 && step.days == 0;
     if (is_date && is_only_time)
         return fs_fail(err, "_LEGACY_ERROR_TEMP_3242", "The step of a sequence of dates must be at least a day.");
@@ -77,6 +92,7 @@ static FsStatus add_row(const Call *call, uint32_t row, VectorBuilder *out, FsEr
 
 static FsStatus sequence_kernel(const Call *call, FsError *err) {
     VectorBuilder *elements = builder_new(call->arena, element_of(call->result->type)->type);
+    if (type_is_integral(arg_type(call, 0))) FS_TRY(reserve_integers(call, elements, err));
     for (uint32_t row = 0; row < call->row_count; row++) {
         uint32_t start = elements->vector.length;
         FS_TRY(add_row(call, row, elements, err));
