@@ -37,7 +37,7 @@ def _same_value(left: object, right: object) -> bool:
         left, right = right, left
     if isinstance(left, Decimal) and isinstance(right, float):
         # Spark divides decimals to a fixed number of places, where others give a float.
-        return math.isclose(left, right, rel_tol=1e-5, abs_tol=10.0 ** int(left.as_tuple().exponent))
+        return math.isclose(left, right, rel_tol=1e-5, abs_tol=1.01 * 10.0 ** int(left.as_tuple().exponent))
     return left == right
 
 

@@ -12,6 +12,7 @@ typedef struct Analyzer {
     const SqlSettings *settings;
     FsError *err;
     uint32_t depth;
+    uint32_t subquery_depth;           /* of the deepest subquery in the node at hand */
     ExprList variables;                /* of the lambdas around the expression at hand, outermost first */
     struct CommonTable *common_tables; /* innermost first */
     struct Correlation *correlation;   /* of the subquery that is being analysed */

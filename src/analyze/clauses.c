@@ -9,12 +9,15 @@ static Plan *narrowed(Analyzer *analyzer, Plan *plan, const Plan *original) {
 FsStatus filter_by(Analyzer *analyzer, Plan *input, const Expr *condition, Plan **out) {
     condition = expr_unaliased(condition);
     if (condition->type->kind != TYPE_BOOLEAN && condition->type->kind != TYPE_NULL)
-        return fs_fail(analyzer->err, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "The filter \"%s\" is \"%s\", not a boolean.",
-                       name_of(analyzer, condition), type_sql_name(analyzer->arena, condition->type));
+        return fs_fail(analyzer->err, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
+                       "The filter \"%s\" is \"%s\", not a boolean.", name_of(analyzer, condition),
+                       type_sql_name(analyzer->arena, condition->type));
     if (expr_contains(condition, EXPR_AGGREGATE))
-        return fs_fail(analyzer->err, "INVALID_WHERE_CONDITION", "The filter \"%s\" holds an aggregate. Use HAVING.", name_of(analyzer, condition));
+        return fs_fail(analyzer->err, "INVALID_WHERE_CONDITION", "The filter \"%s\" holds an aggregate. Use HAVING.",
+                       name_of(analyzer, condition));
     if (expr_contains(condition, EXPR_WINDOW))
-        return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1034", "A filter cannot hold a window function. Compute it in a select list first.");
+        return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1034",
+                       "A filter cannot hold a window function. Compute it in a select list first.");
     *out = node_above(analyzer, PLAN_FILTER, input);
     return typed_coerce(analyzer->typer, condition, &type_boolean, &(*out)->condition);
 }
@@ -45,7 +48,8 @@ static FsStatus spell_out_keys(Analyzer *analyzer, const Plan *node, ExprList co
         if (node->sort.by_position && value->kind == EXPR_LITERAL && value->type->kind == TYPE_INT) {
             int64_t position = (int64_t)vector_integer_at(value->value, 0);
             if (position < 1 || position > columns.count)
-                return fs_fail(analyzer->err, "ORDER_BY_POS_OUT_OF_RANGE", "ORDER BY %lld, but there are %u select items.", (long long)position, columns.count);
+                return fs_fail(analyzer->err, "ORDER_BY_POS_OUT_OF_RANGE",
+                               "ORDER BY %lld, but there are %u select items.", (long long)position, columns.count);
             key = key_on(analyzer, key, columns.items[position - 1]);
         }
         list_push(analyzer->arena, out, key);
@@ -53,28 +57,20 @@ static FsStatus spell_out_keys(Analyzer *analyzer, const Plan *node, ExprList co
     return FS_OK;
 }
 
-/* ORDER BY may repeat a select item that holds a window. */
-static const Expr *find_selected_window(void *context, const Expr *expr) {
-    if (expr->kind != EXPR_WINDOW) return NULL;
-    for (const Plan *plan = context; plan; plan = plan_seen_through(plan))
-        for (uint32_t i = 0; plan->kind == PLAN_WINDOW && i < plan->exprs.count; i++)
-            if (expr_equal(plan->exprs.items[i], expr)) return plan->output.items[columns_find(plan->output, plan->exprs.items[i]->id)];
-    return NULL;
-}
-
 FsStatus analyze_sort(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     Plan *input = inputs[0];
     ExprList written = {0}, keys = {0};
     FS_TRY(spell_out_keys(analyzer, node, input->output, &written));
     FS_TRY(resolve_all(analyzer, &(Scope){{input}, .sees_dropped = true}, written, &keys));
-    keys = exprs_rewrite(analyzer->arena, keys, find_selected_window, input);
     FS_TRY(reach(analyzer, &input, &keys));
     LIST_EACH (key, keys) {
         if (needs_groups(*key) || expr_contains(*key, EXPR_WINDOW))
-            return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot sort these rows by \"%s\".", name_of(analyzer, *key));
+            return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot sort these rows by \"%s\".",
+                           name_of(analyzer, *key));
         if (!type_is_orderable((*key)->type))
-            return fs_fail(analyzer->err, "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "Cannot sort by \"%s\", of type \"%s\".",
-                           name_of(analyzer, *key), type_sql_name(analyzer->arena, (*key)->type));
+            return fs_fail(analyzer->err, "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+                           "Cannot sort by \"%s\", of type \"%s\".", name_of(analyzer, *key),
+                           type_sql_name(analyzer->arena, (*key)->type));
     }
     Plan *sort = node_above(analyzer, PLAN_SORT, input);
     sort->exprs = keys;
@@ -90,7 +86,9 @@ static FsStatus evaluate_count(Analyzer *analyzer, const Plan *input, const Expr
                             : expr->type->kind != TYPE_INT ? "INVALID_LIMIT_LIKE_EXPRESSION.DATA_TYPE"
                             : vector_is_null(value, 0)     ? "INVALID_LIMIT_LIKE_EXPRESSION.IS_NULL"
                                                            : NULL;
-    if (condition) return fs_fail(analyzer->err, condition, "A limit or offset must be a constant INT, not \"%s\".", name_of(analyzer, expr));
+    if (condition)
+        return fs_fail(analyzer->err, condition, "A limit or offset must be a constant INT, not \"%s\".",
+                       name_of(analyzer, expr));
     *out = (int64_t)vector_integer_at(value, 0);
     return FS_OK;
 }
@@ -100,7 +98,9 @@ FsStatus analyze_limit(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
     limit->limit = node->exprs.count ? NO_LIMIT : node->limit;
     limit->offset = node->offset;
     for (uint32_t i = 0; i < node->exprs.count; i++)
-        if (node->exprs.items[i]) FS_TRY(evaluate_count(analyzer, inputs[0], node->exprs.items[i], i ? &limit->offset : &limit->limit));
+        if (node->exprs.items[i])
+            FS_TRY(evaluate_count(analyzer, inputs[0], node->exprs.items[i], i ? &limit->offset : &limit->limit));
     if (limit->limit >= 0 && limit->offset >= 0) return FS_OK;
-    return fs_fail(analyzer->err, "INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "The %s must not be negative.", limit->limit < 0 ? "limit" : "offset");
+    return fs_fail(analyzer->err, "INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "The %s must not be negative.",
+                   limit->limit < 0 ? "limit" : "offset");
 }

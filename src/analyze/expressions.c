@@ -29,8 +29,11 @@ static FsStatus resolve_node(Analyzer *analyzer, const Scope *scope, const Expr 
     case EXPR_OVER: return resolve_window(analyzer, scope, expr, out);
     case EXPR_SUBQUERY: return resolve_subquery(analyzer, scope, expr, out);
     case EXPR_RESOLVED: *out = expr->args.items[0]; return FS_OK;
-    case EXPR_NAMED_ARGUMENT: return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "The argument `%s` cannot be named here.", expr->name);
-    case EXPR_MULTI_ALIAS: return fs_fail(analyzer->err, "MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator takes a list of aliases.");
+    case EXPR_NAMED_ARGUMENT:
+        return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "The argument `%s` cannot be named here.",
+                       expr->name);
+    case EXPR_MULTI_ALIAS:
+        return fs_fail(analyzer->err, "MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator takes a list of aliases.");
     case EXPR_STAR:
         return fs_fail(analyzer->err, "INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*' in an expression.");
     case EXPR_LITERAL: *out = expr_literal(arena, expr->value); return FS_OK;
@@ -89,7 +92,8 @@ static const char *default_name(Analyzer *analyzer, const Expr *written, const E
 static FsStatus resolve_item(Analyzer *analyzer, Scope *scope, const Expr *item, ExprList *out) {
     FS_TRY(parse_if_text(analyzer, &item));
     if (item->kind == EXPR_STAR) return expand_star(analyzer, scope, item, out);
-    NameList names = item->kind == EXPR_MULTI_ALIAS ? item->parts : (NameList){(const char **)&item->name, item->kind == EXPR_ALIAS};
+    NameList names =
+        item->kind == EXPR_MULTI_ALIAS ? item->parts : (NameList){(const char **)&item->name, item->kind == EXPR_ALIAS};
     const Expr *written = item, *value;
     while (written->kind == EXPR_ALIAS || written->kind == EXPR_MULTI_ALIAS) {
         written = written->args.items[0];
@@ -99,7 +103,7 @@ static FsStatus resolve_item(Analyzer *analyzer, Scope *scope, const Expr *item,
     FS_TRY(resolve(analyzer, scope, written, &value));
     if (is_generator(value)) return name_generated(analyzer, value, names, out);
     if (item->kind == EXPR_MULTI_ALIAS) return resolve(analyzer, scope, item, &value);
-    if (item->kind == EXPR_ALIAS || value->kind != EXPR_COLUMN || columns_find(scope->aliases, value->id) >= 0) {
+    if (item->kind == EXPR_ALIAS || value->kind != EXPR_COLUMN) {
         Expr *alias = expr_alias(analyzer->arena, value, default_name(analyzer, item, value));
         if (item->kind == EXPR_ALIAS && item->metadata) alias->metadata = item->metadata;
         if (item->kind == EXPR_ALIAS) list_push(analyzer->arena, &scope->aliases, alias);

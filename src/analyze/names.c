@@ -136,7 +136,11 @@ static FsStatus find_alias(Analyzer *analyzer, const Scope *scope, NameList part
     if (matches.count > 1)
         return fs_fail(analyzer->err, scope->select_item ? "AMBIGUOUS_LATERAL_COLUMN_ALIAS" : "AMBIGUOUS_REFERENCE",
                        "%u select items are named `%s`.", matches.count, parts.items[0]);
-    return matches.count ? find_column(analyzer, matches, parts, out) : FS_OK;
+    if (matches.count == 0) return FS_OK;
+    FS_TRY(find_column(analyzer, matches, parts, out));
+    if (scope->select_item && parts.count == 1)
+        *out = shown_as(analyzer, *out, arena_printf(analyzer->arena, "lateralAliasReference(%s)", parts.items[0]));
+    return FS_OK;
 }
 
 static bool is_grouped(Analyzer *analyzer, const Expr *value, ExprList keys) {
@@ -147,8 +151,13 @@ static bool is_grouped(Analyzer *analyzer, const Expr *value, ExprList keys) {
 
 /* These may be called without brackets. */
 static FsStatus find_bare_function(Analyzer *analyzer, const char *name, const Expr **out) {
-    static const char *const names[][2] = {{"current_date"}, {"current_timestamp"}, {"current_user"}, {"current_time"},
-                                           {"user", "current_user"}, {"session_user", "current_user"}, {"grouping__id", "grouping_id"}};
+    static const char *const names[][2] = {{"current_date"},
+                                           {"current_timestamp"},
+                                           {"current_user"},
+                                           {"current_time"},
+                                           {"user", "current_user"},
+                                           {"session_user", "current_user"},
+                                           {"grouping__id", "grouping_id"}};
     for (size_t i = 0; i < FS_COUNT_OF(names); i++) {
         if (strcasecmp(names[i][0], name) != 0) continue;
         FS_TRY(typed_call(analyzer->typer, names[i][names[i][1] != NULL], (ExprList){0}, out));
@@ -169,7 +178,8 @@ FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, 
         FS_TRY(resolve_frame_name(analyzer, scope, name, out));
     } else {
         FS_TRY(find_in_scope(analyzer, scope, parts, out));
-        if (!*out || (scope->grouped_by && !is_grouped(analyzer, *out, *scope->grouped_by))) FS_TRY(find_alias(analyzer, scope, parts, out));
+        if (!*out || (scope->grouped_by && !is_grouped(analyzer, *out, *scope->grouped_by)))
+            FS_TRY(find_alias(analyzer, scope, parts, out));
         if (!*out && parts.count == 1) FS_TRY(find_bare_function(analyzer, parts.items[0], out));
         if (!*out) FS_TRY(find_outer(analyzer, name, out));
     }

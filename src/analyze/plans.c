@@ -160,7 +160,11 @@ FsStatus analyze_plan(Analyzer *analyzer, const Plan *node, Plan **out) {
     FS_TRY(nesting_check(++analyzer->depth, analyzer->err));
     FS_TRY(arena_check(analyzer->arena, analyzer->err));
     FS_TRY(query_check_cancelled(analyzer->typer->query, analyzer->err));
+    uint32_t enclosing_depth = analyzer->subquery_depth;
+    analyzer->subquery_depth = 0;
     FS_TRY(analyze_node(analyzer, node, out));
+    if (analyzer->subquery_depth > 0) (*out)->depth = FS_MAX((*out)->depth, analyzer->subquery_depth + 1);
+    analyzer->subquery_depth = enclosing_depth;
     *out = tagged(analyzer, *out, node->frame_tag);
     analyzer->depth--;
     return nesting_check((*out)->depth, analyzer->err);

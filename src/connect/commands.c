@@ -7,7 +7,7 @@
 static FsStatus encode_rows(Request *request, const Plan *plan, Pb__Relation *relation, FsError *err) {
     Arena *arena = request->arena;
     const Type *schema = plan_schema(arena, plan);
-    ArrowWriter *writer = arrow_writer_new(arena, schema, time_zone_name(query_settings(request->query)->zone));
+    ArrowWriter *writer = arrow_writer_new(arena, schema, time_zone_name(query_settings(request->query)->zone), true);
     LIST_EACH (batch, plan->values.batches)
         for (uint32_t row = 0; row < (*batch)->row_count;) FS_TRY(arrow_writer_append(writer, *batch, &row, err));
     Bytes stream;

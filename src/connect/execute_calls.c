@@ -46,7 +46,9 @@ static FsStatus run_relation(Request *request, Operation *operation, const Pb__R
     const Type *schema = plan_schema(request->arena, plan);
     Arena arena = arena_make(query_budget(request->query));
     const char *zone_name = time_zone_name(query_settings(request->query)->zone);
-    ResultSender sender = {operation, arrow_writer_new(&arena, schema, zone_name), *blank};
+    /* Spark Connect sends a string's bytes as they are, where classic Spark decodes them leniently. */
+    ResultSender sender = {
+        operation, arrow_writer_new(&arena, schema, zone_name, query_settings(request->query)->classic), *blank};
     sender.response.schema = type_to_proto(request->arena, schema);
 
     FsStatus status = query_execute(request->query, plan, consume, &sender, err);

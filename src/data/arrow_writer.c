@@ -21,6 +21,7 @@ typedef struct Column {
 } Column;
 
 struct ArrowWriter {
+    bool repairs_text;
     Arena *arena, *scratch;
     Column root; /* a struct of the columns */
     Bytes schema_message;
@@ -49,8 +50,9 @@ static Bytes end_message(TextBuffer *out) {
     return text_bytes(out);
 }
 
-ArrowWriter *arrow_writer_new(Arena *arena, const Type *schema, const char *zone_name) {
+ArrowWriter *arrow_writer_new(Arena *arena, const Type *schema, const char *zone_name, bool repairs_text) {
     ArrowWriter *writer = arena_new(arena, ArrowWriter);
+    writer->repairs_text = repairs_text;
     writer->arena = arena;
     writer->scratch = arena_child(arena);
     column_init(arena, &writer->root, schema);
@@ -175,7 +177,8 @@ static FsStatus append_strings(ArrowWriter *writer, Column *column, const Vector
         splits_character |= size > 0 && (views[i].prefix[0] & 0xC0) == 0x80;
     }
     Bytes added = {characters + offsets[0], offsets[rows.length] - offsets[0]};
-    if (column->type->kind == TYPE_BINARY || (!splits_character && utf8_is_valid(added))) return FS_OK;
+    if (column->type->kind == TYPE_BINARY || !writer->repairs_text || (!splits_character && utf8_is_valid(added)))
+        return FS_OK;
     return repair_strings(writer, column, offsets, rows.length, err);
 }
 

@@ -56,14 +56,6 @@ const Type *type_struct(Arena *arena, const Field *fields, uint32_t field_count)
     return keep(arena, (Type){TYPE_STRUCT, LAYOUT_STRUCT, .field_count = field_count, .fields = fields});
 }
 
-const Type *type_copy(Arena *arena, const Type *type) {
-    Type *copy = arena_copy(arena, type, sizeof(Type));
-    Field *fields = arena_copy(arena, type->fields, type->field_count * sizeof(Field));
-    for (uint32_t i = 0; i < type->field_count; i++) fields[i].type = type_copy(arena, fields[i].type);
-    copy->fields = fields;
-    return copy;
-}
-
 const Type *type_as_nullable(Arena *arena, const Type *type) {
     if (!type_is_nested(type) || type->kind == TYPE_VARIANT) return type;
     Field *fields = arena_copy(arena, type->fields, type->field_count * sizeof(Field));

@@ -84,9 +84,6 @@ const Type *type_map(Arena *arena, const Type *key, const Type *value, bool valu
 /* Borrows `fields`. A schema is a struct type. */
 const Type *type_struct(Arena *arena, const Field *fields, uint32_t field_count);
 
-/* A copy that lives as long as `arena`. Names and metadata are shared. */
-const Type *type_copy(Arena *arena, const Type *type);
-
 /* The same type with every nested field nullable, as Spark reads files. */
 const Type *type_as_nullable(Arena *arena, const Type *type);
 

@@ -79,9 +79,6 @@ static FsStatus fill_partial(Partial *partial, const GroupTable *table, FsError 
     Arena *arena = &partial->arena;
     Batch *saved;
     FS_TRY(group_table_read(table, table->arena, false, &saved, err));
-    /* A saved state's type may have been made in the table's arena, which is about to be reset. */
-    for (uint32_t i = table->shape->key_count; i < saved->column_count; i++)
-        saved->columns[i] = vector_retype(table->arena, saved->columns[i], type_copy(arena, saved->columns[i]->type));
     if (table->shape->key_count == 0) return batch_copy(arena, saved, &partial->rows, err);
 
     uint32_t count = table->count;

@@ -17,12 +17,6 @@ typedef struct Decorrelation {
     ExprList parameters, values;
 } Decorrelation;
 
-static ColumnMap pair_up(Arena *arena, ExprList from, ExprList to) {
-    ColumnMap map = column_map_make(arena);
-    for (uint32_t i = 0; i < from.count; i++) column_map_put(&map, from.items[i]->id, to.items[i]);
-    return map;
-}
-
 /* Adds the values that are not columns yet, and returns a column for each. */
 static ExprList add_columns(Arena *arena, Plan **plan, ExprList values) {
     ExprList named = {(*plan)->output.items, (*plan)->output.count}, columns = {0};
@@ -46,7 +40,7 @@ static FsStatus domain_of(Decorrelation *job, Plan **out) {
         return fs_unsupported(job->typer->err, "This nesting of correlated subqueries");
     if (!job->outer_rows) job->outer_rows = share(job->lowering, job->outer);
     Plan *rows = reread_of(job->arena, job->outer_rows);
-    ColumnMap columns = pair_up(job->arena, job->outer_rows->output, rows->output);
+    ColumnMap columns = column_map_pairs(job->arena, job->outer_rows->output, rows->output);
     *out = plan_new(job->arena, PLAN_AGGREGATE, rows);
     LIST_EACH (value, job->values)
         list_push(job->arena, &(*out)->keys, expr_alias(job->arena, expr_substitute(&columns, *value), "parameter"));
@@ -60,7 +54,7 @@ static FsStatus equate(const Decorrelation *job, ExprList a, ExprList b, ExprLis
 }
 
 static void substitute_in(const Decorrelation *job, Plan *plan, ExprList columns) {
-    ColumnMap map = pair_up(job->arena, job->parameters, columns);
+    ColumnMap map = column_map_pairs(job->arena, job->parameters, columns);
     plan->exprs = exprs_substitute(&map, plan->exprs);
     plan->condition = expr_substitute(&map, plan->condition);
     if (plan->kind == PLAN_AGGREGATE) plan->keys = exprs_substitute(&map, plan->keys);
@@ -261,7 +255,7 @@ FsStatus decorrelate(Lowering *lowering, Plan **outer, Plan *subquery, ExprList 
     *out = (Joinable){subquery, .results = subquery->output};
     if (parameters.count == 0) return FS_OK;
     move_top_into_join(arena, out);
-    ColumnMap outer_values = pair_up(arena, parameters, values);
+    ColumnMap outer_values = column_map_pairs(arena, parameters, values);
     out->results = exprs_substitute(&outer_values, out->results);
     out->conditions = exprs_substitute(&outer_values, out->conditions);
     if (!plan_is_correlated(out->plan)) return FS_OK;

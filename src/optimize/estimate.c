@@ -111,7 +111,7 @@ static Facts facts_or_guess(const Estimator *estimator, const Expr *key, const P
 }
 
 /* Assumes that the side with fewer distinct keys has none that the other lacks, and that a row has no more matches than
- * the other table has rows for a key. Several keys from one table have no more combinations than it has rows. */
+ * the other table has rows for a key. The combinations of several keys lie between the two tables' sizes. */
 double estimate_join(const Estimator *estimator, const Plan *left, const Plan *right, ExprList conjuncts) {
     const Plan *sides[] = {left, right};
     double combinations = 1, share = 1, most = MOST_ROWS, table_rows[2] = {0, 0};
@@ -131,7 +131,7 @@ double estimate_join(const Estimator *estimator, const Plan *left, const Plan *r
         }
     }
     if (table_rows[0] && fmax(table_rows[0], table_rows[1]) < MOST_ROWS)
-        combinations = fmin(combinations, fmin(table_rows[0], table_rows[1]));
+        combinations = fmin(combinations, sqrt(table_rows[0] * table_rows[1]));
     return fmax(fmin(left->estimated_rows * right->estimated_rows / fmax(combinations, 1), most) * share, 1);
 }
 

@@ -39,9 +39,20 @@ void infer_filters(Arena *arena, ExprList across, const Plan *other, ExprList on
         if (implied) add_once(arena, on_side, implied);
         if (!match_join_key(*conjunct, other, side, keys) || keys[0]->kind != EXPR_COLUMN || expr_can_fail(keys[1]))
             continue;
-        ColumnMap equal = column_map_make(arena);
-        column_map_put(&equal, keys[0]->id, keys[1]);
+        ColumnMap equal = column_map_pairs(arena, ARGS(keys[0]), ARGS(keys[1]));
         LIST_EACH (test, on_other)
             if (compares_with_constants(*test, keys[0])) add_once(arena, on_side, expr_substitute(&equal, *test));
     }
+}
+
+/* One for each column, so that each can go its own way down. */
+ExprList infer_common_filters(Arena *arena, ExprList alternatives) {
+    Expr any = {EXPR_OR, alternatives, &type_boolean, true};
+    ExprList columns = {0}, common = {0};
+    expr_collect_columns(arena, alternatives.items[0], &columns);
+    LIST_EACH (column, columns) {
+        const Expr *implied = own_part(arena, &any, (ExprList){column, 1});
+        if (implied) list_push(arena, &common, implied);
+    }
+    return common;
 }

@@ -96,11 +96,19 @@ static FsStatus lower_join(Lowering *lowering, const Plan *analyzed, Plan **out)
     return FS_OK;
 }
 
+/* A LIMIT ends a recursion that would not end by itself. */
+static void limit_recursion(const Plan *limit) {
+    Plan *below = limit->inputs.items[0];
+    while (below->kind == PLAN_PROJECT) below = below->inputs.items[0];
+    if (below->kind == PLAN_RECURSION) below->recursion.row_limit = limit->limit + limit->offset;
+}
+
 /* `*out` is the node's copy, with lowered inputs. */
 static FsStatus lower_own_part(Lowering *lowering, const Plan *analyzed, Plan **out) {
     Arena *arena = lowering->typer->arena;
     Plan *plan = *out;
     plan->condition = lower_expr(lowering, plan->condition);
+    if (plan->kind == PLAN_LIMIT && plan->limit != NO_LIMIT) limit_recursion(plan);
     switch (plan->kind) {
     case PLAN_ALIAS:
     case PLAN_HINT:

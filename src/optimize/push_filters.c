@@ -118,12 +118,27 @@ static ExprList partition_columns(Arena *arena, const Plan *window) {
 
 static FsStatus push_into_union(const Typer *typer, Plan *plan, ExprList conjuncts) {
     LIST_EACH (input, plan->inputs) {
-        ColumnMap columns = column_map_make(typer->arena);
-        for (uint32_t i = 0; conjuncts.count > 0 && i < plan->output.count; i++)
-            column_map_put(&columns, plan->output.items[i]->id, (*input)->output.items[i]);
+        ColumnMap columns =
+            column_map_pairs(typer->arena, conjuncts.count > 0 ? plan->output : (ExprList){0}, (*input)->output);
         FS_TRY(push_down(typer, input, exprs_substitute(&columns, conjuncts)));
     }
     return FS_OK;
+}
+
+/* The shared rows' `exprs` gather what each reader wants. */
+static void note_wanted(Arena *arena, const Plan *reread, ExprList conjuncts) {
+    Plan *source = (Plan *)reread->reread.source;
+    if (source->kind != PLAN_SHARED) return;
+    ColumnMap columns = column_map_pairs(arena, reread->output, reread->reread.columns);
+    const Expr *wanted = expr_substitute(&columns, expr_conjunction(arena, conjuncts));
+    list_push(arena, &source->exprs, wanted ? wanted : typed_integer(arena, &type_boolean, true));
+}
+
+/* Its readers have all been seen. */
+static FsStatus push_into_shared(const Typer *typer, Plan *shared) {
+    ExprList common = shared->exprs.count ? infer_common_filters(typer->arena, shared->exprs) : (ExprList){0};
+    shared->exprs = (ExprList){0};
+    return push_down(typer, &shared->inputs.items[0], common);
 }
 
 /* A filter's conditions move on up to the first that must stay: one that is random, or calls Python. */
@@ -153,6 +168,7 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     switch (plan->kind) {
     case PLAN_FILTER: return dissolve_filter(typer, slot, conjuncts);
     case PLAN_SORT: return push_down(typer, &plan->inputs.items[0], conjuncts);
+    case PLAN_SHARED: return push_into_shared(typer, plan);
     case PLAN_SET: return push_into_union(typer, plan, conjuncts);
     case PLAN_PROJECT: FS_TRY(push_through(typer, plan, plan->exprs, conjuncts, &kept)); break;
     case PLAN_AGGREGATE: FS_TRY(push_through(typer, plan, plan->keys, conjuncts, &kept)); break;
@@ -167,7 +183,8 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     }
     default:
         kept = conjuncts;
-        LIST_EACH (input, plan->inputs) FS_TRY(push_down(typer, input, (ExprList){0}));
+        if (plan->kind == PLAN_REREAD) note_wanted(typer->arena, plan, conjuncts);
+        for (uint32_t i = plan->inputs.count; i-- > 0;) FS_TRY(push_down(typer, &plan->inputs.items[i], (ExprList){0}));
     }
     *slot = filter_above(typer->arena, plan, kept);
     return FS_OK;

@@ -24,8 +24,7 @@ static FsStatus push_limit(const Typer *typer, Plan **slot) {
             *slot = input;
             slot = &input->inputs.items[0];
         } else {
-            if (input->kind == PLAN_RECURSION && limit->limit != NO_LIMIT)
-                input->recursion.row_limit = limit->limit + limit->offset;
+
             return FS_OK;
         }
     }

@@ -19,6 +19,8 @@ bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, c
 /* infer_filters.c. Appends what the conjuncts on both sides of a join, and those on `other` alone, imply for `side`. */
 void infer_filters(Arena *arena, ExprList across, const Plan *other, ExprList on_other, const Plan *side,
                    ExprList *on_side);
+/* Conjuncts that hold of every row that meets all conjuncts of one of the alternatives. */
+ExprList infer_common_filters(Arena *arena, ExprList alternatives);
 
 /* tree.c */
 typedef FsStatus ExprPass(const Typer *typer, const Expr **expr);

@@ -70,9 +70,7 @@ static FsStatus mark_unknown(const Typer *typer, Plan **outer, const Plan *rows,
                              bool in_subquery, const Expr **out) {
     Arena *arena = typer->arena;
     Plan *right = reread_of(arena, rows);
-    ColumnMap columns = column_map_make(arena);
-    for (uint32_t i = 0; i < right->output.count; i++)
-        column_map_put(&columns, rows->output.items[i]->id, right->output.items[i]);
+    ColumnMap columns = column_map_pairs(arena, rows->output, right->output);
     ExprList results = exprs_substitute(&columns, subquery.results),
              conditions = exprs_substitute(&columns, subquery.conditions);
     const Expr *has_null, *test;
@@ -198,9 +196,7 @@ FsStatus join_laterally(Lowering *lowering, Plan **plan, ExprList *right_columns
     ExprList named = {left->output.items, left->output.count}, columns = right->output;
     Joinable subquery;
     FS_TRY(decorrelate(lowering, &left, right, join->join.parameters, join->exprs, &subquery));
-    ColumnMap results = column_map_make(arena);
-    for (uint32_t i = 0; i < columns.count; i++)
-        column_map_put(&results, columns.items[i]->id, subquery.results.items[i]);
+    ColumnMap results = column_map_pairs(arena, columns, subquery.results);
     expr_split_conjuncts(arena, expr_substitute(&results, join->condition), &subquery.conditions);
     if (join->join.type == JOIN_LEFT) FS_TRY(pad_results(lowering->typer, &subquery));
     *plan = join_above(arena, join->join.type, left, subquery.plan, expr_conjunction(arena, subquery.conditions));

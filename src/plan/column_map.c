@@ -39,6 +39,12 @@ ColumnMap column_map_of(Arena *arena, ExprList named) {
     return map;
 }
 
+ColumnMap column_map_pairs(Arena *arena, ExprList columns, ExprList values) {
+    ColumnMap map = column_map_make(arena);
+    for (uint32_t i = 0; i < columns.count; i++) column_map_put(&map, columns.items[i]->id, values.items[i]);
+    return map;
+}
+
 void column_map_add_reads(ColumnMap *map, const Expr *expr) {
     if (!expr) return;
     if (expr->kind == EXPR_COLUMN) column_map_put(map, expr->id, expr);

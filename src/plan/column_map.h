@@ -14,6 +14,9 @@ static inline ColumnMap column_map_make(Arena *arena) { return (ColumnMap){.aren
 /* Maps each column to itself, and each alias to the expression that it names. */
 ColumnMap column_map_of(Arena *arena, ExprList named);
 
+/* Maps each of `columns` to the same item of `values`. */
+ColumnMap column_map_pairs(Arena *arena, ExprList columns, ExprList values);
+
 void column_map_put(ColumnMap *map, ColumnId id, const Expr *value);
 const Expr *column_map_get(const ColumnMap *map, ColumnId id);
 

@@ -60,21 +60,6 @@ static void print_window(const Printer *printer, const Expr *expr) {
     text_putc(printer->out, ')');
 }
 
-static void print_subquery(const Printer *printer, const Expr *expr) {
-    SubqueryKind kind = expr->subquery->kind;
-    uint32_t value_count = expr->args.count - expr->subquery->parameters.count;
-    if (kind == SUBQUERY_IN)
-        print_template(printer, value_count == 1 ? "($1 IN (" : "(named_struct(", expr->args, false);
-    for (uint32_t i = 0; value_count > 1 && i < value_count; i++)
-        print_template(printer, i + 1 < value_count ? "'$1', $1, " : "'$1', $1) IN (",
-                       (ExprList){expr->args.items + i, 1}, false);
-    text_puts(printer->out, kind == SUBQUERY_IN       ? "listquery("
-                            : kind == SUBQUERY_EXISTS ? "exists("
-                                                      : "scalarsubquery(");
-    print_list(printer, expr->args, value_count, ", ");
-    text_puts(printer->out, kind == SUBQUERY_IN ? ")))" : ")");
-}
-
 static void print_cast(const Printer *printer, const Expr *expr) {
     bool shown = printer->for_plan || !(expr->is_implicit || expr->type->kind >= TYPE_ARRAY);
     print_template(printer, !shown ? "$1" : expr->cast_mode == CAST_TRY ? "TRY_CAST($1" : "CAST($1", expr->args, false);
@@ -109,7 +94,7 @@ static void print(const Printer *printer, const Expr *expr) {
         identifier_print(out, expr->name, false);
         break;
     case EXPR_OUTER: text_printf(out, "outer(%s)", expr->name); break;
-    case EXPR_SUBQUERY: print_subquery(printer, expr); break;
+    case EXPR_SUBQUERY: text_puts(out, expr->name); break;
     case EXPR_CAST: print_cast(printer, expr); break;
     case EXPR_SORT_KEY:
         print(printer, expr->args.items[0]);

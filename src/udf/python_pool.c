@@ -185,7 +185,7 @@ FsStatus python_caller_open(Arena *arena, PythonPool *pool, const QueryContext *
                              .query = query,
                              .command = call->python->command,
                              .result_schema = type_struct(arena, arena_copy(arena, &result, sizeof(result)), 1),
-                             .arguments = arrow_writer_new(arena, arguments, "UTC"),
+                             .arguments = arrow_writer_new(arena, arguments, "UTC", true),
                              .scratch = arena_child(arena)};
     FS_TRY(describe(arena, call, arguments, &caller->description, err));
 

@@ -5,8 +5,8 @@
 #include "data/arrow_writer.h"
 
 static FsStatus write_back(Arena *arena, const ArrowTable *table, FsError *err) {
-    ArrowWriter *writer = arrow_writer_new(arena, table->schema, "UTC");
-    LIST_EACH(batch, table->batches) {
+    ArrowWriter *writer = arrow_writer_new(arena, table->schema, "UTC", true);
+    LIST_EACH (batch, table->batches) {
         uint32_t row = 0;
         Bytes stream;
         ArrowTable copy = {0};

@@ -1,0 +1,77 @@
+# `make demo` and `make test` set up all that they need on Debian or Ubuntu.
+
+VENV := .venv
+BIN := $(VENV)/bin
+BUILD ?= build/dev
+# A folder with the TLC's yellow_tripdata_*.parquet and taxi_zone_lookup.csv. By default the files are generated.
+DATA ?= build/bench/taxi
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
+
+# Installs the Debian packages that are listed in the given files and are missing.
+define apt_install
+	@missing=$$(for name in $$(grep -h '^[a-z]' $(1)); do \
+	    dpkg-query -W -f '$${Status}' $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; done); \
+	if [ -n "$$missing" ]; then $(SUDO) apt-get update && \
+	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
+endef
+
+.PHONY: demo test build bench lint sanitize fuzz system-packages test-packages lint-packages
+
+demo: $(BIN)/firesteel $(DATA)
+	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
+
+test: build
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
+	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/pytest -q
+
+build: $(VENV)/.tools test-packages
+	cmake -G Ninja -B $(BUILD) -DFIRESTEEL_TESTS=ON -DFIRESTEEL_WERROR=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) \
+	    $(CMAKE_OPTIONS)
+	cmake --build $(BUILD)
+
+bench: | system-packages
+	python3 -m venv build/bench-venv
+	build/bench-venv/bin/pip install --quiet . -r bench/requirements.txt
+	build/bench-venv/bin/python -m bench --firesteel build/bench-venv/bin/firesteel $(WORKLOADS)
+
+lint: build lint-packages
+	clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(shell nproc) sh -c \
+	    'clang-tidy --quiet "$$@" -- -std=gnu17 -D_GNU_SOURCE -DFIRESTEEL_VERSION=\"\" -Isrc -isystem $(BUILD)/generated 2>&1' -
+
+# The same tests under ASan and UBSan.
+sanitize:
+	$(MAKE) test BUILD=build/sanitize CMAKE_OPTIONS='-DFIRESTEEL_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
+
+FUZZ_SECONDS ?= 10
+fuzz: lint-packages
+	CC=clang CXX=clang++ $(MAKE) build BUILD=build/fuzz \
+	    CMAKE_OPTIONS='-DFIRESTEEL_FUZZ=ON -DFIRESTEEL_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
+	cd build/fuzz && for target in *_fuzz; do ./$$target -max_total_time=$(FUZZ_SECONDS) -verbosity=0 || exit 1; done
+
+system-packages:
+	$(call apt_install,debian-packages.txt)
+
+test-packages: system-packages
+	$(call apt_install,tests/debian-packages.txt)
+
+lint-packages:
+	$(call apt_install,.ci/debian-packages.txt)
+
+$(BIN)/python: | system-packages
+	python3 -m venv $(VENV)
+
+$(VENV)/.tools: tests/requirements.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -r $<
+	touch $@
+
+$(BIN)/firesteel: $(shell find src python cmake -type f ! -name '*.pyc') CMakeLists.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet .
+
+build/bench/taxi: | $(BIN)/firesteel
+	$(BIN)/python -m bench.taxi_data $@.unfinished
+	mv $@.unfinished $@

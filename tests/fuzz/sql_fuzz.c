@@ -1,0 +1,111 @@
+/* Parses SQL, and runs what parses. An input that starts with a control character spells its text a word a byte, which
+ * gets much further into the grammar. */
+#include "session/session.h"
+
+static const char *const words[] = {
+    "SELECT",
+    "FROM",
+    "WHERE",
+    "GROUP BY",
+    "HAVING",
+    "ORDER BY",
+    "LIMIT",
+    "WITH",
+    "RECURSIVE",
+    "AS",
+    "JOIN",
+    "LEFT",
+    "FULL",
+    "ON",
+    "USING",
+    "LATERAL",
+    "VIEW",
+    "UNION",
+    "EXCEPT",
+    "ALL",
+    "DISTINCT",
+    "VALUES",
+    "(",
+    ")",
+    ",",
+    ".",
+    "*",
+    "a",
+    "b",
+    "t",
+    "1",
+    "2",
+    "'x'",
+    "NULL",
+    "+",
+    "=",
+    "<",
+    "AND",
+    "OR",
+    "NOT",
+    "IN",
+    "EXISTS",
+    "CASE",
+    "WHEN",
+    "THEN",
+    "END",
+    "OVER (",
+    "PARTITION BY",
+    "ROLLUP (",
+    "PIVOT (",
+    "UNPIVOT (",
+    "FOR",
+    "sum(",
+    "count(",
+    "explode(",
+    "array(",
+    "struct(",
+    "grouping(",
+    "rank()",
+    "[",
+    "]",
+    "->",
+    "|>",
+    "INTERVAL",
+    "DAY",
+    "(SELECT",
+    "(VALUES (1, 2), (1, NULL)) t(a, b)",
+    "(VALUES (1), (3)) u(c)",
+    "c",
+    "SELECT * FROM",
+    "SELECT a FROM",
+    "::int",
+    "transform(",
+};
+
+static Bytes spell(Arena *arena, const uint8_t *data, size_t size) {
+    if (size == 0 || data[0] >= ' ') return (Bytes){arena_string(arena, (Bytes){(const char *)data, size}), size};
+    TextBuffer text = text_make(arena);
+    for (size_t i = 1; i < size; i++) text_printf(&text, "%s ", words[data[i] % FS_COUNT_OF(words)]);
+    return bytes_of(text_string(&text));
+}
+
+static FsStatus discard(void *context, Batch *batch, FsError *err) {
+    for (uint32_t i = 0; i < batch->column_count; i++) batch_column(batch, i);
+    return FS_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static Engine *engine;
+    static FsError err;
+    Session *session;
+    Query *query;
+    if (!engine && engine_create(&(EngineOptions){1, 64 << 20}, &engine, &err) != FS_OK) return -1;
+    if (memchr(data, '`', size) || session_create(engine, &session, &err) != FS_OK) return -1; /* no paths */
+    if (query_begin(session, &query, &err) == FS_OK) {
+        Plan *statement = plan_new(query_arena(query), PLAN_SQL, NULL);
+        statement->sql.text = spell(query_arena(query), data, size);
+        const Plan *plan;
+        if (query_analyze(query, statement, &plan, &err) == FS_OK &&
+            query_execute(query, plan, discard, NULL, &err) != FS_OK)
+            assert(!error_is(&err, "INTERNAL_ERROR"));
+        query_end(query);
+    }
+    session_destroy(session);
+    return 0;
+}
