@@ -18,6 +18,9 @@ typedef struct Match {
 
 /* The values as `plan` yields them, or nothing if it does not. */
 static ExprList follow_up(const Search *search, const Plan *plan, ExprList values, bool may_be_dropped) {
+    /* Mostly a column passes through untouched, and a long chain must not pay for each step. */
+    for (uint32_t i = 0; values.count == 1 && i < plan->output.count; i++)
+        if (plan->output.items[i] == values.items[0]) return values;
     Arena *arena = search->analyzer->arena;
     ExprList read = {0};
     LIST_EACH (value, values) expr_collect_columns(arena, *value, &read);
