@@ -7,12 +7,16 @@ static int32_t position_named(const Analyzer *analyzer, ExprList named, const ch
     return -1;
 }
 
-static ExprList editable_output(Analyzer *analyzer, const Plan *plan) {
-    return exprs_concatenate(analyzer->arena, plan->output, (ExprList){0});
+/* With room for `more` columns, since a long chain of wide frames keeps every list. */
+static ExprList editable_output(Analyzer *analyzer, const Plan *plan, uint32_t more) {
+    ExprList named = {arena_array(analyzer->arena, const Expr *, plan->output.count + more), 0,
+                      plan->output.count + more};
+    LIST_EACH (column, plan->output) named.items[named.count++] = *column;
+    return named;
 }
 
 FsStatus analyze_with_columns(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    ExprList aliases = {0}, added = {0}, named = editable_output(analyzer, inputs[0]);
+    ExprList aliases = {0}, named = editable_output(analyzer, inputs[0], node->exprs.count);
     FS_TRY(resolve_named(analyzer, &(Scope){{inputs[0]}}, node->exprs, &aliases));
     for (uint32_t i = 0; i < aliases.count; i++) {
         const Expr *alias = aliases.items[i];
@@ -24,15 +28,15 @@ FsStatus analyze_with_columns(Analyzer *analyzer, const Plan *node, Plan **input
             *item = replaces ? expr_alias(analyzer->arena, expr_unaliased(alias), alias->name) : alias;
             replaces = true;
         }
-        if (!replaces && node->name) return fail_unresolved(analyzer, (NameList){(const char **)&alias->name, 1}, named);
-        if (!replaces) list_push(analyzer->arena, &added, alias);
+        if (!replaces && node->name)
+            return fail_unresolved(analyzer, (NameList){(const char **)&alias->name, 1}, named);
+        if (!replaces) list_push(analyzer->arena, &named, alias);
     }
-    return select_from(analyzer, inputs[0], added.count ? exprs_concatenate(analyzer->arena, named, added) : named,
-                       out);
+    return select_from(analyzer, inputs[0], named, out);
 }
 
 FsStatus analyze_rename(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    ExprList named = editable_output(analyzer, inputs[0]);
+    ExprList named = editable_output(analyzer, inputs[0], 0);
     for (uint32_t i = 0; i < node->names.count; i++)
         LIST_EACH (item, named)
             if (names_equal(analyzer, (*item)->name, node->names.items[i]))
@@ -42,7 +46,7 @@ FsStatus analyze_rename(Analyzer *analyzer, const Plan *node, Plan **inputs, Pla
 }
 
 FsStatus analyze_to_df(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    ExprList named = editable_output(analyzer, inputs[0]);
+    ExprList named = editable_output(analyzer, inputs[0], 0);
     if (named.count != node->names.count)
         return fs_fail(analyzer->err, "ASSIGNMENT_ARITY_MISMATCH", "%u names were given for %u columns.",
                        node->names.count, named.count);

@@ -10,6 +10,8 @@ enum { MAX_SUGGESTIONS = 5, MAX_COMPARED_BYTES = 128 };
 
 bool names_equal(const Analyzer *analyzer, const char *a, const char *b) {
     if (analyzer->settings->case_sensitive) return strcmp(a, b) == 0;
+    for (; *a == *b && *a && (uint8_t)*a < 0x80; a++) b++;
+    if ((uint8_t)(*a | *b) < 0x80 && (*a | 0x20) != (*b | 0x20)) return false;
     for (int32_t i = 0, j = 0;;) {
         UChar32 x, y;
         U8_NEXT_OR_FFFD((const uint8_t *)a, i, -1, x);

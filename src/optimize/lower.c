@@ -21,10 +21,12 @@ static ExprList lower_exprs(Lowering *lowering, ExprList exprs) {
 
 /* A renamed column becomes the column itself; anything else gets a new alias. */
 static ExprList lower_named(Lowering *lowering, ExprList named) {
-    ExprList lowered = exprs_concatenate(lowering->typer->arena, lower_exprs(lowering, named), (ExprList){0});
-    for (uint32_t i = 0; i < named.count; i++)
-        if (lowered.items[i]->kind != EXPR_COLUMN)
-            lowered.items[i] = expr_alias(lowering->typer->arena, lowered.items[i], named.items[i]->name);
+    Arena *arena = lowering->typer->arena;
+    ExprList lowered = {arena_array(arena, const Expr *, named.count), named.count};
+    for (uint32_t i = 0; i < named.count; i++) {
+        const Expr *value = lower_expr(lowering, named.items[i]);
+        lowered.items[i] = value->kind == EXPR_COLUMN ? value : expr_alias(arena, value, named.items[i]->name);
+    }
     return lowered;
 }
 

@@ -6,9 +6,10 @@
 static bool is_read(const ColumnMap *read, const Expr *named) { return column_map_get(read, named->id) != NULL; }
 
 static ExprList only_read(const ColumnMap *read, ExprList named) {
-    ExprList kept = {0};
-    LIST_EACH (item, named)
-        if (is_read(read, *item)) list_push(read->arena, &kept, *item);
+    ExprList kept = {named.items}; /* shared up to the first that is dropped */
+    while (kept.count < named.count && is_read(read, named.items[kept.count])) kept.count++;
+    for (uint32_t i = kept.count; i < named.count; i++)
+        if (is_read(read, named.items[i])) list_push(read->arena, &kept, named.items[i]);
     return kept;
 }
 
