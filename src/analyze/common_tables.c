@@ -27,7 +27,8 @@ FsStatus find_common_table(Analyzer *analyzer, const char *name, Plan **out) {
 }
 
 static void find_union(CommonTable *table, const Plan *node) {
-    for (; node->kind == PLAN_ALIAS || node->kind == PLAN_TO_DF || node->kind == PLAN_WITH; node = node->inputs.items[node->inputs.count - 1])
+    for (; node->kind == PLAN_ALIAS || node->kind == PLAN_TO_DF || node->kind == PLAN_WITH;
+         node = node->inputs.items[node->inputs.count - 1])
         if (node->kind == PLAN_TO_DF) table->columns = node->names;
     if (node->kind == PLAN_SET && node->set.op == SET_UNION) table->union_node = node;
 }
@@ -58,7 +59,8 @@ static ExprList columns_like(Analyzer *analyzer, ExprList like, NameList names) 
     for (uint32_t i = 0; i < like.count; i++) {
         const Expr *model = like.items[i];
         list_push(analyzer->arena, &columns,
-                  expr_new_column(analyzer->arena, i < names.count ? names.items[i] : model->name, type_as_nullable(analyzer->arena, model->type), true));
+                  expr_new_column(analyzer->arena, i < names.count ? names.items[i] : model->name,
+                                  type_as_nullable(analyzer->arena, model->type), true));
     }
     return columns;
 }

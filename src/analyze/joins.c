@@ -161,7 +161,8 @@ FsStatus analyze_join(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan 
     /* Renumbering is not a step that the user took, so a frame just below it still counts as the join's own input. */
     if (right != inputs[1]) right->frame_tag = inputs[1]->frame_tag;
     Scope scope = {{left, right}};
-    FS_TRY((analyzer->settings->classic ? resolve_classic_condition : resolve)(analyzer, &scope, node->condition, &join->condition));
+    FS_TRY((analyzer->settings->classic ? resolve_classic_condition : resolve)(analyzer, &scope, node->condition,
+                                                                               &join->condition));
     FS_TRY(check_condition(analyzer, join->condition));
     FS_TRY(reach_hidden(analyzer, ARGS(join->condition), &join->inputs.items[0]));
     return reach_hidden(analyzer, ARGS(join->condition), &join->inputs.items[1]);

@@ -29,13 +29,16 @@ static FsStatus distinct_values(Analyzer *analyzer, Plan *input, const Expr *col
         for (uint32_t row = 0; row < (*batch)->row_count; row++)
             list_push(arena, out, expr_literal(arena, vector_slice(arena, (*batch)->columns[0], row, 1)));
     if (out->count <= MAX_PIVOT_VALUES) return FS_OK;
-    return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1324", "The pivot column has more than %d distinct values.", MAX_PIVOT_VALUES);
+    return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1324", "The pivot column has more than %d distinct values.",
+                   MAX_PIVOT_VALUES);
 }
 
 static FsStatus check_value(Analyzer *analyzer, const Expr *column, const Expr *value) {
     const Vector *constant;
     FS_TRY(constant_value(analyzer, value, &constant));
-    if (!constant) return fs_fail(analyzer->err, "NON_LITERAL_PIVOT_VALUES", "The pivot value \"%s\" is not a constant.", name_of(analyzer, value));
+    if (!constant)
+        return fs_fail(analyzer->err, "NON_LITERAL_PIVOT_VALUES", "The pivot value \"%s\" is not a constant.",
+                       name_of(analyzer, value));
     if (cast_is_allowed(value->type, column->type, CAST_LEGACY)) return FS_OK;
     return fs_fail(analyzer->err, "PIVOT_VALUE_DATA_TYPE_MISMATCH", "The pivot value \"%s\" cannot be a \"%s\".",
                    name_of(analyzer, value), type_sql_name(analyzer->arena, column->type));
@@ -61,7 +64,8 @@ static const Expr *restrict_aggregate(void *context, const Expr *expr) {
     if (expr->kind != EXPR_AGGREGATE) return NULL;
     Expr *filtered = expr_copy(restriction->arena, expr);
     const Expr *condition = restriction->condition;
-    if (expr->has_filter) condition = expr_conjunction(restriction->arena, ARGS(condition, filtered->args.items[--filtered->args.count]));
+    if (expr->has_filter)
+        condition = expr_conjunction(restriction->arena, ARGS(condition, filtered->args.items[--filtered->args.count]));
     list_push(restriction->arena, &filtered->args, condition);
     filtered->has_filter = true;
     return filtered;
@@ -74,7 +78,8 @@ static bool gives_null_without_rows(ExprList results) {
     return true;
 }
 
-static FsStatus add_pivoted(Analyzer *analyzer, const Expr *column, const Expr *value, ExprList results, ExprList *named) {
+static FsStatus add_pivoted(Analyzer *analyzer, const Expr *column, const Expr *value, ExprList results,
+                            ExprList *named) {
     Arena *arena = analyzer->arena;
     const char *label;
     Restriction restriction = {arena};
@@ -88,7 +93,9 @@ static FsStatus add_pivoted(Analyzer *analyzer, const Expr *column, const Expr *
         if (gives_null_without_rows(results) && !is_null_already)
             FS_TRY(expand_template(analyzer, "CASE WHEN count(1) > 0 THEN $1 END", ARGS(cell), &cell));
         cell = expr_rewrite(arena, cell, restrict_aggregate, &restriction);
-        list_push(arena, named, expr_alias(arena, cell, results.count == 1 ? label : arena_printf(arena, "%s_%s", label, (*result)->name)));
+        list_push(
+            arena, named,
+            expr_alias(arena, cell, results.count == 1 ? label : arena_printf(arena, "%s_%s", label, (*result)->name)));
     }
     return FS_OK;
 }
@@ -103,12 +110,15 @@ FsStatus analyze_pivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
     const Expr *column = expr_unaliased(columns.items[0]);
     if (columns.count > 1) FS_TRY(typed_call(analyzer->typer, "struct", columns, &column));
     if (!type_is_orderable(column->type))
-        return fs_fail(analyzer->err, "INCOMPARABLE_PIVOT_COLUMN", "Cannot pivot on \"%s\".", name_of(analyzer, column));
+        return fs_fail(analyzer->err, "INCOMPARABLE_PIVOT_COLUMN", "Cannot pivot on \"%s\".",
+                       name_of(analyzer, column));
     LIST_EACH (result, results)
         if (!needs_groups(*result))
-            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1006", "A pivot needs an aggregate, not \"%s\".", (*result)->name);
+            return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1006", "A pivot needs an aggregate, not \"%s\".",
+                           (*result)->name);
     if (!node->pivot.has_values) FS_TRY(distinct_values(analyzer, inputs[0], column, &values));
-    if (!node->pivot.has_keys) keys = columns_not_read(analyzer, inputs[0], exprs_concatenate(analyzer->arena, results, columns));
+    if (!node->pivot.has_keys)
+        keys = columns_not_read(analyzer, inputs[0], exprs_concatenate(analyzer->arena, results, columns));
     ExprList named = {keys.items, keys.count};
     LIST_EACH (value, values) FS_TRY(add_pivoted(analyzer, column, *value, results, &named));
     FS_TRY(group_by(analyzer, inputs[0], keys, (GroupingSets){0}, out));
@@ -120,8 +130,11 @@ static FsStatus unify_types(Analyzer *analyzer, ExprList cells, uint32_t width) 
     for (uint32_t column = 1; column <= width; column++) {
         const Type *common = &type_null;
         for (uint32_t i = column; common && i < cells.count; i += width + 1)
-            common = coerce_common_type_without_strings(analyzer->arena, common, cells.items[i]->type, analyzer->settings);
-        if (!common) return fs_fail(analyzer->err, "UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "The columns to unpivot have no common type.");
+            common =
+                coerce_common_type_without_strings(analyzer->arena, common, cells.items[i]->type, analyzer->settings);
+        if (!common)
+            return fs_fail(analyzer->err, "UNPIVOT_VALUE_DATA_TYPE_MISMATCH",
+                           "The columns to unpivot have no common type.");
         for (uint32_t i = column; i < cells.count; i += width + 1)
             FS_TRY(typed_coerce(analyzer->typer, cells.items[i], common, &cells.items[i]));
     }
@@ -137,7 +150,8 @@ static void add_group(Analyzer *analyzer, ExprList columns, const char *label, E
 
 static FsStatus drop_null_rows(Analyzer *analyzer, ExprList values, Plan **plan) {
     ExprList tests = {arena_array(analyzer->arena, const Expr *, values.count), values.count};
-    for (uint32_t i = 0; i < values.count; i++) FS_TRY(typed_call(analyzer->typer, "isnotnull", ARGS(values.items[i]), &tests.items[i]));
+    for (uint32_t i = 0; i < values.count; i++)
+        FS_TRY(typed_call(analyzer->typer, "isnotnull", ARGS(values.items[i]), &tests.items[i]));
     const Expr *condition;
     FS_TRY(typed_form(analyzer->typer, EXPR_OR, tests, &condition));
     return filter_by(analyzer, *plan, condition, plan);
@@ -153,13 +167,15 @@ FsStatus analyze_unpivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Pl
         ExprList columns = {0};
         FS_TRY(resolve_named(analyzer, &scope, group->columns, &columns));
         if (width > 1 && columns.count != width)
-            return fs_fail(analyzer->err, "UNPIVOT_VALUE_SIZE_MISMATCH", "Each group to unpivot must have %u columns.", width);
+            return fs_fail(analyzer->err, "UNPIVOT_VALUE_SIZE_MISMATCH", "Each group to unpivot must have %u columns.",
+                           width);
         for (uint32_t first = 0; first < columns.count; first += width)
             add_group(analyzer, (ExprList){columns.items + first, width}, group->label, &cells);
     }
     ExprList others = node->unpivot.has_groups ? (ExprList){0} : columns_not_read(analyzer, inputs[0], named);
     LIST_EACH (column, others) add_group(analyzer, (ExprList){column, 1}, NULL, &cells);
-    if (cells.count == 0) return fs_fail(analyzer->err, "UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.");
+    if (cells.count == 0)
+        return fs_fail(analyzer->err, "UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.");
     if (!node->unpivot.has_ids) named = columns_not_read(analyzer, inputs[0], cells);
     FS_TRY(unify_types(analyzer, cells, width));
 

@@ -67,7 +67,8 @@ static FsStatus keep_others(Analyzer *analyzer, ExprList named, ExprList exclude
             parts += !is_whole && lies_within(excluded.items[i], *item);
         }
         if (wholes > 0 && wholes + parts > 1)
-            return fs_fail(analyzer->err, "EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names `%s` more than once.", (*item)->name);
+            return fs_fail(analyzer->err, "EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names `%s` more than once.",
+                           (*item)->name);
         const Expr *kept = *item;
         if (parts > 0) FS_TRY(rebuild_struct(analyzer, *item, excluded, used, &kept));
         if (wholes == 0) list_push(analyzer->arena, out, kept);
@@ -89,6 +90,8 @@ FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, E
     bool *used = arena_new_array(analyzer->arena, bool, excluded.count);
     FS_TRY(keep_others(analyzer, all, excluded, used, out));
     for (uint32_t i = 0; i < excluded.count; i++)
-        if (!used[i]) return fs_fail(analyzer->err, "EXCEPT_NESTED_COLUMN_INVALID_TYPE", "EXCEPT can leave out only columns and the fields of structs.");
+        if (!used[i])
+            return fs_fail(analyzer->err, "EXCEPT_NESTED_COLUMN_INVALID_TYPE",
+                           "EXCEPT can leave out only columns and the fields of structs.");
     return FS_OK;
 }

@@ -67,7 +67,12 @@ static FsStatus decode_extract(Decoder *decoder, const Pb__Expression__Unresolve
 }
 
 FsStatus decode_alias(Decoder *decoder, const Pb__Expression__Alias *message, const Expr **out, FsError *err) {
-    if (message->n_name != 1) return fs_unsupported(err, "An alias with %zu names", message->n_name);
+    if (message->n_name != 1) {
+        Expr *aliases = begin(decoder, EXPR_MULTI_ALIAS, out);
+        for (size_t i = 0; i < message->n_name; i++)
+            list_push(decoder->arena, &aliases->parts, decode_name(decoder, message->name[i]));
+        return add_argument(decoder, aliases, message->expr, err);
+    }
     Expr *alias = begin(decoder, EXPR_ALIAS, out);
     alias->name = decode_name(decoder, message->name[0]);
     if (message->metadata.len > 0) alias->metadata = decode_name(decoder, message->metadata);

@@ -29,7 +29,8 @@ static FsStatus distinct_update(const AggregateCall *call, FsError *err) {
         if (vector_is_null(call->args[0], row)) continue;
         uint8_t *registers;
         FS_TRY(block_of(call, row, (size_t)1 << bits, &registers, err));
-        uint64_t hash = spark_hash_value(HASH_XXHASH64, call->args[0], row, SPARK_HASH_SEED), index = hash >> (64 - bits);
+        uint64_t hash = spark_hash_value(HASH_XXHASH64, call->args[0], row, SPARK_HASH_SEED),
+                 index = hash >> (64 - bits);
         uint8_t zeros = (uint8_t)(__builtin_clzll(hash << bits | UINT64_C(1) << (bits - 1)) + 1);
         registers[index] = FS_MAX(registers[index], zeros);
     }

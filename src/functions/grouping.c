@@ -2,7 +2,8 @@
 #include "functions/families.h"
 
 static FsStatus misplaced_kernel(const Call *call, FsError *err) {
-    return fs_fail(err, "UNSUPPORTED_GROUPING_EXPRESSION", "`%s` needs GROUPING SETS, CUBE or ROLLUP.", call->function->def->name);
+    return fs_fail(err, "UNSUPPORTED_GROUPING_EXPRESSION", "`%s` needs GROUPING SETS, CUBE or ROLLUP.",
+                   call->function->def->name);
 }
 
 #define MARKER (FN_PER_QUERY | FN_SEES_NULLS | FN_NEVER_NULL)

@@ -63,11 +63,13 @@ void parse_grouping(Parser *parser, Plan *aggregate) {
         aggregate->sets = sets;
     } while (takes(parser, ","));
     if (aggregate->sets.count > 0 && !parser->failed) {
-        parser_note(parser, grouping_product(arena, &aggregate->sets, (GroupingSets){&plain_keys, 1}, parser->context->err));
+        parser_note(parser,
+                    grouping_product(arena, &aggregate->sets, (GroupingSets){&plain_keys, 1}, parser->context->err));
     } else if (sees(parser, "GROUPING SETS (")) {
         aggregate->sets = parse_sets(parser, aggregate);
     } else if (sees(parser, "WITH ROLLUP") || sees(parser, "WITH CUBE")) {
         advance(parser);
-        aggregate->sets = cube_or_rollup(parser, token_is(advance(parser), "CUBE"), grouping_singles(arena, aggregate->keys.count));
+        aggregate->sets =
+            cube_or_rollup(parser, token_is(advance(parser), "CUBE"), grouping_singles(arena, aggregate->keys.count));
     }
 }

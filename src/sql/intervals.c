@@ -5,8 +5,9 @@
 #include "text/number_text.h"
 
 /* The first six are in the order of IntervalUnit. */
-static const char *const unit_words[] = {"YEAR YEARS",     "MONTH MONTHS",   "DAY DAYS",   "HOUR HOURS",
-                                         "MINUTE MINUTES", "SECOND SECONDS", "WEEK WEEKS", "MILLISECOND MILLISECONDS MICROSECOND MICROSECONDS"};
+static const char *const unit_words[] = {
+    "YEAR YEARS",     "MONTH MONTHS",   "DAY DAYS",   "HOUR HOURS",
+    "MINUTE MINUTES", "SECOND SECONDS", "WEEK WEEKS", "MILLISECOND MILLISECONDS MICROSECOND MICROSECONDS"};
 enum { WEEK_WORDS = UNIT_SECOND + 1, NO_UNIT = -1 };
 
 /* The field that holds amounts of this unit. */
@@ -33,11 +34,13 @@ static const Expr *from_amounts(Parser *parser, const Token *start, Bytes text, 
     if (!calendar_interval_parse(text, &parts))
         parser_fail(parser, start, condition, "The interval '%s' is invalid.", text.data);
     else if (first <= UNIT_MONTH && last > UNIT_MONTH)
-        parser_fail(parser, start, "_LEGACY_ERROR_TEMP_0029", "Cannot mix year-month and day-time fields: %s.", text.data);
+        parser_fail(parser, start, "_LEGACY_ERROR_TEMP_0029", "Cannot mix year-month and day-time fields: %s.",
+                    text.data);
     else if (!calendar_micros(parts.days, parts.micros, &micros))
         parser_fail(parser, start, "ARITHMETIC_OVERFLOW", "The interval '%s' is too long.", text.data);
     else
-        return interval_literal(parser, type_interval(parser->arena, first, last), last <= UNIT_MONTH ? parts.months : micros);
+        return interval_literal(parser, type_interval(parser->arena, first, last),
+                                last <= UNIT_MONTH ? parts.months : micros);
     return interval_literal(parser, &type_day_time, 0);
 }
 
@@ -64,7 +67,7 @@ static const Expr *parse_unit_range(Parser *parser, bool is_negative, const Toke
                     : first == UNIT_YEAR             ? "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
                                                      : "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING_WITH_NOTICE",
                     "'%s' is not an %s.", text, type_sql_name(parser->arena, type));
-    return interval_literal(parser, type, is_negative ? (int64_t)-(uint64_t)value : value);
+    return interval_literal(parser, type, is_negative ? (int64_t) - (uint64_t)value : value);
 }
 
 static bool sees_amount(const Parser *parser, uint32_t ahead) {
@@ -90,7 +93,8 @@ const Expr *parse_interval(Parser *parser) {
             digits = (Bytes){digits.data + 1, digits.size - 1};
         }
         if (memchr(digits.data, '.', digits.size)) condition = "INVALID_INTERVAL_FORMAT.INVALID_FRACTION";
-        text_printf(&text, " %s%.*s %.*s", is_negative ? "-" : "", (int)digits.size, digits.data, (int)unit.size, unit.data);
+        text_printf(&text, " %s%.*s %.*s", is_negative ? "-" : "", (int)digits.size, digits.data, (int)unit.size,
+                    unit.data);
     }
     return from_amounts(parser, start, bytes_of(text_string(&text)), condition);
 }

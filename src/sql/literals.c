@@ -30,7 +30,8 @@ static const Expr *decimal_literal(Parser *parser, const Token *token, Bytes tex
     DecimalText scanned;
     Int128 unscaled;
     if (decimal_scan(text, &scanned)) {
-        int64_t scale = FS_MAX(scanned.scale, 0), precision = FS_MAX(scanned.precision - FS_MIN(scanned.scale, 0), scale);
+        int64_t scale = FS_MAX(scanned.scale, 0),
+                precision = FS_MAX(scanned.precision - FS_MIN(scanned.scale, 0), scale);
         if (precision <= DECIMAL_MAX_PRECISION && decimal_from_scan(&scanned, (int)precision, (int)scale, &unscaled))
             return integer_literal(parser, type_decimal(parser->arena, (int)precision, (int)scale), unscaled);
     }
@@ -104,10 +105,10 @@ static const Expr *time_literal(Parser *parser, const Token *name, Bytes text) {
     const SqlSettings *settings = parser->context->settings;
     TimestampText scanned;
     bool names_zone = timestamp_scan(text, &scanned) && scanned.zone;
-    const Type *type = token_is(name, "DATE")                         ? &type_date
-                       : token_is(name, "TIMESTAMP_NTZ")              ? &type_timestamp_ntz
+    const Type *type = token_is(name, "DATE")                       ? &type_date
+                       : token_is(name, "TIMESTAMP_NTZ")            ? &type_timestamp_ntz
                        : token_is(name, "TIMESTAMP") && !names_zone ? session_timestamp_type(settings)
-                                                                      : &type_timestamp;
+                                                                    : &type_timestamp;
     int32_t days;
     int64_t micros;
     if (type == &type_date && date_parse(text, &days)) return integer_literal(parser, type, days);

@@ -61,8 +61,9 @@ static Plan *parse_statement(Parser *parser) {
     if (takes(parser, "CREATE")) return parse_create(parser);
     if (takes(parser, "EXPLAIN")) return parse_explain(parser);
     if (takes(parser, "EXECUTE IMMEDIATE")) return parse_execute_immediate(parser);
-    if (is_one_of(first, "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT DECLARE DELETE DESC DESCRIBE DROP INSERT LIST "
-                         "LOAD MERGE MSCK REFRESH REPAIR REPLACE RESET SET SHOW TRUNCATE UNCACHE UPDATE USE"))
+    if (is_one_of(first,
+                  "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT DECLARE DELETE DESC DESCRIBE DROP INSERT LIST "
+                  "LOAD MERGE MSCK REFRESH REPAIR REPLACE RESET SET SHOW TRUNCATE UNCACHE UPDATE USE"))
         parser_refuse(parser, arena_printf(parser->arena, "The statement %s", parse_name(parser)));
     return parse_query(parser);
 }

@@ -53,7 +53,9 @@ def difference(ours, theirs):
     if ours[0] != theirs[0] or len(ours[1]) != len(theirs[1]):
         return f"{len(ours[1])} rows of {ours[0]} against {len(theirs[1])} of {theirs[0]}"
     tolerance = 1e-6 if "float" in str(ours[0]) else 1e-11 if re.search("double|string", str(ours[0])) else 0
-    return next((f"{a} against {b}" for a, b in zip(ours[1], theirs[1], strict=True) if not rows_agree(a, b, tolerance)), None)
+    return next(
+        (f"{a} against {b}" for a, b in zip(ours[1], theirs[1], strict=True) if not rows_agree(a, b, tolerance)), None
+    )
 
 
 class Tester:
@@ -92,7 +94,11 @@ class Tester:
         on_columns = answer(self.optimized, f"SELECT {expression} FROM flat WHERE id = {row['id']}")
         on_literals = answer(self.optimized, f"SELECT {folded}")
         # A constant may give a narrower type, or be required.
-        if not isinstance(on_columns, str) and on_columns[0] == on_literals[0] and (found := difference(on_columns, on_literals)):
+        if (
+            not isinstance(on_columns, str)
+            and on_columns[0] == on_literals[0]
+            and (found := difference(on_columns, on_literals))
+        ):
             yield f"SELECT {folded}\n  columns against literals: {found}"
 
     def expression_case(self):
@@ -103,15 +109,27 @@ class Tester:
         expression = self.calls.fill(call)
         # Few rows are likelier to hold no error.
         first = self.rng.randrange(ROW_COUNT)
-        source = "{t}" if self.rng.random() < (0.3 if is_ansi else 0.7) else f"{{t}} WHERE id BETWEEN {first} AND {first + 2}"
-        query = f"SELECT k, {expression} FROM {source} GROUP BY k" if call.is_aggregate else f"SELECT id, {expression} FROM {source}"
+        source = (
+            "{t}"
+            if self.rng.random() < (0.3 if is_ansi else 0.7)
+            else f"{{t}} WHERE id BETWEEN {first} AND {first + 2}"
+        )
+        query = (
+            f"SELECT k, {expression} FROM {source} GROUP BY k"
+            if call.is_aggregate
+            else f"SELECT id, {expression} FROM {source}"
+        )
         found = [*self.compare(query), *([] if call.is_aggregate else self.compare_literals(expression))]
         return [f"ansi={is_ansi} {zone}: {text}" for text in found]
 
     def run(self, count):
         """Yields a description of each disagreement."""
         for number in range(count):
-            yield from self.expression_case() if number % 3 else self.compare(self.queries.relation(self.rng.choice([1, 2, 2, 3])))
+            yield from (
+                self.expression_case()
+                if number % 3
+                else self.compare(self.queries.relation(self.rng.choice([1, 2, 2, 3])))
+            )
 
 
 def main():

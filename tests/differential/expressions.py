@@ -12,8 +12,9 @@ LEFT_OUT = re.compile(
     "|repeat|space|pad|sequence|stack|array_insert|format_number|round|ceil|floor|collat|raise_error|assert_true"
     "|collect_set|mode|histogram|count_min|approx|grouping|window|bitmap_construct"
 )
+OPERATORS = "+ - * / % div & | ^ << >> = <=> < >= <> AND OR || LIKE RLIKE"
 FORMS = [
-    *(f"({{}} {operator} {{}})" for operator in "+ - * / % div & | ^ << >> = <=> < >= <> AND OR || LIKE RLIKE".split()),
+    *(f"({{}} {operator} {{}})" for operator in OPERATORS.split()),
     *(f"{cast}({{}} AS {kind})" for cast in ("CAST", "TRY_CAST") for kind in POOLS if "STRUCT" not in kind),
     *("(- {})", "({} IN ({}, {}))", "({} BETWEEN {} AND {})", "{}[{}]", "CASE WHEN {} THEN {} ELSE {} END"),
     *(f"{name}({{}}, {digits})" for name in ("round", "bround", "ceil", "floor") for digits in (-1, 1)),
@@ -33,7 +34,9 @@ class Call:
 
 def _probe(spark, template, types):
     columns = {kind: name for name, kind in COLUMNS.items()}
-    arguments = [columns[kind] if position == 0 else f"CAST({POOLS[kind][-1]} AS {kind})" for position, kind in enumerate(types)]
+    arguments = [
+        columns[kind] if position == 0 else f"CAST({POOLS[kind][-1]} AS {kind})" for position, kind in enumerate(types)
+    ]
     for select, is_aggregate in (("SELECT id, {} FROM flat", False), ("SELECT {} FROM flat", True)):
         try:
             *_, field = spark.sql(select.format(template.format(*arguments))).schema

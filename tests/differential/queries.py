@@ -1,4 +1,4 @@
-"""Random relational queries over the table `{t}`. Every relation has the int columns a, b and c, and no step can fail."""
+"""Random queries over the table `{t}`. Every relation has the int columns a, b and c, and no step can fail."""
 
 import itertools
 
@@ -26,7 +26,8 @@ class Queries:
 
     def test(self, tables):
         def comparison():
-            return f"{self.value(tables)} {self.pick('=', '=', '<', '>=', '<>', '<=>')} {self.pick(1, 2, 4, lambda: self.value(tables))}"
+            operator = self.pick("=", "=", "<", ">=", "<>", "<=>")
+            return f"{self.value(tables)} {operator} {self.pick(1, 2, 4, lambda: self.value(tables))}"
 
         return self.pick(
             *[comparison] * 5,
@@ -52,7 +53,8 @@ class Queries:
     def subquery_test(self, outer, depth):
         source, inner = self.table(depth)
         link = f"{inner}.{self.pick(*'abc')} {self.pick('=', '=', '=', '<', '<=>')} {outer}.{self.pick(*'abc')}"
-        body = f"FROM {source} WHERE {self.pick(link, link, 'true')} AND {self.test(self.pick([inner], [inner], [inner, outer]))}"
+        test = self.test(self.pick([inner], [inner], [inner, outer]))
+        body = f"FROM {source} WHERE {self.pick(link, link, 'true')} AND {test}"
         negation = self.pick("", "NOT ")
         return self.pick(
             f"{negation}EXISTS (SELECT 1 {body})",
@@ -84,11 +86,14 @@ class Queries:
         return self.pick(
             f"SELECT {self.values([t])} FROM {source} WHERE {self.test([t])}",
             lambda: f"SELECT * FROM {source} WHERE {self.subquery_test(t, depth)}",
-            lambda: f"SELECT * FROM {source} WHERE {self.test([t])} {self.pick('AND', 'OR')} {self.subquery_test(t, 0)}",
+            lambda: (
+                f"SELECT * FROM {source} WHERE {self.test([t])} {self.pick('AND', 'OR')} {self.subquery_test(t, 0)}"
+            ),
             f"SELECT {t}.a, {t}.b, int({self.total(t)}) AS c FROM {source} GROUP BY {keys}",
             f"SELECT {t}.a, {t}.b, {window} AS c FROM {source}",
             f"SELECT * FROM {source} ORDER BY c DESC, a, b LIMIT {self.pick(1, 5, 20)} OFFSET {self.pick(0, 2)}",
-            f"SELECT a, b, x AS c FROM {source} LATERAL VIEW {self.pick('', 'OUTER')} explode(array_compact(array(a, c))) e AS x",
+            f"SELECT a, b, x AS c FROM {source} LATERAL VIEW {self.pick('', 'OUTER')} "
+            "explode(array_compact(array(a, c))) e AS x",
             f"SELECT {t}.a, {t}.b, int(x) AS c FROM {source} {self.pick('', 'LEFT')} JOIN LATERAL ({lateral})",
             f"WITH w AS (SELECT a, max(b) b, min(c) c FROM {source} GROUP BY a) SELECT x.a, y.b, y.c FROM w x "
             f"{self.pick('', 'LEFT')} JOIN w y ON x.b = y.a WHERE {self.test(['x'])} AND {self.test(['x', 'y'])}",
@@ -97,7 +102,9 @@ class Queries:
     def relation(self, depth):
         if depth == 0:
             columns = self.rng.sample(["k", "m", "n", "id % 7"], 3)
-            return "SELECT {} AS a, {} AS b, {} AS c FROM {{t}} WHERE id % {} = 1".format(*columns, self.pick(2, 3, 5, 11))
+            return "SELECT {} AS a, {} AS b, {} AS c FROM {{t}} WHERE id % {} = 1".format(
+                *columns, self.pick(2, 3, 5, 11)
+            )
         operator = self.pick("UNION ALL", "UNION", "EXCEPT", "INTERSECT", "EXCEPT ALL", "INTERSECT ALL")
         return self.pick(
             *[lambda: self.step(depth - 1)] * 4,

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from record import FOLDER, answers
 
 

@@ -57,9 +57,9 @@ def test_nothing_to_read(spark, root):
 
 
 def test_an_unknown_scheme_or_format_is_named(spark, root):
-    with pytest.raises(PySparkException, match="UNSUPPORTED_BY_FIRESTEEL.*`nowhere`"):
+    with pytest.raises(PySparkException, match=r"UNSUPPORTED_BY_FIRESTEEL.*`nowhere`"):
         spark.read.parquet("nowhere:///data").collect()
-    with pytest.raises(PySparkException, match="UNSUPPORTED_BY_FIRESTEEL.*`orc`"):
+    with pytest.raises(PySparkException, match=r"UNSUPPORTED_BY_FIRESTEEL.*`orc`"):
         spark.read.format("orc").load(root).collect()
 
 
@@ -109,7 +109,8 @@ def test_conflicting_folders(spark, make, root, other, condition):
 
 
 def test_a_frame_outlives_its_file(run_job, root):
-    job = run_job(f"""
+    job = run_job(
+        f"""
         import os
         import pyarrow as pa, pyarrow.parquet as pq
         from pyspark.sql import SparkSession
@@ -122,6 +123,8 @@ def test_a_frame_outlives_its_file(run_job, root):
         print([row.a for row in frame.collect()])
         os.remove(path)
         frame.collect()
-    """)
+    """,
+        status=1,
+    )
     assert job.stdout == "1\n[2, 3]\n"
     assert "FAILED_READ_FILE.FILE_NOT_EXIST" in job.stderr

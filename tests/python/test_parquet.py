@@ -216,5 +216,5 @@ def test_a_file_cut_short(spark, write, tmp_path, kept):
 def test_what_we_lack_is_named(spark, write):
     with pytest.raises(PySparkException, match="Brotli"):
         spark.read.parquet(write({"a": [1]}, compression="brotli")).collect()
-    with pytest.raises(AnalysisException, match="PARQUET_TYPE_ILLEGAL.*NANOS"):
+    with pytest.raises(AnalysisException, match=r"PARQUET_TYPE_ILLEGAL.*NANOS"):
         spark.read.parquet(write({"a": pa.array([1], pa.timestamp("ns"))})).collect()

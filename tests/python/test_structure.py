@@ -4,9 +4,8 @@ import re
 
 from conftest import ROOT
 
-LAYERS = (
-    "base data text io functions plan eval formats catalog sql udf analyze optimize exec session connect cli".split()
-)
+ORDER = "base data text io functions plan eval formats catalog sql udf analyze optimize exec session connect cli"
+LAYERS = ORDER.split()
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".cpp"))
 
 
