@@ -16,7 +16,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test build bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test build docs bench lint sanitize fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -29,6 +29,9 @@ build: $(VENV)/.tools test-packages
 	cmake -G Ninja -B $(BUILD) -DFIRESTEEL_TESTS=ON -DFIRESTEEL_WERROR=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) \
 	    $(CMAKE_OPTIONS)
 	cmake --build $(BUILD)
+
+docs: build
+	$(BUILD)/firesteel functions > docs/functions.md
 
 bench: | system-packages
 	python3 -m venv build/bench-venv

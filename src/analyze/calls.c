@@ -1,41 +1,17 @@
 /* Resolves function calls. */
-#include <strings.h>
-
 #include "analyze/windows.h"
+#include "functions/reference.h"
 #include "udf/python_function.h"
 
-/* Functions that evaluate their arguments lazily, and so are forms of expression rather than kernels. */
-typedef struct Form {
-    const char *name;
-    ExprKind kind;
-    uint32_t min_args, max_args;
-    const char *display;
-} Form;
-
-static const Form forms[] = {
-    {"and", EXPR_AND, 2, 2},
-    {"or", EXPR_OR, 2, 2},
-    {"when", EXPR_CASE, 2, UINT32_MAX},
-    {"if", EXPR_CASE, 3, 3, "(IF($*))"},
-    {"coalesce", EXPR_COALESCE, 1, UINT32_MAX},
-    {"nvl", EXPR_COALESCE, 2, 2, "nvl($*)"},
-    {"ifnull", EXPR_COALESCE, 2, 2, "ifnull($*)"},
-    {"in", EXPR_IN, 1, UINT32_MAX},
-};
-
-static const Form *find_form(const char *name) {
-    for (const Form *form = forms; form < forms + FS_COUNT_OF(forms); form++)
-        if (strcasecmp(form->name, name) == 0) return form;
-    return NULL;
-}
-
-static FsStatus resolve_form(Analyzer *analyzer, const Form *form, ExprList args, const Expr **out) {
-    if (args.count < form->min_args || args.count > form->max_args)
-        return fs_fail(analyzer->err, "WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s%u arguments, not %u.",
-                       form->name, form->min_args < form->max_args ? "at least " : "", form->min_args, args.count);
-    FS_TRY(typed_form(analyzer->typer, form->kind, args, out));
-    if (form->display)
-        *out = shown_as(analyzer, *out, call_name(analyzer->arena, NULL, form->display, args, analyzer->settings));
+static FsStatus resolve_form(Analyzer *analyzer, const FunctionDef *def, ExprList args, const Expr **out) {
+    static const ExprKind kinds[] = {[FORM_AND] = EXPR_AND,
+                                     [FORM_OR] = EXPR_OR,
+                                     [FORM_CASE] = EXPR_CASE,
+                                     [FORM_COALESCE] = EXPR_COALESCE,
+                                     [FORM_IN] = EXPR_IN};
+    FS_TRY(typed_form(analyzer->typer, kinds[def->form], args, out));
+    if (def->display)
+        *out = shown_as(analyzer, *out, call_name(analyzer->arena, NULL, def->display, args, analyzer->settings));
     return FS_OK;
 }
 
@@ -50,22 +26,6 @@ static FsStatus resolve_like_list(Analyzer *analyzer, const char *name, ExprList
     FS_TRY(typed_form(analyzer->typer, strstr(name, "all") ? EXPR_AND : EXPR_OR, tests, out));
     *out = shown_as(analyzer, *out, call_name(analyzer->arena, name, NULL, ARGS(args.items[0]), analyzer->settings));
     return FS_OK;
-}
-
-static bool is_like_list(const Expr *call) {
-    const char *name = call->name + (strncmp(call->name, "not", 3) == 0 ? 3 : 0);
-    return call->args.count > 1 && (strcmp(name, "likeany") == 0 || strcmp(name, "likeall") == 0);
-}
-
-/* Spark has these, and we do not. */
-static bool is_known_to_spark(const char *name) {
-    static const char *const prefixes[] = {
-        "approx_top_k",   "hll_",          "kll_",          "theta_",      "st_",         "xpath",
-        "from_avro",      "to_avro",       "from_protobuf", "to_protobuf", "from_xml",    "to_xml",
-        "schema_of_avro", "schema_of_xml", "java_method",   "reflect",     "try_reflect", "input_file_"};
-    for (size_t i = 0; i < FS_COUNT_OF(prefixes); i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0) return true;
-    return false;
 }
 
 FsStatus fail_call_syntax(Analyzer *analyzer, const Expr *call, const char *syntax) {
@@ -140,32 +100,32 @@ static FsStatus resolve_scalar_call(Analyzer *analyzer, const char *name, ExprLi
 }
 
 FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    const Form *form = find_form(call->name);
-    const FunctionDef *def = form ? NULL : function_find(call->name);
-    if (!form && !def && !is_like_list(call))
-        return is_known_to_spark(call->name)
+    const FunctionDef *def = call->is_written ? function_find_public(call->name) : function_find(call->name);
+    if (!def || def->form == FORM_TABLE || def->form == FORM_SYNTAX)
+        return function_is_missing(call->name)
                    ? fs_unsupported(analyzer->err, "The function `%s`", call->name)
                    : fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
     if (is_time_window(call)) return fs_unsupported(analyzer->err, "`%s` in this place", call->name);
-    if (def && def->is_aggregate) return resolve_aggregate(analyzer, scope, call, out);
+    if (def->is_aggregate) return resolve_aggregate(analyzer, scope, call, out);
     if (call->is_distinct || call->has_filter || call->order_count > 0 || call->null_treatment == NULLS_IGNORED)
         return fail_call_syntax(analyzer, call,
                                 call->is_distinct   ? "DISTINCT"
                                 : call->has_filter  ? "FILTER"
                                 : call->order_count ? "WITHIN GROUP"
                                                     : "IGNORE NULLS");
-    if (def && def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
-    if (def && def->flags & FN_GENERATOR && call != scope->select_item)
+    if (def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
+    if (def->flags & FN_GENERATOR && call != scope->select_item)
         return fs_fail(analyzer->err,
                        scope->select_item ? "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS"
                                           : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
                        "The generator `%s` must be a whole item of a select list.", call->name);
     ExprList args = {0};
-    Scope inner = def && is_grouping_function(def->name) ? scope_before_grouping(scope) : *scope;
+    Scope inner = is_grouping_function(def->name) ? scope_before_grouping(scope) : *scope;
     FS_TRY(resolve_arguments(analyzer, &inner, call, &args));
-    if (form) return resolve_form(analyzer, form, args, out);
-    return def ? resolve_scalar_call(analyzer, call->name, args, out)
-               : resolve_like_list(analyzer, call->name, args, out);
+    if (!def->form) return resolve_scalar_call(analyzer, call->name, args, out);
+    FS_TRY(function_check_arity(analyzer->arena, def, args.count, analyzer->err));
+    return def->form == FORM_LIKE_LIST ? resolve_like_list(analyzer, def->name, args, out)
+                                       : resolve_form(analyzer, def, args, out);
 }
 
 FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {

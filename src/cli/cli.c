@@ -8,6 +8,7 @@ static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
                             "\n"
                             "  run JOB.py [ARGS]   run a PySpark script as it is\n"
                             "  serve               start a Spark Connect server on loopback\n"
+                            "  functions           list the SQL functions\n"
                             "\n"
                             "  --version           print the version\n"
                             "  --help              print this; each command has its own\n";
@@ -15,6 +16,7 @@ static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
 int firesteel_main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (strcmp(command, "serve") == 0) return cli_serve(argc - 1, argv + 1);
+    if (strcmp(command, "functions") == 0) return cli_functions(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0) {
         puts("firesteel " FIRESTEEL_VERSION);
         return EXIT_SUCCESS;

@@ -1,4 +1,4 @@
-/* The tables that registry.c reads. Each ends with an empty row. */
+/* The tables that families.c reads. Each ends with an empty row. */
 #pragma once
 
 #include "functions/function.h"
@@ -23,6 +23,7 @@ extern const FunctionDef element_functions[];
 extern const FunctionDef encoding_functions[];
 extern const FunctionDef environment_functions[];
 extern const FunctionDef fold_functions[];
+extern const FunctionDef form_functions[];
 extern const FunctionDef generator_functions[];
 extern const FunctionDef grouping_functions[];
 extern const FunctionDef grouping_functions[];
@@ -56,6 +57,7 @@ extern const FunctionDef string_functions[];
 extern const FunctionDef struct_edit_functions[];
 extern const FunctionDef substring_functions[];
 extern const FunctionDef sum_aggregates[];
+extern const FunctionDef table_functions[];
 extern const FunctionDef time_constructor_functions[];
 extern const FunctionDef time_field_functions[];
 extern const FunctionDef time_pattern_functions[];

@@ -129,6 +129,20 @@ struct BoundFunction {
 /* Refines `bound`, which starts from the table row and its signature. `nullable` is worked out afterwards. */
 typedef FsStatus BindFunction(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err);
 
+/* A row without a rule or a kernel, to which the analyzer gives its meaning. */
+typedef enum CallForm {
+    FORM_NONE,
+    /* These evaluate an argument only for the rows that need it. */
+    FORM_AND,
+    FORM_OR,
+    FORM_CASE,
+    FORM_COALESCE,
+    FORM_IN,
+    FORM_LIKE_LIST, /* LIKE ANY and its kin */
+    FORM_TABLE,     /* stands in FROM */
+    FORM_SYNTAX,    /* Spark lists it as a function, but it cannot be called */
+} CallForm;
+
 typedef struct FunctionDef {
     const char *name;      /* in lower case; rows with one name are overloads, tried in order */
     const char *signature; /* "string, int, [int] -> string"; signature.h has the grammar */
@@ -141,6 +155,7 @@ typedef struct FunctionDef {
     /* In place of all those: a SQL expression in $1 to $9 that the call stands for, once the signature's casts are
      * made. */
     const char *expansion;
+    CallForm form;
     const char *parameters; /* their names, if Spark takes named arguments: "str, upperChar='X'". A default is SQL */
     int variant;            /* tells apart the rows that share a rule */
     /* The default column name, with $1 to $9 for arguments, $> for each in turn and $* for all: "($1 + $2)". NULL means
@@ -153,9 +168,22 @@ typedef struct FunctionDef {
 /* The first row with this name in any letter case, or NULL. */
 const FunctionDef *function_find(const char *name);
 
-/* Every row, family by family. */
+/* Overloads are neighbours in one table. NULL after the last. */
+static inline const FunctionDef *function_next_overload(const FunctionDef *def) {
+    return def[1].name && strcmp(def[1].name, def->name) == 0 ? def + 1 : NULL;
+}
+
+typedef struct FunctionFamily {
+    const char *title;
+    const FunctionDef *const *tables;
+} FunctionFamily;
+
+/* Ends with an empty one. */
+extern const FunctionFamily function_families[];
+
+/* Every row of one family, or with NULL, of all. */
 typedef LIST_OF(const FunctionDef *) FunctionList;
-FunctionList function_list(Arena *arena);
+FunctionList function_list(Arena *arena, const FunctionFamily *only);
 
 /* Fails with WRONG_NUM_ARGS unless `first` or one of its overloads takes so many arguments. */
 FS_MUST_CHECK FsStatus function_check_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err);

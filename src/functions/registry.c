@@ -1,100 +1,11 @@
-/* Finds and binds functions. The tables are constant and searched in place, so start-up builds nothing. */
-#include <strings.h>
-
+/* Binds a call to a row of the function table. */
 #include "functions/cast.h"
-#include "functions/families.h"
 #include "functions/kernel.h"
 #include "functions/signature.h"
-#include "text/number_text.h"
-
-/* clang-format off */
-static const FunctionDef *const families[] = {
-    comparison_functions,
-    predicate_functions,
-    arithmetic_functions,
-    rounding_functions,
-    math_functions,
-    bit_functions,
-    conditional_functions,
-    random_functions,
-    cast_functions,
-    csv_functions,
-    json_functions,
-    variant_functions,
-    variant_schema_functions,
-    array_functions,
-    array_order_functions,
-    array_query_functions,
-    array_set_functions,
-    fold_functions,
-    higher_order_functions,
-    map_functions,
-    sequence_functions,
-    struct_edit_functions,
-    constructor_functions,
-    element_functions,
-    generator_functions,
-    date_functions,
-    timestamp_functions,
-    collation_functions,
-    environment_functions,
-    random_text_functions,
-    sentence_functions,
-    printf_functions,
-    number_format_functions,
-    spelling_functions,
-    url_functions,
-    aes_functions,
-    digest_functions,
-    encoding_functions,
-    time_pattern_functions,
-    time_field_functions,
-    time_span_functions,
-    time_constructor_functions,
-    regex_functions,
-    string_functions,
-    substring_functions,
-    like_functions,
-    hash_functions,
-    sum_aggregates,
-    pick_aggregates,
-    grouping_functions,
-    moment_aggregates,
-    bit_aggregates,
-    list_aggregates,
-    set_aggregates,
-    percentile_aggregates,
-    percentile_sketch_aggregates,
-    sketch_aggregates,
-    histogram_aggregates,
-    window_functions,
-    time_window_functions,
-    NULL,
-};
-/* clang-format on */
-
-const FunctionDef *function_find(const char *name) {
-    for (size_t i = 0; families[i]; i++)
-        for (const FunctionDef *def = families[i]; def->name; def++)
-            if (def->name[0] == ascii_lower(name[0]) && strcasecmp(def->name, name) == 0) return def;
-    return NULL;
-}
-
-FunctionList function_list(Arena *arena) {
-    FunctionList list = {0};
-    for (size_t i = 0; families[i]; i++)
-        for (const FunctionDef *def = families[i]; def->name; def++) list_push(arena, &list, def);
-    return list;
-}
-
-/* Overloads are neighbours in one table. */
-static const FunctionDef *next_overload(const FunctionDef *def) {
-    return def[1].name && strcmp(def[1].name, def->name) == 0 ? def + 1 : NULL;
-}
 
 FsStatus function_check_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err) {
     uint32_t fewest = UINT32_MAX, most = 0;
-    for (const FunctionDef *def = first; def; def = next_overload(def)) {
+    for (const FunctionDef *def = first; def; def = function_next_overload(def)) {
         uint32_t min, max;
         signature_arity(def->signature, &min, &max);
         if (arg_count >= min && arg_count <= max) return FS_OK;
@@ -134,7 +45,7 @@ static FsStatus choose_overload(Arena *arena, const FunctionDef *first, const Ar
                                 const SqlSettings *settings, BoundFunction **out, FsError *err) {
     FS_TRY(function_check_arity(arena, first, arg_count, err));
     *out = NULL;
-    for (const FunctionDef *def = first; def; def = next_overload(def)) {
+    for (const FunctionDef *def = first; def; def = function_next_overload(def)) {
         uint32_t min, max;
         signature_arity(def->signature, &min, &max);
         if (arg_count < min || arg_count > max) continue;

@@ -220,6 +220,7 @@ const FunctionDef timestamp_functions[] = {
      .variant = BETWEEN_ZONES, .display = "convert_timezone(current_timezone(), $*)"},
     {"current_time", "[any] -> ?", TIME_TYPE},
     {"make_time", "any, any, any -> ?", TIME_TYPE},
+    {"time", "any -> ?", TIME_TYPE},
     {"to_time", "any, [any] -> ?", TIME_TYPE},
     {"try_to_time", "any, [any] -> ?", TIME_TYPE},
     {"time_diff", "any, any, any -> ?", TIME_TYPE},

@@ -139,6 +139,7 @@ struct Expr {
         struct { /* FUNCTION, CALL, AGGREGATE, CAST, WINDOW */
             const BoundFunction *function;
             bool is_distinct, has_filter;
+            bool is_written;    /* its name stood in a user's SQL, so it cannot mean an internal function */
             bool has_cast_mode; /* otherwise the session's */
             bool is_implicit;   /* a cast that the analyzer added, which column names leave out */
             CastMode cast_mode;

@@ -57,6 +57,7 @@ static void parse_unit_arithmetic(Parser *parser, Expr *call, const char *name) 
         parser_fail(parser, unit, "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
                     "`%s` takes a unit from YEAR to MICROSECOND, without quotes.", call->name);
     call->name = name;
+    call->is_written = false;
     add_argument(parser, call, parse_unit(parser, true));
     while (takes(parser, ",")) add_argument(parser, call, parse_value(parser));
 }
@@ -164,6 +165,7 @@ static const Expr *parse_over(Parser *parser, const Expr *call) {
 const Expr *parse_call(Parser *parser, NameList name) {
     if (name.count > 1) parser_refuse(parser, "A function's name with a qualifier");
     Expr *call = syntax_call(parser->arena, name.items[0], (ExprList){0});
+    call->is_written = parser->context->template_values.count == 0;
     expect(parser, "(");
     if (!parser->failed && !parse_keyword_arguments(parser, call)) parse_arguments(parser, call);
     expect(parser, ")");

@@ -62,6 +62,17 @@ static FsStatus parse_dialect(Arena *arena, OptionList options, CsvDialect *out,
     return option_flag(options, "ignoreTrailingWhiteSpace", &out->trim_trailing, err);
 }
 
+static bool dates_are_timestamps(OptionList options) {
+    static const char *const as_in_casts[] = {"yyyy-MM-dd", "yyyy-M-d", "yyyy-M-dd", "yyyy-MM-d",
+                                              "yyyy-MM",    "yyyy-M",   "yyyy"};
+    const char *date = option_text(options, "dateFormat", as_in_casts[0]);
+    const char *timestamp = option_text(options, "timestampFormat", NULL);
+    if (timestamp) return strcmp(date, timestamp) == 0;
+    for (size_t i = 0; i < FS_COUNT_OF(as_in_casts); i++)
+        if (strcmp(date, as_in_casts[i]) == 0) return true;
+    return false;
+}
+
 FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use, const SqlSettings *settings,
                            CsvOptions *out, FsError *err) {
     FS_TRY(options_refuse(options, missing_options, FS_COUNT_OF(missing_options), err));
@@ -89,6 +100,7 @@ FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use,
     FS_TRY(option_flag(options, "multiLine", &out->multi_line, err));
     out->column_pruning = !out->multi_line;
     FS_TRY(option_flag(options, "columnPruning", &out->column_pruning, err));
+    out->dates_are_timestamps = dates_are_timestamps(options);
     FS_TRY(time_formats_parse(arena, options, use, settings, &out->times, err));
     return parse_dialect(arena, options, &out->dialect, err);
 }

@@ -7,7 +7,8 @@
 typedef struct CsvOptions {
     CsvDialect dialect; /* without the line end of a multi-line file, which each file shows */
     bool multi_line, has_header, infer_schema, prefer_date;
-    bool column_pruning; /* whether a record is judged only by the fields that a query reads */
+    bool dates_are_timestamps; /* whether what reads as a date also reads as a timestamp */
+    bool column_pruning;       /* whether a record is judged only by the fields that a query reads */
     ParseMode mode;
     uint64_t max_columns;
     Bytes null_value, empty_value, nan_value, positive_infinity, negative_infinity;

@@ -4,6 +4,7 @@
 #include "data/compare.h"
 #include "functions/cast.h"
 #include "functions/kernel.h"
+#include "functions/reference.h"
 #include "functions/signature.h"
 #include "property.h"
 
@@ -283,13 +284,15 @@ static void aggregates_read_every_encoding(void **state) {
 }
 
 static void every_row_of_the_table_is_well_formed(void **state) {
-    FunctionList list = function_list(&arena);
+    FunctionList list = function_list(&arena, NULL);
     Argument nulls[16];
     for (size_t i = 0; i < FS_COUNT_OF(nulls); i++)
         nulls[i] = (Argument){&type_null, true, vector_new_nulls(&arena, &type_null, 1)};
     LIST_EACH (entry, list) {
         const FunctionDef *def = *entry;
         if (!function_find(def->name)->summary) fail_msg("%s lacks a summary", def->name);
+        if (function_is_missing(def->name)) fail_msg("%s is listed as missing", def->name);
+        if (def->form) continue;
         assert_non_null(strstr(def->signature, "-> "));
         for (const FunctionDef *other = function_find(def->name); other != def; other++)
             assert_string_equal(other->name, def->name);

@@ -124,7 +124,7 @@ def test_compressed(read):
             read(content[:-3], "n int", name).count()
 
 
-@pytest.mark.parametrize(("key", "value"), [("dateFormat", "d/M/y"), ("encoding", "UTF-16"), ("lineSep", ";")])
+@pytest.mark.parametrize(("key", "value"), [("locale", "de-DE"), ("encoding", "UTF-16"), ("lineSep", ";")])
 def test_an_option_that_we_lack_is_named(read, key, value):
     with pytest.raises(PySparkException, match=f"UNSUPPORTED_BY_FIRESTEEL.*{key}"):
         read("a", **{key: value}).collect()
@@ -135,3 +135,13 @@ def test_bad_requests(read):
         read("1", "a array<int>").collect()
     with pytest.raises(PySparkException, match="header"):
         read("1", header="yes").collect()
+
+
+def test_dates_and_times_follow_their_patterns(read):
+    options = {"dateFormat": "d/M/yyyy", "timestampFormat": "dd.MM.yyyy hh:mm a", "timestampNTZFormat": "yyyyMMddHH"}
+    text = "3/2/2024,03.02.2024 01:30 PM,2024020313\n"
+    expected = (dt.date(2024, 2, 3), dt.datetime(2024, 2, 3, 13, 30), dt.datetime(2024, 2, 3, 13))
+    typed = read(text + "2024-02-03,2024-02-03 13:30:00,x\n", "a date, b timestamp, c timestamp_ntz", **options)
+    assert typed.collect() == [expected, (None, None, None)]
+    assert [kind for _, kind in read(text, inferSchema=True, **options).dtypes] == ["date", "timestamp", "int"]
+    assert read("3/2/2024\n2024-02-03 13:30:00", inferSchema=True, dateFormat="d/M/yyyy").dtypes == [("_c0", "string")]

@@ -40,8 +40,6 @@ static FsStatus check_field(Arena *arena, const CsvOptions *options, const Field
 
 static FsStatus csv_open(Arena *arena, const QueryContext *query, OptionList given, FileSource *source, FsError *err) {
     CsvOptions *options = arena_new(arena, CsvOptions);
-    static const MissingOption missing[] = {{"dateFormat"}, {"timestampFormat"}, {"timestampNTZFormat"}};
-    FS_TRY(options_refuse(given, missing, FS_COUNT_OF(missing), err));
     FS_TRY(csv_options_parse(arena, given, PATTERN_FOR_PARSING, &source->settings, options, err));
     source->format_options = options;
     if (!source->data_schema && source->files.count == 0) return FS_OK;

@@ -59,13 +59,19 @@ static FsStatus read_first_record(void *context, uint32_t index, const File *fil
     return FS_OK;
 }
 
+static const Type *common_type(Arena *arena, const CsvOptions *options, const Type *a, const Type *b) {
+    const Type *common = infer_common_type(arena, a, b);
+    bool widens_date = (a->kind == TYPE_DATE || b->kind == TYPE_DATE) && common->kind != TYPE_DATE;
+    return widens_date && !options->dates_are_timestamps ? &type_string : common;
+}
+
 static void widen_types(Arena *arena, const Inference *inference, const Bytes *fields, const Type **types) {
     for (uint32_t i = 0; i < inference->field_count; i++) {
         Bytes text = fields[i].size ? csv_field_text(inference->options, fields[i]) : (Bytes){0};
         if (!text.data || types[i] == &type_string) continue;
         ArenaMark mark = arena_mark(arena);
-        const Type *wider =
-            infer_common_type(arena, types[i], csv_infer_field(arena, inference->options, types[i], text));
+        const Type *wider = common_type(arena, inference->options, types[i],
+                                        csv_infer_field(arena, inference->options, types[i], text));
         if (wider == types[i] || type_equal(wider, types[i]))
             arena_rewind(arena, mark);
         else
@@ -115,7 +121,7 @@ static FsStatus infer_types(Arena *arena, DataFileList files, Inference *inferen
     for (uint32_t i = 0; i < inference->field_count; i++) {
         const Type *type = &type_null;
         for (uint32_t piece = 0; piece < piece_files.count; piece++)
-            type = infer_common_type(work, type, inference->piece_types[piece][i]);
+            type = common_type(work, inference->options, type, inference->piece_types[piece][i]);
         if (type->kind == TYPE_DECIMAL) type = type_decimal(arena, type->precision, type->scale);
         if (type->kind != TYPE_NULL) inference->fields[i].type = type;
     }
