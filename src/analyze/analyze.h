@@ -9,12 +9,20 @@
 #include "eval/typed.h"
 #include "udf/python_pool.h"
 
+/* A view or SQL function that a plan refers to, directly or not. */
+typedef struct Dependency {
+    const void *item;
+    NameList view_name; /* empty for a function */
+} Dependency;
+
+typedef LIST_OF(Dependency) DependencyList;
+
 typedef struct AnalysisContext {
     Typer typer; /* the result lives in its arena, which also holds the frames that it builds on */
     Catalog *catalog;
     Config *config;
     PythonPool *python;
-    const char *view_being_defined; /* which the plan must not read, or NULL */
+    DependencyList *dependencies; /* to be filled, or NULL */
     /* Runs an analysed plan, for the few nodes whose columns depend on rows. The result lives in the typer's arena. */
     FsStatus (*collect)(void *context, const Plan *plan, BatchList *out, FsError *err);
     void *collect_context;

@@ -56,6 +56,17 @@ bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qua
 /* rewrites.c. Gives what a call stands for, or NULL if it is an ordinary one, to which it may add default arguments. */
 FS_MUST_CHECK FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, const Expr **out);
 
+/* definitions.c: what the session has defined. */
+FS_MUST_CHECK FsStatus analyze_view(Analyzer *analyzer, NameList name, Plan **out);
+/* For these two, `*out` is NULL if there is none of that name. */
+FS_MUST_CHECK FsStatus find_session_variable(Analyzer *analyzer, NameList parts, const Expr **out);
+FS_MUST_CHECK FsStatus resolve_sql_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
+/* Leaves `global_temp.` off a name with at least two more parts, or with one before a star. */
+NameList without_database(NameList parts, bool is_of_star);
+
+/* system_tables.c: sql_keywords() and collations(). */
+FS_MUST_CHECK FsStatus analyze_system_table(Analyzer *analyzer, const FunctionDef *def, const Expr *call, Plan **out);
+
 /* stars.c */
 FS_MUST_CHECK FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out);
 
@@ -96,6 +107,10 @@ FS_MUST_CHECK FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, 
 FS_MUST_CHECK FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
 /* Resolves the arguments proper, with named ones put in their places. */
 FS_MUST_CHECK FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope, const Expr *call, ExprList *out);
+/* Puts named arguments and defaults in their places. Each of `declared` is `name` or `name = default`. */
+FS_MUST_CHECK FsStatus place_arguments(Analyzer *analyzer, const char *function, ExprList declared, ExprList *args);
+/* Fails if a call that is no aggregate has DISTINCT or another of their clauses. */
+FS_MUST_CHECK FsStatus check_plain_call(Analyzer *analyzer, const Expr *call);
 FS_MUST_CHECK FsStatus fail_call_syntax(Analyzer *analyzer, const Expr *call, const char *syntax);
 
 /* aggregates.c */

@@ -40,13 +40,7 @@ static const char *parameter_name(const Expr *parameter) {
     return (parameter->kind == EXPR_NAME ? parameter : parameter->args.items[0])->parts.items[0];
 }
 
-static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, ExprList *args) {
-    const FunctionDef *def = function_find(function);
-    if (!def || !def->parameters)
-        return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "`%s` takes no named arguments.", function);
-    SqlContext context = sql_context(analyzer);
-    ExprList declared;
-    FS_TRY(sql_parse_expressions(&context, bytes_of(def->parameters), &declared));
+FsStatus place_arguments(Analyzer *analyzer, const char *function, ExprList declared, ExprList *args) {
     ExprList placed = {arena_new_array(analyzer->arena, const Expr *, declared.count), declared.count};
     for (uint32_t i = 0; i < args->count; i++) {
         const Expr *arg = args->items[i];
@@ -60,7 +54,8 @@ static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, 
         if (place >= declared.count)
             return fs_fail(analyzer->err,
                            is_named ? "UNRECOGNIZED_PARAMETER_NAME" : "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
-                           "`%s` has only the parameters %s.", function, def->parameters);
+                           "`%s` has no parameter `%s`.", function,
+                           is_named ? arg->name : arena_printf(analyzer->arena, "%u", i + 1));
         if (placed.items[place])
             return fs_fail(analyzer->err,
                            args->items[FS_MIN(place, i)]->kind == EXPR_NAMED_ARGUMENT
@@ -77,6 +72,16 @@ static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, 
     }
     *args = placed;
     return FS_OK;
+}
+
+static FsStatus place_named_arguments(Analyzer *analyzer, const char *function, ExprList *args) {
+    const FunctionDef *def = function_find(function);
+    if (!def || !def->parameters)
+        return fs_fail(analyzer->err, "NAMED_PARAMETERS_NOT_SUPPORTED", "`%s` takes no named arguments.", function);
+    SqlContext context = sql_context(analyzer);
+    ExprList declared;
+    FS_TRY(sql_parse_expressions(&context, bytes_of(def->parameters), &declared));
+    return place_arguments(analyzer, function, declared, args);
 }
 
 FsStatus resolve_arguments(Analyzer *analyzer, const Scope *scope, const Expr *call, ExprList *out) {
@@ -99,20 +104,29 @@ static FsStatus resolve_scalar_call(Analyzer *analyzer, const char *name, ExprLi
     return FS_OK;
 }
 
+FsStatus check_plain_call(Analyzer *analyzer, const Expr *call) {
+    const char *clause = call->is_distinct                       ? "DISTINCT"
+                         : call->has_filter                      ? "FILTER"
+                         : call->order_count                     ? "WITHIN GROUP"
+                         : call->null_treatment == NULLS_IGNORED ? "IGNORE NULLS"
+                                                                 : NULL;
+    return clause ? fail_call_syntax(analyzer, call, clause) : FS_OK;
+}
+
+static FsStatus resolve_other_name(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
+    FS_TRY(resolve_sql_function(analyzer, scope, call, out));
+    if (*out) return FS_OK;
+    if (function_is_missing(call->name)) return fs_unsupported(analyzer->err, "The function `%s`", call->name);
+    return fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
+}
+
 FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
     const FunctionDef *def = call->is_written ? function_find_public(call->name) : function_find(call->name);
     if (!def || def->form == FORM_TABLE || def->form == FORM_SYNTAX)
-        return function_is_missing(call->name)
-                   ? fs_unsupported(analyzer->err, "The function `%s`", call->name)
-                   : fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
+        return resolve_other_name(analyzer, scope, call, out);
     if (is_time_window(call)) return fs_unsupported(analyzer->err, "`%s` in this place", call->name);
     if (def->is_aggregate) return resolve_aggregate(analyzer, scope, call, out);
-    if (call->is_distinct || call->has_filter || call->order_count > 0 || call->null_treatment == NULLS_IGNORED)
-        return fail_call_syntax(analyzer, call,
-                                call->is_distinct   ? "DISTINCT"
-                                : call->has_filter  ? "FILTER"
-                                : call->order_count ? "WITHIN GROUP"
-                                                    : "IGNORE NULLS");
+    FS_TRY(check_plain_call(analyzer, call));
     if (def->higher_order) return resolve_higher_order(analyzer, scope, def, call, out);
     if (def->flags & FN_GENERATOR && call != scope->select_item)
         return fs_fail(analyzer->err,

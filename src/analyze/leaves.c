@@ -8,11 +8,7 @@
 
 static Plan *leaf_of(Analyzer *analyzer, const Plan *node, const Type *schema) {
     Plan *leaf = plan_copy(analyzer->arena, node);
-    for (const Field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        Expr *column = expr_new_column(analyzer->arena, field->name, field->type, field->nullable);
-        column->metadata = field->metadata;
-        list_push(analyzer->arena, &leaf->output, column);
-    }
+    leaf->output = columns_of_schema(analyzer->arena, schema);
     return leaf;
 }
 
@@ -56,14 +52,6 @@ static bool is_format(const char *name) {
     return false;
 }
 
-static FsStatus find_view(Analyzer *analyzer, const char *name, Plan **out) {
-    const char *being_defined = analyzer->context->view_being_defined;
-    *out = (Plan *)shelf_get(&analyzer->context->catalog->views, name, analyzer->arena);
-    if (*out && being_defined && names_equal(analyzer, name, being_defined))
-        return fs_fail(analyzer->err, "RECURSIVE_VIEW", "The view `%s` would read itself.", name);
-    return *out && (*out)->kind == PLAN_VIEW ? analyze_plan(analyzer, *out, out) : FS_OK;
-}
-
 FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     NameList parts = node->names;
     const char *name = parts.items[parts.count - 1];
@@ -73,10 +61,7 @@ FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
         return analyze_read(analyzer, &read, NULL, out);
     }
     if (parts.count == 1) FS_TRY(find_common_table(analyzer, name, out));
-    if (parts.count == 1 && !*out) FS_TRY(find_view(analyzer, name, out));
-    if (!*out)
-        return fs_fail(analyzer->err, "TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.",
-                       quoted_name(analyzer, parts));
+    if (!*out) FS_TRY(analyze_view(analyzer, parts, out));
     *out = qualified(analyzer, *out, name);
     return FS_OK;
 }
@@ -150,10 +135,10 @@ static FsStatus analyze_range_call(Analyzer *analyzer, const Expr *call, Plan **
 FsStatus analyze_table_function(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     const char *name = node->exprs.items[0]->name;
     if (strcasecmp(name, "range") == 0) return analyze_range_call(analyzer, node->exprs.items[0], out);
-    if (strcasecmp(name, "sql_keywords") == 0 || strcasecmp(name, "collations") == 0 ||
-        strcasecmp(name, "python_worker_logs") == 0)
-        return fs_unsupported(analyzer->err, "The table function `%s`", name);
     const FunctionDef *def = function_find(name);
+    if (def && def->form == FORM_TABLE) return analyze_system_table(analyzer, def, node->exprs.items[0], out);
+    if (strcasecmp(name, "python_worker_logs") == 0)
+        return fs_unsupported(analyzer->err, "The table function `%s`", name);
     if (!def || !(def->flags & FN_GENERATOR))
         return fs_fail(analyzer->err, "UNRESOLVABLE_TABLE_VALUED_FUNCTION", "There is no table function `%s`.", name);
     return analyze_project(analyzer, &(Plan){PLAN_PROJECT, .exprs = node->exprs}, inputs, out);

@@ -21,14 +21,7 @@ bool names_equal(const Analyzer *analyzer, const char *a, const char *b) {
     }
 }
 
-const char *quoted_name(Analyzer *analyzer, NameList parts) {
-    TextBuffer text = text_make(analyzer->arena);
-    LIST_EACH (part, parts) {
-        if (text.size) text_putc(&text, '.');
-        identifier_print(&text, *part, true);
-    }
-    return text_string(&text);
-}
+const char *quoted_name(Analyzer *analyzer, NameList parts) { return dotted_name_text(analyzer->arena, parts); }
 
 static const char *quoted_column(Analyzer *analyzer, const Expr *column) {
     const char *parts[] = {column->qualifier, column->name};
@@ -59,7 +52,8 @@ FsStatus find_column(Analyzer *analyzer, ExprList columns, NameList parts, const
     if (parts.count > 1) FS_TRY(match_column(analyzer, columns, parts, true, out));
     uint32_t used = *out ? 2 : 1;
     if (!*out) FS_TRY(match_column(analyzer, columns, parts, false, out));
-    if (!*out) return FS_OK;
+    NameList shorter = without_database(parts, false);
+    if (!*out) return shorter.count < parts.count ? find_column(analyzer, columns, shorter, out) : FS_OK;
     if (strcmp((*out)->name, parts.items[used - 1]) != 0) { /* Spark keeps the spelling that was asked for */
         Expr *respelled = expr_copy(analyzer->arena, *out);
         respelled->name = parts.items[used - 1];
@@ -184,6 +178,7 @@ FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, 
             FS_TRY(find_alias(analyzer, scope, parts, out));
         if (!*out && parts.count == 1) FS_TRY(find_bare_function(analyzer, parts.items[0], out));
         if (!*out) FS_TRY(find_outer(analyzer, name, out));
+        if (!*out) FS_TRY(find_session_variable(analyzer, parts, out));
     }
     return *out ? FS_OK : fail_unresolved(analyzer, parts, scope_columns(analyzer, scope));
 }

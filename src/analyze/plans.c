@@ -50,13 +50,6 @@ static FsStatus analyze_alias(Analyzer *analyzer, const Plan *node, Plan **input
     return FS_OK;
 }
 
-/* A view from SQL is analysed at each use, so it follows the views that it reads. */
-static FsStatus analyze_view(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Typer typer = {analyzer->arena, analyzer->typer->query, node->view_settings, analyzer->err};
-    Analyzer inner = {analyzer->context, &typer, typer.arena, typer.settings, typer.err, analyzer->depth};
-    return analyze_plan(&inner, node->inputs.items[0], out);
-}
-
 static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     if (analyzer->depth > 2) return fs_unsupported(analyzer->err, "A command inside a query");
     *out = plan_copy(analyzer->arena, node);
@@ -126,7 +119,6 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_TABLE_FUNCTION] = analyze_table_function,
     [PLAN_LATERAL_VIEW] = analyze_lateral_view,
     [PLAN_WITH] = analyze_with,
-    [PLAN_VIEW] = analyze_view,
     [PLAN_COMMAND] = analyze_command,
     [PLAN_PIVOT] = analyze_pivot,
     [PLAN_UNPIVOT] = analyze_unpivot,
@@ -135,7 +127,7 @@ static NodeAnalysis *const analyses[] = {
 
 /* The other inputs depend on the node, which analyses them itself. */
 static uint32_t independent_input_count(const Plan *node) {
-    if (node->kind == PLAN_WITH || node->kind == PLAN_VIEW) return 0;
+    if (node->kind == PLAN_WITH) return 0;
     return node->kind == PLAN_JOIN && node->join.is_lateral ? 1 : node->inputs.count;
 }
 

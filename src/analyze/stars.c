@@ -26,10 +26,11 @@ static FsStatus expand_whole(Analyzer *analyzer, const Scope *scope, const Expr 
     uint32_t count_before = out->count;
     ExprList columns =
         star->parts.count ? exprs_concatenate(analyzer->arena, inputs.hidden, inputs.output) : inputs.output;
-    for (uint32_t i = 0; star->parts.count <= 1 && i < columns.count; i++) {
+    NameList qualifier = without_database(star->parts, true);
+    for (uint32_t i = 0; qualifier.count <= 1 && i < columns.count; i++) {
         const Expr *column = columns.items[i];
         bool is_repeat = star->parts.count && i >= inputs.hidden.count && columns_find(inputs.hidden, column->id) >= 0;
-        if (!star->parts.count || (!is_repeat && has_qualifier(analyzer, column, star->parts.items[0])))
+        if (!star->parts.count || (!is_repeat && has_qualifier(analyzer, column, qualifier.items[0])))
             list_push(analyzer->arena, out, column);
     }
     return star->parts.count == 0 || out->count > count_before ? FS_OK

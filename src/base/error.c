@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/arena.h"
 #include "base/conditions.h"
 
 /* Drops a last character that the message's size limit may have cut in half. */
@@ -25,6 +26,7 @@ static void fill(FsError *err, const char *condition, const char *cause, const c
 
     const Condition *known = condition_find(condition);
     err->condition = condition;
+    err->line = 0;
     err->sql_state = known ? known->sql_state : "XX000";
     err->exception = known ? known->exception : EXCEPTION_SPARK;
 }
@@ -51,6 +53,12 @@ bool error_is(const FsError *err, const char *condition) {
 bool error_is_fatal(const FsError *err) {
     return error_is(err, "OPERATION_CANCELED") || error_is(err, "UNABLE_TO_ACQUIRE_MEMORY") ||
            error_is(err, "NESTING_LIMIT_EXCEEDED") || error_is(err, "UNSUPPORTED_BY_FIRESTEEL");
+}
+
+const char *error_text(Arena *arena, const FsError *err) {
+    if (error_is(err, "PYTHON_EXCEPTION")) return err->message; /* a traceback, which the client parses */
+    if (!err->sql_state[0]) return arena_printf(arena, "[%s] %s", err->condition, err->message);
+    return arena_printf(arena, "[%s] %s SQLSTATE: %s", err->condition, err->message, err->sql_state);
 }
 
 const char *exception_java_name(ExceptionClass exception) {

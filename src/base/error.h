@@ -33,6 +33,7 @@ typedef struct FsError {
     const char *condition; /* a string literal, such as "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE" */
     const char *sql_state;
     ExceptionClass exception; /* from conditions.c; overwrite it where Spark raises one condition as two classes */
+    uint32_t line;            /* of a syntax error, in the SQL text and from 1; otherwise 0 */
     char message[ERROR_MESSAGE_BYTES]; /* without the condition and the state; cut at a character boundary */
 } FsError;
 
@@ -53,6 +54,10 @@ bool error_is(const FsError *err, const char *condition);
 
 /* Whether the query itself must end (cancelled, out of memory), so that no `try_` form or fallback may swallow it. */
 bool error_is_fatal(const FsError *err);
+
+/* "[CONDITION] message SQLSTATE: 42000", as Spark shows it. */
+struct Arena;
+const char *error_text(struct Arena *arena, const FsError *err);
 
 /* The fully qualified Java name, such as "org.apache.spark.sql.AnalysisException". */
 const char *exception_java_name(ExceptionClass exception);

@@ -17,6 +17,8 @@ typedef struct Entry {
 struct Config {
     pthread_mutex_t lock;
     Entry *entries; /* sorted by key */
+    Arena arena;
+    OptionList initial;
 };
 
 static FsStatus fail_for_memory(FsError *err) {
@@ -31,6 +33,7 @@ FsStatus config_create(Config **out, FsError *err) {
 
 void config_destroy(Config *config) {
     for (Entry *entry; (entry = config->entries); free(entry)) config->entries = entry->next;
+    arena_free(&config->arena);
     pthread_mutex_destroy(&config->lock);
     free(config);
 }
@@ -138,6 +141,29 @@ OptionList config_entries(Config *config, Arena *arena) {
                   (Option){arena_string(arena, bytes_of(entry->key)), arena_string(arena, bytes_of(entry->value))});
     pthread_mutex_unlock(&config->lock);
     return list;
+}
+
+void config_keep_as_initial(Config *config) {
+    Arena arena = arena_make(NULL);
+    OptionList entries = config_entries(config, &arena);
+    pthread_mutex_lock(&config->lock);
+    bool is_first = config->initial.count == 0;
+    if (is_first) {
+        config->arena = arena;
+        config->initial = entries;
+    }
+    pthread_mutex_unlock(&config->lock);
+    if (!is_first) arena_free(&arena);
+}
+
+FsStatus config_reset(Config *config, const char *key, FsError *err) {
+    pthread_mutex_lock(&config->lock);
+    OptionList initial = config->initial;
+    pthread_mutex_unlock(&config->lock);
+    LIST_EACH (entry, initial)
+        if (strcmp(entry->key, key) == 0) return config_set(config, key, entry->value, err);
+    config_unset(config, key);
+    return FS_OK;
 }
 
 bool config_is_modifiable(const char *key) {

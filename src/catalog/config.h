@@ -14,6 +14,10 @@ void config_destroy(Config *config);
 FS_MUST_CHECK FsStatus config_set(Config *config, const char *key, const char *value, FsError *err);
 void config_unset(Config *config, const char *key);
 
+/* What is set at the first call of this is what `config_reset` goes back to. */
+void config_keep_as_initial(Config *config);
+FS_MUST_CHECK FsStatus config_reset(Config *config, const char *key, FsError *err);
+
 /* The value that was set, else Spark's default, else NULL. */
 const char *config_get(Config *config, Arena *arena, const char *key);
 /* What has been set. */

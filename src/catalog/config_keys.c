@@ -72,6 +72,7 @@ static const ConfigKey keys[] = {
     {"spark.sql.sources.partitionOverwriteMode", CONFIG_CHOICE, "STATIC", .choices = "STATIC, DYNAMIC"},
 
     /* These change results. */
+    {"spark.sql.ansi.enforceReservedKeywords", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.ansi.relationPrecedence", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.binaryOutputStyle", CONFIG_TEXT, NULL, .fixed = true},
     {"spark.sql.charAsVarchar", CONFIG_BOOLEAN, "false", .fixed = true},
@@ -136,4 +137,9 @@ const ConfigKey *config_key_find(const char *name) {
     for (const ConfigKey *key = keys; key < keys + FS_COUNT_OF(keys); key++)
         if (strcmp(key->name, name) == 0) return key;
     return strncmp(name, legacy.name, strlen(legacy.name)) == 0 ? &legacy : NULL;
+}
+
+const ConfigKey *config_keys(size_t *count) {
+    *count = FS_COUNT_OF(keys);
+    return keys;
 }

@@ -28,3 +28,4 @@ typedef struct ConfigKey {
 
 /* NULL for a key that we only store. */
 const ConfigKey *config_key_find(const char *name);
+const ConfigKey *config_keys(size_t *count);

@@ -20,6 +20,7 @@ void frame_release(Frame *frame) {
 static void release_held(void *frame) { frame_release(frame); }
 
 void frame_hold(Frame *frame, Arena *arena) {
+    if (arena == &frame->arena) return;
     frame_retain(frame);
     arena_defer(arena, release_held, frame);
 }

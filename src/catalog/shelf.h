@@ -11,12 +11,15 @@ typedef struct Shelf {
 static inline Shelf shelf_make(void) { return (Shelf){PTHREAD_MUTEX_INITIALIZER}; }
 void shelf_free(Shelf *shelf);
 
-/* `name` and `item` live in `frame`, which the shelf retains. Names match in any letter case. Returns whether the name
- * was free; if it was not, the item is stored only with `replace`. */
-bool shelf_put(Shelf *shelf, const char *name, Frame *frame, const void *item, bool replace);
+typedef enum ShelfResult { SHELF_STORED, SHELF_NAME_TAKEN, SHELF_NO_MEMORY } ShelfResult;
+
+/* `item` lives in `frame`, which the shelf retains. */
+FS_MUST_CHECK ShelfResult shelf_put(Shelf *shelf, const char *name, Frame *frame, const void *item, bool replace);
+/* Does nothing if there is no such item. */
+FS_MUST_CHECK ShelfResult shelf_rename(Shelf *shelf, const char *name, const char *new_name);
 bool shelf_remove(Shelf *shelf, const char *name);
 
 /* NULL if there is none. The item stays valid for as long as `arena`. */
 const void *shelf_get(Shelf *shelf, const char *name, Arena *arena);
-/* In alphabetical order. */
+/* In the order of their bytes. */
 NameList shelf_names(Shelf *shelf, Arena *arena);

@@ -2,6 +2,7 @@
 #include "connect/service.h"
 #include "data/arrow_writer.h"
 #include "data/time_zone.h"
+#include "sql/sql.h"
 
 /* The rows of a PLAN_VALUES as a relation that the client can send back. */
 static FsStatus encode_rows(Request *request, const Plan *plan, Pb__Relation *relation, FsError *err) {
@@ -32,16 +33,15 @@ static FsStatus run_sql(Request *request, const Pb__SqlCommand *command, Pb__Exe
 }
 
 static FsStatus create_view(Request *request, const Pb__CreateDataFrameViewCommand *command, FsError *err) {
-    if (command->is_global) return fs_unsupported(err, "A global temporary view");
-    Arena *arena = query_arena(request->query);
+    SqlContext context = {request->arena, query_settings(request->query), .err = err};
     NameList parts = {0};
-    if (name_split(arena, from_proto(command->name), &parts, err) != FS_OK || parts.count != 1)
-        return fs_fail(err, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
-                       "A temporary view takes a name of one part, but got: %.*s.",
+    if (sql_parse_name(&context, from_proto(command->name), &parts) != FS_OK || parts.count > 2)
+        return fs_fail(err, "_LEGACY_ERROR_TEMP_1321", "Invalid view name: %.*s.",
                        PROTO_PRINTF_ARGUMENTS(command->name));
     const Plan *plan;
     FS_TRY(request_analyze(request, command->input, &plan, err));
-    return query_create_view(request->query, plan, parts.items[0], command->replace, err);
+    return query_create_view(request->query, plan, parts.items[parts.count - 1], command->is_global, command->replace,
+                             err);
 }
 
 static FsStatus remove_cached(Request *request, const Pb__RemoveCachedRemoteRelationCommand *command, FsError *err) {

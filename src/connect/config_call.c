@@ -1,4 +1,5 @@
 /* The Config call. */
+#include "catalog/config_keys.h"
 #include "connect/service.h"
 
 typedef struct ConfigCall {
@@ -23,13 +24,16 @@ static void add_pair(ConfigCall *call, const char *key, const char *value) {
 
 /* A builder asks for failures to be silent. But we refuse only what would change results, so they never are. */
 static FsStatus set(ConfigCall *call, const Pb__ConfigRequest__Set *operation, FsError *err) {
+    bool is_launch = false; /* the launcher sends its builder's options all at once */
     for (size_t i = 0; i < operation->n_pairs; i++) {
         const Pb__KeyValue *pair = operation->pairs[i];
         const char *key = string_of(call, pair->key);
         if (!pair->_value_case)
             return fs_fail(err, "INVALID_CONF_VALUE.REQUIREMENT", "The config \"%s\" needs a value.", key);
         FS_TRY(config_set(call->config, key, string_of(call, pair->value), err));
+        is_launch |= strcmp(key, CONFIG_CLASSIC) == 0;
     }
+    if (is_launch) config_keep_as_initial(call->config);
     return FS_OK;
 }
 

@@ -49,6 +49,7 @@ FS_MUST_CHECK FsStatus decode_update_fields(Decoder *decoder, const Pb__Expressi
 FS_MUST_CHECK FsStatus decode_schema(Decoder *decoder, ProtoBytes text, const Type **out, FsError *err);
 
 typedef FsStatus RelationDecoder(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err);
+RelationDecoder decode_catalog;
 RelationDecoder decode_read, decode_local_relation, decode_cached_local_relation, decode_chunked_local_relation;
 
 /* A terminated copy. If the name holds a NUL, `decode_plan` fails in the end. */

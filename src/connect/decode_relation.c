@@ -247,6 +247,7 @@ static const struct {
     RelationDecoder *decode;
 } decoders[] = {
     {PB__RELATION__REL_TYPE_READ, decode_read},
+    {PB__RELATION__REL_TYPE_CATALOG, decode_catalog},
     {PB__RELATION__REL_TYPE_LOCAL_RELATION, decode_local_relation},
     {PB__RELATION__REL_TYPE_CACHED_LOCAL_RELATION, decode_cached_local_relation},
     {PB__RELATION__REL_TYPE_CHUNKED_CACHED_LOCAL_RELATION, decode_chunked_local_relation},
@@ -276,9 +277,6 @@ static const struct {
 };
 
 static FsStatus refuse(const Pb__Relation *relation, FsError *err) {
-    if (relation->rel_type_case == PB__RELATION__REL_TYPE_CATALOG)
-        return fs_unsupported(err, "The catalog call `%s`",
-                              proto_field_name(&relation->catalog->base, relation->catalog->cat_type_case));
     return fs_unsupported(err, "The `%s` relation", proto_field_name(&relation->base, relation->rel_type_case));
 }
 

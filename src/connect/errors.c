@@ -36,12 +36,6 @@ static bool error_log_add(ErrorLog *log, const FsError *error, char id[UUID_TEXT
 
 static bool has_sql_state(const FsError *error) { return error->sql_state && error->sql_state[0]; }
 
-const char *error_text(Arena *arena, const FsError *error) {
-    if (error_is(error, "PYTHON_EXCEPTION")) return error->message; /* a traceback, which the client parses */
-    if (!has_sql_state(error)) return arena_printf(arena, "[%s] %s", error->condition, error->message);
-    return arena_printf(arena, "[%s] %s SQLSTATE: %s", error->condition, error->message, error->sql_state);
-}
-
 static void describe(Arena *arena, const FsError *error, Pb__FetchErrorDetailsResponse *response) {
     Pb__FetchErrorDetailsResponse__Error *root = proto_new(arena, &pb__fetch_error_details_response__error__descriptor);
     ProtoBytes class_name = proto_text(arena, exception_java_name(error->exception));

@@ -23,6 +23,3 @@ void error_log_fetch(ErrorLog *log, Arena *arena, Bytes id, Pb__FetchErrorDetail
 
 /* Ends the call with the error, and frees it. `log` may be NULL. */
 void error_send(Call *call, ErrorLog *log, const FsError *error);
-
-/* "[CONDITION] message SQLSTATE: 42703" */
-const char *error_text(Arena *arena, const FsError *error);

@@ -151,3 +151,24 @@ static const char *type_name(Arena *arena, const Type *type, bool as_sql) {
 
 const char *type_simple_name(Arena *arena, const Type *type) { return type_name(arena, type, false); }
 const char *type_sql_name(Arena *arena, const Type *type) { return type_name(arena, type, true); }
+
+const char *dotted_name_text(Arena *arena, NameList parts) {
+    TextBuffer text = text_make(arena);
+    LIST_EACH (part, parts) {
+        if (text.size) text_putc(&text, '.');
+        identifier_print(&text, *part, true);
+    }
+    return text_string(&text);
+}
+
+const Type *type_copy(Arena *arena, const Type *type) {
+    Type *copy = arena_copy(arena, type, sizeof(Type));
+    Field *fields = arena_array(arena, Field, type->field_count);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const Field *field = &type->fields[i];
+        fields[i] = (Field){arena_string(arena, bytes_of(field->name)), type_copy(arena, field->type), field->nullable,
+                            field->metadata ? arena_string(arena, bytes_of(field->metadata)) : NULL};
+    }
+    copy->fields = fields;
+    return copy;
+}

@@ -84,6 +84,9 @@ const Type *type_map(Arena *arena, const Type *key, const Type *value, bool valu
 /* Borrows `fields`. A schema is a struct type. */
 const Type *type_struct(Arena *arena, const Field *fields, uint32_t field_count);
 
+/* Shares nothing with `type`. */
+const Type *type_copy(Arena *arena, const Type *type);
+
 /* The same type with every nested field nullable, as Spark reads files. */
 const Type *type_as_nullable(Arena *arena, const Type *type);
 
@@ -116,3 +119,5 @@ const char *type_sql_name(Arena *arena, const Type *type);
 
 /* A name in backquotes, or bare where SQL allows that. */
 void identifier_print(TextBuffer *out, const char *name, bool always_quoted);
+/* `a`.`b` */
+const char *dotted_name_text(Arena *arena, NameList parts);

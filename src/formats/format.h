@@ -16,6 +16,7 @@ typedef struct FileSource {
     Source source;
     const Format *format;
     const void *format_options;
+    ReadRequest request;
     SqlSettings settings; /* with the zone of the `timeZone` option */
     DataFileList files;   /* in row order */
     uint64_t total_bytes;

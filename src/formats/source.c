@@ -95,9 +95,12 @@ static void join_schemas(Arena *arena, const NameIndex *partition_names, FileSou
     source->source.schema = type_struct(arena, fields, count);
 }
 
-FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request, const SqlSettings *settings,
-                     const Source **out, FsError *err) {
+/* `data_schema` may be NULL. */
+static FsStatus open_files(Arena *arena, const QueryContext *query, const ReadRequest *request,
+                           const SqlSettings *settings, const Type *data_schema, const Source **out, FsError *err) {
     FileSource *source = arena_new(arena, FileSource);
+    source->request = *request;
+    source->data_schema = data_schema;
     FS_TRY(find_format(request->format, &source->format, err));
     FS_TRY(options_refuse(request->options, missing_options, FS_COUNT_OF(missing_options), err));
     source->source.format_name = source->format->name;
@@ -107,7 +110,8 @@ FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest 
     FS_TRY(find_files(arena, query, request, source, err));
 
     NameIndex partition_names = name_index_of_fields(arena, source->partitions.schema, settings->case_sensitive);
-    if (request->schema) source->data_schema = given_data_schema(arena, request->schema, &partition_names);
+    if (request->schema && !data_schema)
+        source->data_schema = given_data_schema(arena, request->schema, &partition_names);
     FS_TRY(source->format->open(arena, query, request->options, source, err));
     if (!source->data_schema)
         return fs_fail(err, "UNABLE_TO_INFER_SCHEMA", "Unable to infer schema for %s. It must be specified manually.",
@@ -118,4 +122,20 @@ FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest 
     join_schemas(arena, &partition_names, source);
     *out = &source->source;
     return arena_check(arena, err);
+}
+
+FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request, const SqlSettings *settings,
+                     const Source **out, FsError *err) {
+    return open_files(arena, query, request, settings, NULL, out, err);
+}
+
+FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *source, const Source **out,
+                       FsError *err) {
+    const FileSource *files = (const FileSource *)source;
+    ReadRequest request = files->request;
+    request.schema = source->schema;
+    FS_TRY(open_files(arena, query, &request, &files->settings, files->data_schema, out, err));
+    if (type_same((*out)->schema, source->schema)) return FS_OK;
+    return fs_fail(err, "INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "The partition columns of %s have changed.",
+                   source->location);
 }

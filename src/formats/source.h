@@ -9,6 +9,10 @@
 FS_MUST_CHECK FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request,
                                    const SqlSettings *settings, const Source **out, FsError *err);
 
+/* Lists the files of a source again, and keeps its schema. The result borrows from `source`. */
+FS_MUST_CHECK FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *source, const Source **out,
+                                     FsError *err);
+
 typedef struct ScanRequest {
     IndexList fields;      /* of the source's schema: the columns of each batch. Empty for a bare count */
     ExprList columns;      /* the same columns as `condition` names them */

@@ -1,4 +1,5 @@
-/* Statements that change or describe the session, rather than compute rows. */
+/* Statements that change or describe the session, rather than compute rows. The calls of `spark.catalog` are among
+ * them. */
 #pragma once
 
 #include "plan/plan.h"
@@ -6,14 +7,86 @@
 typedef enum ExplainMode { EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED } ExplainMode;
 
 typedef enum CommandKind {
-    COMMAND_CREATE_VIEW, /* `name` (`columns`) AS `query` */
-    COMMAND_EXPLAIN,     /* `query` */
+    COMMAND_CREATE_VIEW, /* `name` (`columns`) AS `query`; for a view USING files, that is a PLAN_READ */
+    COMMAND_ALTER_VIEW,  /* `name` AS `query` */
+    COMMAND_RENAME_VIEW, /* `name` TO `new_name` */
+    COMMAND_DROP_TABLE,  /* or view */
+    COMMAND_REFRESH_TABLE,
+    COMMAND_REFRESH_PATH, /* `text` */
+    COMMAND_CACHE_TABLE,  /* `name`, perhaps AS `query` */
+    COMMAND_UNCACHE_TABLE,
+    COMMAND_CLEAR_CACHE,
+
+    COMMAND_EXPLAIN, /* `query`, which may be a command */
+    COMMAND_DESCRIBE_TABLE,
+    COMMAND_DESCRIBE_COLUMN, /* `column` of `name` */
+    COMMAND_DESCRIBE_QUERY,
+    COMMAND_DESCRIBE_FUNCTION,
+    COMMAND_DESCRIBE_DATABASE,
+
+    /* A listing takes the database `name`, if there is one, and the pattern `text`. */
+    COMMAND_SHOW_TABLES,
+    COMMAND_SHOW_VIEWS,
+    COMMAND_SHOW_FUNCTIONS,
+    COMMAND_SHOW_DATABASES,
+    COMMAND_SHOW_CATALOGS,
+    COMMAND_SHOW_COLUMNS,    /* of the table `name` */
+    COMMAND_SHOW_PROPERTIES, /* of the table `name` */
+    COMMAND_SHOW_CURRENT,
+    COMMAND_USE,
+    COMMAND_SET_CATALOG,
+
+    COMMAND_SET,       /* `key` to `text`; without that it shows the key, and without either, all that are set */
+    COMMAND_SHOW_KEYS, /* SET -v */
+    COMMAND_RESET,     /* `key`, or all */
+
+    COMMAND_DECLARE,       /* `variables`, of `type`, with the default `body`, written `text`; one may be missing */
+    COMMAND_SET_VARIABLES, /* `variables` to the row of `query`, or to `values`, in which NULL means the default */
+    COMMAND_DROP_VARIABLE,
+    COMMAND_EXECUTE,         /* the string `body` with the parameters `values`, perhaps INTO `variables` */
+    COMMAND_CREATE_FUNCTION, /* `name`(`columns`, with the defaults `values`) RETURNS `type` COMMENT `text` RETURN
+                                `body` */
+    COMMAND_DROP_FUNCTION,
+    COMMAND_DROP_LASTING_FUNCTION,
+
+    /* Only `spark.catalog` asks these. */
+    COMMAND_CURRENT_CATALOG,
+    COMMAND_CURRENT_DATABASE,
+    COMMAND_LIST_CATALOGS,
+    COMMAND_LIST_DATABASES,
+    COMMAND_LIST_TABLES,
+    COMMAND_LIST_FUNCTIONS,
+    COMMAND_LIST_COLUMNS,
+    COMMAND_GET_DATABASE,
+    COMMAND_GET_TABLE,
+    COMMAND_GET_FUNCTION,
+    COMMAND_DATABASE_EXISTS,
+    COMMAND_TABLE_EXISTS,
+    COMMAND_FUNCTION_EXISTS,
+    COMMAND_DROP_TEMP_VIEW,
+    COMMAND_IS_CACHED,
 } CommandKind;
 
+typedef LIST_OF(NameList) VariableNames;
+
+/* Its plans and expressions are unresolved. */
 typedef struct Command {
     CommandKind kind;
-    NameList name, columns;
-    const Plan *query; /* unresolved */
-    bool replaces;
+    NameList name, new_name, column;
+    const Plan *query;
+    const char *key, *text;
+    FieldList columns;
+    VariableNames variables;
+    const Type *type;
+    const Expr *body;
+    ExprList values;
     ExplainMode explain_mode;
+    bool replaces, if_exists, is_global, is_extended, is_lazy;
+    bool hides_built_ins, hides_user_functions;
 } Command;
+
+static inline Plan *plan_of_command(Arena *arena, Command command) {
+    Plan *plan = plan_new(arena, PLAN_COMMAND, NULL);
+    plan->command = arena_copy(arena, &command, sizeof(command));
+    return plan;
+}

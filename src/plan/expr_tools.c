@@ -30,6 +30,17 @@ Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nul
     return column;
 }
 
+ExprList columns_of_schema(Arena *arena, const Type *schema) {
+    ExprList columns = {0};
+    for (uint32_t i = 0; i < schema->field_count; i++) {
+        const Field *field = &schema->fields[i];
+        Expr *column = expr_new_column(arena, field->name, field->type, field->nullable);
+        column->metadata = field->metadata;
+        list_push(arena, &columns, column);
+    }
+    return columns;
+}
+
 Expr *expr_alias(Arena *arena, const Expr *value, const char *name) {
     Expr *alias = expr_new_column(arena, name, value->type, value->nullable);
     alias->kind = EXPR_ALIAS;

@@ -11,6 +11,7 @@ ExprList exprs_concatenate(Arena *arena, ExprList first, ExprList second);
 
 /* A new column, an alias that defines one, and a reference to the column that an alias or column stands for. */
 Expr *expr_new_column(Arena *arena, const char *name, const Type *type, bool nullable);
+ExprList columns_of_schema(Arena *arena, const Type *schema);
 Expr *expr_alias(Arena *arena, const Expr *value, const char *name);
 const Expr *expr_reference(Arena *arena, const Expr *named);
 ExprList exprs_references(Arena *arena, ExprList named);

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "plan/expr_tools.h"
+
 Plan *plan_new(Arena *arena, PlanKind kind, Plan *input) {
     Plan *plan = arena_new(arena, Plan);
     plan->kind = kind;
@@ -11,6 +13,14 @@ Plan *plan_one_row(Arena *arena) {
     Plan *values = plan_new(arena, PLAN_VALUES, NULL);
     list_push(arena, &values->values.batches, batch_new(arena, 1, 0));
     return values;
+}
+
+Plan *plan_of_rows(Arena *arena, const Type *schema, BatchList batches) {
+    Plan *plan = plan_new(arena, PLAN_VALUES, NULL);
+    plan->values.schema = schema;
+    plan->values.batches = batches;
+    plan->output = columns_of_schema(arena, schema);
+    return plan;
 }
 
 Plan *plan_copy(Arena *arena, const Plan *plan) {

@@ -26,7 +26,6 @@ typedef enum PlanKind {
     PLAN_WITH,         /* its last input, which may name the others; see `with` */
     PLAN_PIVOT,        /* the aggregates `exprs`, by `pivot` */
     PLAN_UNPIVOT,      /* `unpivot` */
-    PLAN_VIEW,         /* its input, under the `view_settings` of when the view `name` was defined */
     PLAN_COMMAND,      /* `command`, which the session runs */
 
     /* Before and after. */
@@ -129,7 +128,6 @@ struct Plan {
         NameList new_names;
         uint32_t row_width;
         bool is_outer;
-        const SqlSettings *view_settings;
         const struct Command *command;
         struct {
             Bytes text;
@@ -223,6 +221,9 @@ Plan *plan_new(Arena *arena, PlanKind kind, Plan *input);
 
 /* Analysed: one row without columns. */
 Plan *plan_one_row(Arena *arena);
+
+/* Analysed: a PLAN_VALUES with a new column for each field. */
+Plan *plan_of_rows(Arena *arena, const Type *schema, BatchList batches);
 
 /* A copy of the node alone, whose lists can be pushed to and whose inputs can be replaced. */
 Plan *plan_copy(Arena *arena, const Plan *plan);

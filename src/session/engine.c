@@ -6,6 +6,7 @@
 FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err) {
     Engine *engine = calloc(1, sizeof(*engine));
     if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
+    engine->global_views = shelf_make();
     engine->budget.limit_bytes = options->memory_limit_bytes ? options->memory_limit_bytes : budget_default_limit();
     uint32_t core_count = options->thread_count ? options->thread_count : pool_default_core_count();
     if (pool_create(core_count, &engine->pool, err) != FS_OK ||
@@ -18,6 +19,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
 }
 
 void engine_destroy(Engine *engine) {
+    shelf_free(&engine->global_views);
     if (engine->python) python_pool_destroy(engine->python);
     if (engine->pool) pool_destroy(engine->pool);
     free(engine);
@@ -26,7 +28,7 @@ void engine_destroy(Engine *engine) {
 FsStatus session_create(Engine *engine, Session **out, FsError *err) {
     Session *session = malloc(sizeof(*session));
     if (!session) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate a session.");
-    *session = (Session){engine, .catalog = {shelf_make(), shelf_make()}};
+    *session = (Session){engine, .catalog = catalog_make(&engine->global_views)};
     if (config_create(&session->config, err) != FS_OK) {
         free(session);
         return FS_FAILED;
@@ -36,8 +38,7 @@ FsStatus session_create(Engine *engine, Session **out, FsError *err) {
 }
 
 void session_destroy(Session *session) {
-    shelf_free(&session->catalog.views);
-    shelf_free(&session->catalog.pinned);
+    catalog_free(&session->catalog);
     config_destroy(session->config);
     free(session);
 }

@@ -61,14 +61,21 @@ static FsStatus collect_rows(void *context, const Plan *plan, BatchList *out, Fs
     return execute(&query->context, plan, keep_batch, &(Collection){query_arena(query), out}, err);
 }
 
-FsStatus query_resolve(Query *query, const Plan *unresolved, const char *view_being_defined, const Plan **out,
+FsStatus query_collect(Query *query, const Plan *plan, BatchList *out, FsError *err) {
+    pool_acquire_core(query->context.pool);
+    FsStatus status = collect_rows(query, plan, out, err);
+    pool_release_core(query->context.pool);
+    return status;
+}
+
+FsStatus query_resolve(Query *query, const Plan *unresolved, DependencyList *dependencies, const Plan **out,
                        FsError *err) {
     Session *session = query->session;
     AnalysisContext context = {{query_arena(query), &query->context, query->settings, err},
                                &session->catalog,
                                session->config,
                                session->engine->python,
-                               view_being_defined,
+                               dependencies,
                                collect_rows,
                                query};
     pool_acquire_core(query->context.pool);
@@ -89,14 +96,8 @@ bool query_ran_command(const Query *query) { return query->ran_command; }
 FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
     Session *session = query->session;
     *handle = arena_printf(query_arena(query), "%" PRIu64, ++session->last_handle);
-    if (shelf_put(&session->catalog.pinned, *handle, query->frame, plan, false)) return FS_OK;
+    if (shelf_put(&session->catalog.pinned, *handle, query->frame, plan, false) == SHELF_STORED) return FS_OK;
     return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot keep the frame.");
-}
-
-FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool replace, FsError *err) {
-    name = arena_string(query_arena(query), bytes_of(name));
-    if (shelf_put(&query->session->catalog.views, name, query->frame, plan, replace) || replace) return FS_OK;
-    return fs_fail(err, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "The temporary view `%s` already exists.", name);
 }
 
 FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {

@@ -46,7 +46,8 @@ bool query_ran_command(const Query *query);
 
 /* Keeps the analysed plan, with its file lists and seeds and without rows, for PLAN_PINNED to name. */
 FS_MUST_CHECK FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err);
-FS_MUST_CHECK FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool replace, FsError *err);
+FS_MUST_CHECK FsStatus query_create_view(Query *query, const Plan *plan, const char *name, bool is_global, bool replace,
+                                         FsError *err);
 
 FS_MUST_CHECK FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err);
 

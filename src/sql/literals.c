@@ -144,6 +144,12 @@ static const Expr *parse_parameter(Parser *parser) {
     const SqlParameters *given = &parser->context->parameters;
     const Token *marker = advance(parser);
     const char *name = token_is(marker, ":") ? parse_name(parser) : NULL;
+    parser->has_named_parameter |= name != NULL;
+    if (parser->has_named_parameter && (!name || parser->next_parameter > 0) && !parser->failed) {
+        parser_fail(parser, marker, "INVALID_QUERY_MIXED_QUERY_PARAMETERS",
+                    "Parameters are either all named or all `?`.");
+        parser->context->err->exception = EXCEPTION_ANALYSIS;
+    }
     if (!name && parser->next_parameter < given->positional.count)
         return given->positional.items[parser->next_parameter++];
     for (uint32_t i = 0; name && i < given->names.count; i++)

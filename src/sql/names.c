@@ -26,16 +26,19 @@ Bytes parse_constant_text(Parser *parser) {
     return text;
 }
 
+FsStatus sql_parse_name(const SqlContext *context, Bytes text, NameList *out) {
+    Parser parser;
+    FS_TRY(parser_start(context, text, &parser));
+    do list_push(context->arena, out, parse_name(&parser));
+    while (takes(&parser, "."));
+    return parser_finish(&parser);
+}
+
 /* The text is read as a name alone, so it cannot smuggle in any other SQL. */
 static void parse_computed_name(Parser *parser, NameList *parts) {
     Bytes text = parse_constant_text(parser);
     expect(parser, ")");
-    Parser inner;
-    if (!parser->failed) parser_note(parser, parser_start(parser->context, text, &inner));
-    if (parser->failed) return;
-    do list_push(parser->arena, parts, parse_name(&inner));
-    while (takes(&inner, "."));
-    parser_note(parser, parser_finish(&inner));
+    if (!parser->failed) parser_note(parser, sql_parse_name(parser->context, text, parts));
 }
 
 NameList parse_dotted_name(Parser *parser) {

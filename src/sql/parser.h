@@ -23,7 +23,7 @@ typedef struct Parser {
     const uint32_t *closers; /* for each "(", the position of its ")", or of the end */
     uint32_t depth, next_parameter;
     NamedWindowList window_uses; /* whose definitions are still to come */
-    bool failed;
+    bool has_named_parameter, failed;
 } Parser;
 
 /* parser.c */

@@ -21,3 +21,10 @@ FS_MUST_CHECK FsStatus sql_parse_statement(const SqlContext *context, Bytes text
 FS_MUST_CHECK FsStatus sql_parse_expression(const SqlContext *context, Bytes text, const Expr **out);
 /* Several, with commas between them. */
 FS_MUST_CHECK FsStatus sql_parse_expressions(const SqlContext *context, Bytes text, ExprList *out);
+
+/* A name such as a.`b c`, and nothing else. Appends its parts to `out`. */
+FS_MUST_CHECK FsStatus sql_parse_name(const SqlContext *context, Bytes text, NameList *out);
+
+/* Finds the first statement of a script: from its first token up to its `;`, which is left out. If there is no `;` it
+ * returns false, and the statement runs to the end. It is empty if there are only spaces and comments. */
+bool sql_first_statement(Arena *scratch, Bytes script, Bytes *out);

@@ -1,76 +1,145 @@
-/* Whole statements. */
-#include "plan/command.h"
-#include "sql/parser.h"
+/* Tells statements apart by their first words. */
+#include "sql/statements.h"
 
-static Command *command_new(Parser *parser, CommandKind kind, Plan **out) {
-    Command *command = arena_new(parser->arena, Command);
-    command->kind = kind;
-    *out = plan_new(parser->arena, PLAN_COMMAND, NULL);
-    (*out)->command = command;
-    return command;
+bool at_statement_end(const Parser *parser) { return peek(parser, 0)->kind == TOKEN_END || sees(parser, ";"); }
+
+const char *parse_text(Parser *parser) {
+    Bytes text = parse_string(parser);
+    if (memchr(text.data, '\0', text.size)) parser_refuse(parser, "A NUL character in a name, path or option");
+    return arena_string(parser->arena, text);
 }
 
-static Plan *parse_create(Parser *parser) {
-    Plan *plan;
-    Command *command = command_new(parser, COMMAND_CREATE_VIEW, &plan);
+const char *source_since(Parser *parser, const Token *first) {
+    if (parser->failed) return "";
+    Bytes last = peek(parser, 0)[-1].source;
+    return arena_string(parser->arena,
+                        (Bytes){first->source.data, (size_t)(last.data + last.size - first->source.data)});
+}
+
+void fail_not_allowed(Parser *parser, const char *what) {
+    parser_fail(parser, peek(parser, 0), "_LEGACY_ERROR_TEMP_0035", "Operation not allowed: %s.", what);
+}
+
+/* The first of the phrases that is next, or NULL. The list ends with NULL. */
+static const char *seen_among(const Parser *parser, const char *const *phrases) {
+    while (*phrases && !sees(parser, *phrases)) phrases++;
+    return *phrases;
+}
+
+static void reject_foreign(Parser *parser, const char *statement) {
+    parser_fail(parser, peek(parser, 0), "INVALID_STATEMENT_OR_CLAUSE", "Spark SQL has no %s.", statement);
+}
+
+static void parse_create(Parser *parser, Command *command) {
+    static const char *const lasting[] = {"TABLE",           "EXTERNAL TABLE", "VIEW",
+                                          "DATABASE",        "SCHEMA",         "NAMESPACE",
+                                          "FUNCTION",        "INDEX",          "MATERIALIZED VIEW",
+                                          "STREAMING TABLE", "FLOW",           NULL};
     command->replaces = takes(parser, "OR REPLACE");
-    if (!takes(parser, "TEMPORARY VIEW") && !takes(parser, "TEMP VIEW"))
-        parser_refuse(parser, "CREATE of anything but a temporary view");
-    command->name = parse_dotted_name(parser);
-    if (sees(parser, "(")) command->columns = parse_name_list(parser);
-    expect(parser, "AS");
-    command->query = parse_query(parser);
-    return plan;
+    const char *refused = seen_among(parser, lasting);
+    if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement CREATE %s", refused));
+    command->is_global = takes(parser, "GLOBAL");
+    if (takes_one_of(parser, "TEMP TEMPORARY") < 0) parser_fail_syntax(parser, NULL);
+    if (takes(parser, "VIEW"))
+        parse_create_view(parser, command);
+    else if (!command->is_global && takes(parser, "FUNCTION"))
+        parse_create_function(parser, command);
+    else if (!command->is_global && !command->replaces && takes(parser, "TABLE"))
+        parse_create_table_using(parser, command);
+    else
+        parser_fail_syntax(parser, "'VIEW'");
 }
 
-static Plan *parse_explain(Parser *parser) {
-    static const ExplainMode modes[] = {EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED};
-    Plan *plan;
-    Command *command = command_new(parser, COMMAND_EXPLAIN, &plan);
-    int mode = takes_one_of(parser, "CODEGEN EXTENDED COST FORMATTED");
-    command->explain_mode = modes[FS_MAX(mode, 0)];
-    command->query = parse_query(parser);
-    return plan;
-}
-
-static Plan *parse_execute_immediate(Parser *parser) {
-    Bytes text = parse_constant_text(parser);
-    SqlContext context = *parser->context;
-    SqlParameters *parameters = memset(&context.parameters, 0, sizeof(SqlParameters));
-    if (sees(parser, "INTO")) parser_refuse(parser, "EXECUTE IMMEDIATE with INTO");
-    if (takes(parser, "USING")) {
-        bool has_brackets = takes(parser, "(");
-        ExprList items = parse_select_items(parser);
-        if (has_brackets) expect(parser, ")");
-        LIST_EACH (item, items) {
-            const Expr *value = (*item)->kind == EXPR_ALIAS ? (*item)->args.items[0] : *item;
-            list_push(parser->arena, &parameters->positional, value);
-            if (value == *item) continue;
-            list_push(parser->arena, &parameters->names, (*item)->name);
-            list_push(parser->arena, &parameters->named, value);
-        }
+static void parse_drop(Parser *parser, Command *command) {
+    if (takes_one_of(parser, "TEMP TEMPORARY") >= 0) {
+        parse_drop_temporary(parser, command);
+    } else if (takes(parser, "FUNCTION")) {
+        command->kind = COMMAND_DROP_LASTING_FUNCTION;
+        command->if_exists = takes(parser, "IF EXISTS");
+        command->name = parse_dotted_name(parser);
+    } else {
+        parse_drop_table(parser, command);
     }
-    Plan *plan = NULL;
-    if (parser_enter(parser)) parser_note(parser, sql_parse_statement(&context, text, &plan));
-    return plan;
 }
+
+static void parse_clear_cache(Parser *parser, Command *command) { command->kind = COMMAND_CLEAR_CACHE; }
+
+static Plan *parse_statement(Parser *parser);
+
+static void parse_explain(Parser *parser, Command *command) {
+    static const ExplainMode modes[] = {EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED};
+    if (sees(parser, "LOGICAL")) reject_foreign(parser, "EXPLAIN LOGICAL");
+    int mode = takes_one_of(parser, "CODEGEN EXTENDED COST FORMATTED");
+    command->kind = COMMAND_EXPLAIN;
+    command->explain_mode = modes[FS_MAX(mode, 0)];
+    if (!parser_enter(parser)) return;
+    command->query = parse_statement(parser);
+    parser_leave(parser);
+}
+
+static const struct {
+    const char *words;
+    CommandRule *parse;
+} rules[] = {
+    {"CREATE", parse_create},
+    {"DROP", parse_drop},
+    {"ALTER", parse_alter},
+    {"REFRESH", parse_refresh},
+    {"CACHE", parse_cache},
+    {"UNCACHE TABLE", parse_uncache},
+    {"CLEAR CACHE", parse_clear_cache},
+    {"EXPLAIN", parse_explain},
+    {"DESCRIBE", parse_describe},
+    {"DESC", parse_describe},
+    {"SHOW", parse_show},
+    {"USE", parse_use},
+    {"SET", parse_set},
+    {"RESET", parse_reset},
+    {"DECLARE", parse_declare},
+    {"EXECUTE IMMEDIATE", parse_execute},
+};
+
+/* clang-format off */
+/* Spark has these, and we do not. */
+static const char *const refused_statements[] = {
+    "ADD ARCHIVE", "ADD ARCHIVES", "ADD FILE", "ADD FILES", "ADD JAR", "ADD JARS", "ALTER DATABASE", "ALTER NAMESPACE",
+    "ALTER SCHEMA", "ANALYZE TABLE", "ANALYZE TABLES", "BEGIN", "CALL", "COMMENT ON", "DELETE FROM", "DROP DATABASE",
+    "DROP INDEX", "DROP NAMESPACE", "DROP SCHEMA", "INSERT INTO", "INSERT OVERWRITE", "LIST ARCHIVE", "LIST ARCHIVES",
+    "LIST FILE", "LIST FILES", "LIST JAR", "LIST JARS", "LOAD DATA", "MERGE INTO", "MERGE WITH SCHEMA EVOLUTION",
+    "MSCK REPAIR TABLE", "REFRESH FUNCTION", "REPAIR TABLE", "REPLACE TABLE", "SHOW CREATE TABLE", "SHOW PARTITIONS",
+    "SHOW PROCEDURES", "SHOW TABLE EXTENDED", "TRUNCATE TABLE", "UPDATE", NULL,
+};
+
+/* Hive has these, and Spark says that it does not. */
+static const char *const foreign_statements[] = {
+    "ALTER INDEX", "COMMIT", "CREATE ROLE", "CREATE TEMPORARY MACRO", "DFS", "DROP ROLE", "DROP TEMPORARY MACRO",
+    "EXPORT TABLE", "GRANT", "IMPORT TABLE", "LOCK DATABASE", "LOCK TABLE", "REVOKE", "ROLLBACK", "SET ROLE",
+    "SHOW COMPACTIONS", "SHOW CURRENT ROLES", "SHOW GRANT", "SHOW INDEXES", "SHOW LOCKS", "SHOW PRINCIPALS",
+    "SHOW ROLE GRANT", "SHOW ROLES", "SHOW TRANSACTIONS", "START TRANSACTION", "UNLOCK DATABASE", "UNLOCK TABLE", NULL,
+};
+/* clang-format on */
 
 static Plan *parse_statement(Parser *parser) {
-    const Token *first = peek(parser, 0);
-    if (first->kind == TOKEN_END) parser_fail(parser, first, "PARSE_EMPTY_STATEMENT", "The statement is empty.");
-    if (takes(parser, "CREATE")) return parse_create(parser);
-    if (takes(parser, "EXPLAIN")) return parse_explain(parser);
-    if (takes(parser, "EXECUTE IMMEDIATE")) return parse_execute_immediate(parser);
-    if (is_one_of(first,
-                  "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT DECLARE DELETE DESC DESCRIBE DROP INSERT LIST "
-                  "LOAD MERGE MSCK REFRESH REPAIR REPLACE RESET SET SHOW TRUNCATE UNCACHE UPDATE USE"))
-        parser_refuse(parser, arena_printf(parser->arena, "The statement %s", parse_name(parser)));
+    if (sees_query(parser, 0)) return parse_query(parser);
+    const char *refused = seen_among(parser, refused_statements), *foreign = seen_among(parser, foreign_statements);
+    if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement %s", refused));
+    if (foreign) reject_foreign(parser, foreign);
+    for (size_t i = 0; i < FS_COUNT_OF(rules); i++) {
+        if (!takes(parser, rules[i].words)) continue;
+        Command command = {0};
+        rules[i].parse(parser, &command);
+        return plan_of_command(parser->arena, command);
+    }
     return parse_query(parser);
 }
 
 FsStatus sql_parse_statement(const SqlContext *context, Bytes text, Plan **out) {
     Parser parser;
-    FS_TRY(parser_start(context, text, &parser));
+    const char *raw = raw_setting_start(context->arena, text);
+    FS_TRY(parser_start(context, raw ? (Bytes){text.data, (size_t)(raw - text.data)} : text, &parser));
+    if (raw) parser.lexer.text = text; /* the rest need not split into tokens */
+    if (peek(&parser, 0)->kind == TOKEN_END)
+        parser_fail(&parser, peek(&parser, 0), "PARSE_EMPTY_STATEMENT", "The statement is empty.");
     *out = parse_statement(&parser);
     while (takes(&parser, ";")) continue;
     return parser_finish(&parser);

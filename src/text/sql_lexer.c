@@ -185,10 +185,19 @@ static void scan_token(Arena *arena, Scanner *scanner, bool *in_hint, Token *tok
     if (!token->value.data) token->value = token->source;
 }
 
+bool lexer_scan(Arena *arena, Bytes *text, bool *in_hint, Token *out) {
+    Scanner scanner = {text->data, text->data + text->size};
+    *out = (Token){.kind = TOKEN_END, .source = {scanner.end, 0}};
+    if (!skip_space_and_comments(&scanner)) return false;
+    if (!scanner_done(&scanner)) scan_token(arena, &scanner, in_hint, out);
+    *text = scanner_rest(&scanner);
+    return true;
+}
+
 FsStatus lexer_start(Arena *arena, Bytes text, SqlLexer *out, FsError *err) {
     if (text.size > MAX_TEXT_BYTES) return fs_fail(err, "SIZE_LIMIT_EXCEEDED", "The SQL text is longer than 2 GiB.");
     *out = (SqlLexer){.arena = arena, .text = text.size ? text : bytes_of("")};
-    Scanner scanner = {out->text.data, out->text.data + text.size};
+    text = out->text;
     Token *tokens = NULL;
     bool in_hint = false;
     for (size_t capacity = 0;;) {
@@ -199,11 +208,9 @@ FsStatus lexer_start(Arena *arena, Bytes text, SqlLexer *out, FsError *err) {
             out->tokens = tokens;
         }
         Token *token = &tokens[out->token_count++];
-        *token = (Token){.kind = TOKEN_END, .source = {scanner.end, 0}};
-        if (!skip_space_and_comments(&scanner))
+        if (!lexer_scan(arena, &text, &in_hint, token))
             return lexer_fail(out, token, err, "UNCLOSED_BRACKETED_COMMENT", "A comment is not closed with */.");
-        if (scanner_done(&scanner)) return FS_OK;
-        scan_token(arena, &scanner, &in_hint, token);
+        if (token->kind == TOKEN_END) return FS_OK;
     }
 }
 
@@ -279,6 +286,7 @@ void lexer_error(const SqlLexer *lexer, const Token *token, FsError *err, const 
               (int)(place - shown) + shown_size(place, lexer->text.data + lexer->text.size), shown,
               text_string(&dashes));
     err->exception = EXCEPTION_PARSE;
+    err->line = (uint32_t)line;
 }
 
 void lexer_syntax_error(const SqlLexer *lexer, const char *expected, FsError *err) {

@@ -29,6 +29,10 @@ typedef struct SqlLexer {
     uint32_t token_count, position;
 } SqlLexer;
 
+/* Takes the next token off the front of `*text`, for text that need not be SQL to its end. False if a comment is left
+ * open. `*in_hint` is false at first. */
+bool lexer_scan(Arena *arena, Bytes *text, bool *in_hint, Token *out);
+
 /* Borrows `text`. */
 FS_MUST_CHECK FsStatus lexer_start(Arena *arena, Bytes text, SqlLexer *out, FsError *err);
 

@@ -17,6 +17,14 @@ typedef struct TypeParser {
 
 static FsStatus parse_type(const TypeParser *parser, uint32_t depth, const Type **out);
 
+const char *metadata_of_comment(Arena *arena, Bytes comment) {
+    TextBuffer metadata = text_make(arena);
+    text_puts(&metadata, "{\"comment\":");
+    json_print_string(&metadata, comment, ESCAPE_FEWEST);
+    text_putc(&metadata, '}');
+    return text_string(&metadata);
+}
+
 static FsStatus parse_field(const TypeParser *parser, uint32_t depth, Field *field) {
     SqlLexer *lexer = parser->lexer;
     FS_TRY(lexer_expect_name(lexer, &field->name, parser->err));
@@ -27,11 +35,7 @@ static FsStatus parse_field(const TypeParser *parser, uint32_t depth, Field *fie
     if (!lexer_accept(lexer, "COMMENT")) return FS_OK;
     Bytes comment;
     FS_TRY(lexer_expect_string(lexer, &comment, parser->err));
-    TextBuffer metadata = text_make(lexer->arena);
-    text_puts(&metadata, "{\"comment\":");
-    json_print_string(&metadata, comment, ESCAPE_FEWEST);
-    text_putc(&metadata, '}');
-    field->metadata = text_string(&metadata);
+    field->metadata = metadata_of_comment(lexer->arena, comment);
     return FS_OK;
 }
 
@@ -229,14 +233,19 @@ FsStatus type_parse(Arena *arena, Bytes text, const SqlSettings *settings, const
     return is_json ? type_parse_json(arena, text, out, err) : type_parse_ddl(arena, text, settings, out, err);
 }
 
-static void print_comment(TextBuffer *out, const char *metadata) {
-    json_t *object = json_loads(metadata, 0, NULL);
+const char *metadata_comment(Arena *arena, const char *metadata) {
+    json_t *object = metadata ? json_loads(metadata, 0, NULL) : NULL;
     const char *comment = json_string_value(json_object_get(object, "comment"));
-    if (comment) {
-        text_puts(out, " COMMENT ");
-        sql_string_print(out, bytes_of(comment));
-    }
+    if (comment) comment = arena_string(arena, bytes_of(comment));
     json_decref(object);
+    return comment;
+}
+
+static void print_comment(TextBuffer *out, const char *metadata) {
+    const char *comment = metadata_comment(out->arena, metadata);
+    if (!comment) return;
+    text_puts(out, " COMMENT ");
+    sql_string_print(out, bytes_of(comment));
 }
 
 const char *type_to_ddl(Arena *arena, const Type *schema) {

@@ -26,3 +26,7 @@ FS_MUST_CHECK FsStatus type_parse(Arena *arena, Bytes text, const SqlSettings *s
 const char *type_to_ddl(Arena *arena, const Type *schema);
 /* What `printSchema` prints, down to `max_depth` levels; 0 means all. */
 const char *type_to_tree(Arena *arena, const Type *schema, int max_depth);
+
+/* A field's comment is kept in its metadata. NULL if it has none. */
+const char *metadata_comment(Arena *arena, const char *metadata);
+const char *metadata_of_comment(Arena *arena, Bytes comment);

@@ -1,6 +1,7 @@
-/* Parses SQL, and runs what parses. An input that starts with a control character spells its text a word a byte, which
- * gets much further into the grammar. */
+/* Splits SQL into statements, and runs those that parse. An input that starts with a control character spells its text
+ * a word a byte, which gets much further into the grammar. */
 #include "session/session.h"
+#include "sql/sql.h"
 
 static const char *const words[] = {
     "SELECT",
@@ -76,6 +77,32 @@ static const char *const words[] = {
     "SELECT a FROM",
     "::int",
     "transform(",
+    ";",
+    "CREATE OR REPLACE TEMP VIEW t",
+    "CREATE TEMP FUNCTION f(a INT) RETURN",
+    "f(",
+    "ALTER VIEW t",
+    "RENAME TO",
+    "DROP",
+    "TEMP",
+    "TABLE",
+    "FUNCTION",
+    "DECLARE",
+    "SET",
+    "VAR",
+    "DEFAULT",
+    "RESET",
+    "TIME ZONE",
+    "SHOW",
+    "TABLES",
+    "LIKE",
+    "DESCRIBE",
+    "EXPLAIN",
+    "EXECUTE IMMEDIATE",
+    "'SELECT ?'",
+    "INTO",
+    "CACHE",
+    "REFRESH",
 };
 
 static Bytes spell(Arena *arena, const uint8_t *data, size_t size) {
@@ -90,22 +117,40 @@ static FsStatus discard(void *context, Batch *batch, FsError *err) {
     return FS_OK;
 }
 
+static void run(Session *session, Bytes text) {
+    static FsError err;
+    Query *query;
+    if (query_begin(session, &query, &err) != FS_OK) return;
+    Plan *statement = plan_new(query_arena(query), PLAN_SQL, NULL);
+    statement->sql.text = (Bytes){arena_string(query_arena(query), text), text.size};
+    const Plan *plan;
+    if (query_analyze(query, statement, &plan, &err) == FS_OK &&
+        query_execute(query, plan, discard, NULL, &err) != FS_OK)
+        assert(!error_is(&err, "INTERNAL_ERROR"));
+    query_end(query);
+}
+
+static bool may_name_a_path(Bytes script) {
+    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Engine *engine;
     static FsError err;
-    Session *session;
-    Query *query;
     if (!engine && engine_create(&(EngineOptions){1, 64 << 20}, &engine, &err) != FS_OK) return -1;
-    if (memchr(data, '`', size) || session_create(engine, &session, &err) != FS_OK) return -1; /* no paths */
-    if (query_begin(session, &query, &err) == FS_OK) {
-        Plan *statement = plan_new(query_arena(query), PLAN_SQL, NULL);
-        statement->sql.text = spell(query_arena(query), data, size);
-        const Plan *plan;
-        if (query_analyze(query, statement, &plan, &err) == FS_OK &&
-            query_execute(query, plan, discard, NULL, &err) != FS_OK)
-            assert(!error_is(&err, "INTERNAL_ERROR"));
-        query_end(query);
+    Arena arena = arena_make(NULL);
+    Bytes script = spell(&arena, data, size), statement;
+    Session *session;
+    if (!may_name_a_path(script) && session_create(engine, &session, &err) == FS_OK) {
+        const char *end = script.data + script.size;
+        while (sql_first_statement(&arena, script, &statement)) {
+            run(session, statement);
+            script.data = statement.data + statement.size + 1;
+            script.size = (size_t)(end - script.data);
+        }
+        run(session, statement);
+        session_destroy(session);
     }
-    session_destroy(session);
+    arena_free(&arena);
     return 0;
 }

@@ -1,0 +1,79 @@
+/* The calls of `spark.catalog`, as commands. Their messages share the names of their fields. */
+#include "connect/decode.h"
+#include "plan/command.h"
+#include "sql/sql.h"
+
+typedef struct CatalogCall {
+    const char *name; /* of its field in the message Catalog */
+    CommandKind kind;
+    const char *subject; /* the field that names what it is about, or NULL */
+    enum { SUBJECT_IS_SQL, SUBJECT_IS_BARE, SUBJECT_IS_GLOBAL } form;
+} CatalogCall;
+
+static const CatalogCall calls[] = {
+    {"current_catalog", COMMAND_CURRENT_CATALOG},
+    {"set_current_catalog", COMMAND_SET_CATALOG, "catalog_name", SUBJECT_IS_BARE},
+    {"list_catalogs", COMMAND_LIST_CATALOGS},
+    {"current_database", COMMAND_CURRENT_DATABASE},
+    {"set_current_database", COMMAND_USE, "db_name"},
+    {"list_databases", COMMAND_LIST_DATABASES},
+    {"get_database", COMMAND_GET_DATABASE, "db_name"},
+    {"database_exists", COMMAND_DATABASE_EXISTS, "db_name"},
+    {"list_tables", COMMAND_LIST_TABLES, "db_name"},
+    {"list_views", COMMAND_LIST_TABLES, "db_name"},
+    {"list_columns", COMMAND_LIST_COLUMNS, "table_name"},
+    {"get_table", COMMAND_GET_TABLE, "table_name"},
+    {"get_table_properties", COMMAND_SHOW_PROPERTIES, "table_name"},
+    {"table_exists", COMMAND_TABLE_EXISTS, "table_name"},
+    {"list_functions", COMMAND_LIST_FUNCTIONS, "db_name"},
+    {"get_function", COMMAND_GET_FUNCTION, "function_name"},
+    {"function_exists", COMMAND_FUNCTION_EXISTS, "function_name"},
+    {"drop_temp_view", COMMAND_DROP_TEMP_VIEW, "view_name", SUBJECT_IS_BARE},
+    {"drop_global_temp_view", COMMAND_DROP_TEMP_VIEW, "view_name", SUBJECT_IS_GLOBAL},
+    {"drop_table", COMMAND_DROP_TABLE, "table_name"},
+    {"drop_view", COMMAND_DROP_TABLE, "view_name"},
+    {"is_cached", COMMAND_IS_CACHED, "table_name"},
+    {"cache_table", COMMAND_CACHE_TABLE, "table_name"},
+    {"uncache_table", COMMAND_UNCACHE_TABLE, "table_name"},
+    {"clear_cache", COMMAND_CLEAR_CACHE},
+    {"refresh_table", COMMAND_REFRESH_TABLE, "table_name"},
+    {"refresh_by_path", COMMAND_REFRESH_PATH},
+};
+
+/* NULL if the message has no such field, or if that is optional and absent. */
+static const char *text_field(Decoder *decoder, const ProtobufCMessage *message, const char *name) {
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+    if (!field) return NULL;
+    bool is_optional = field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF;
+    if (is_optional && !*(const uint32_t *)((const char *)message + field->quantifier_offset)) return NULL;
+    return decode_name(decoder, *(const ProtoBytes *)proto_field(message, name));
+}
+
+/* With a database beside it, a name is taken as it stands. */
+static FsStatus decode_subject(Decoder *decoder, const CatalogCall *call, const ProtobufCMessage *message,
+                               NameList *out, FsError *err) {
+    const char *subject = call->subject ? text_field(decoder, message, call->subject) : NULL;
+    if (!subject) return FS_OK;
+    const char *database = strcmp(call->subject, "db_name") != 0 ? text_field(decoder, message, "db_name") : NULL;
+    if (!database && call->form == SUBJECT_IS_SQL)
+        return sql_parse_name(&(SqlContext){decoder->arena, decoder->settings, .err = err}, bytes_of(subject), out);
+    if (database) list_push(decoder->arena, out, database);
+    list_push(decoder->arena, out, subject);
+    return FS_OK;
+}
+
+FsStatus decode_catalog(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {
+    const char *name = proto_field_name(&relation->catalog->base, relation->catalog->cat_type_case);
+    const CatalogCall *call = calls;
+    while (call < calls + FS_COUNT_OF(calls) && strcmp(call->name, name) != 0) call++;
+    if (call == calls + FS_COUNT_OF(calls)) return fs_unsupported(err, "The catalog call `%s`", name);
+
+    const ProtobufCMessage *message = *(ProtobufCMessage **)proto_field(&relation->catalog->base, name);
+    const protobuf_c_boolean *if_exists = proto_field(message, "if_exists");
+    Command command = {
+        call->kind, .text = text_field(decoder, message, call->kind == COMMAND_REFRESH_PATH ? "path" : "pattern"),
+        .if_exists = if_exists && *if_exists, .is_global = call->form == SUBJECT_IS_GLOBAL, .is_lazy = true};
+    FS_TRY(decode_subject(decoder, call, message, &command.name, err));
+    *out = plan_of_command(decoder->arena, command);
+    return FS_OK;
+}

@@ -1,0 +1,68 @@
+/* What the files that run commands share. */
+#pragma once
+
+#include "plan/text_rows.h"
+#include "session/state.h"
+
+/* One run of a command. */
+typedef struct Statement {
+    Query *query;
+    const Command *command;
+    Arena *arena;         /* the query's frame, for the result and for what is to be kept */
+    CatalogAccess access; /* over memory that ends with the query, so that a frame does not hold what it replaces */
+    TextRows rows;        /* the result, unless there is a `plan` */
+    const Plan *plan;
+    FsError *err;
+} Statement;
+
+typedef FsStatus CommandHandler(Statement *statement);
+
+/* commands.c */
+Statement statement_make(Query *query, const Command *command, FsError *err);
+/* The result is one column, `value`. */
+FS_MUST_CHECK FsStatus answer_truth(Statement *statement, bool truth);
+const char *last_part(NameList name);
+bool depends_on(DependencyList dependencies, const void *item);
+/* Unresolved nodes. Without `input` there is one row, and without `type` no cast. */
+Plan *select_of(Statement *statement, ExprList values, Plan *input);
+const Expr *cast_to(Statement *statement, const Expr *value, const Type *type);
+/* A name that two fields have, or NULL. */
+const char *repeated_name(Statement *statement, const Type *schema);
+
+/* commands_views.c */
+CommandHandler run_create_view, run_alter_view, run_rename_view, run_drop_table, run_drop_temp_view;
+/* The view that the command names. */
+FS_MUST_CHECK FsStatus require_view(Statement *statement, const View **out);
+/* An unresolved read of it. */
+Plan *named_table(Statement *statement);
+
+/* commands_cache.c */
+CommandHandler run_refresh_table, run_refresh_path, run_cache_table, run_uncache_table, run_clear_cache, run_is_cached;
+
+/* commands_tables.c */
+CommandHandler run_describe_table, run_describe_column, run_describe_query, run_show_tables, run_show_columns,
+    run_show_properties, run_list_tables, run_list_columns, run_get_table, run_table_exists;
+
+/* commands_databases.c */
+CommandHandler run_describe_database, run_show_databases, run_show_catalogs, run_show_current, run_use, run_set_catalog,
+    run_current_name, run_list_databases, run_get_database, run_database_exists;
+
+/* commands_functions.c */
+CommandHandler run_create_function, run_drop_function, run_describe_function, run_show_functions, run_list_functions,
+    run_get_function, run_function_exists;
+
+/* commands_settings.c */
+CommandHandler run_set, run_show_keys, run_reset;
+
+/* commands_variables.c */
+CommandHandler run_declare, run_set_variables, run_drop_variable, run_execute;
+
+/* commands_patterns.c: the command's pattern, in which `*` is any text and `|` parts alternatives. */
+typedef struct NamePattern {
+    bool matches_all;
+    LIST_OF(struct Regex *) alternatives;
+} NamePattern;
+
+FS_MUST_CHECK FsStatus name_pattern_compile(Statement *statement, NamePattern *out);
+FS_MUST_CHECK FsStatus name_pattern_test(Statement *statement, const NamePattern *pattern, const char *name,
+                                         bool *matches);
