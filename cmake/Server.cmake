@@ -20,7 +20,7 @@ list(FILTER server_sources EXCLUDE REGEX "/main\\.c$")
 add_library(server STATIC ${server_sources} ${generated}/protocol.pb-c.c)
 target_include_directories(server SYSTEM PUBLIC ${generated})
 target_link_libraries(server PUBLIC engine PRIVATE warnings)
-link_modules(server PUBLIC libnghttp2 libprotobuf-c)
+link_modules(server PUBLIC libnghttp2 libprotobuf-c libedit)
 
 add_library(firesteel_library SHARED $<TARGET_OBJECTS:server>)
 set_target_properties(firesteel_library PROPERTIES OUTPUT_NAME firesteel LINKER_LANGUAGE CXX)

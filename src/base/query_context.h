@@ -4,11 +4,18 @@
 #include "base/arena.h"
 #include "base/thread_pool.h"
 
+/* Pipelines run one after another, and how many there will be is not known. */
+typedef struct QueryProgress {
+    _Atomic uint32_t pipelines_started;
+    _Atomic uint32_t morsels_done, morsel_count; /* of the latest */
+} QueryProgress;
+
 typedef struct QueryContext {
     MemoryBudget *budget;
     ThreadPool *pool;
     int64_t start_micros; /* the value of `current_timestamp()` */
     atomic_bool cancelled;
+    QueryProgress *progress; /* NULL unless someone watches */
 } QueryContext;
 
 /* Fails once the query is cancelled. Anything that can run long calls it at least once a batch. */

@@ -7,6 +7,7 @@
 static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
                             "\n"
                             "  run JOB.py [ARGS]   run a PySpark script as it is\n"
+                            "  sql                 run SQL, from a prompt or a script\n"
                             "  serve               start a Spark Connect server on loopback\n"
                             "  functions           list the SQL functions\n"
                             "\n"
@@ -16,6 +17,7 @@ static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
 int firesteel_main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (strcmp(command, "serve") == 0) return cli_serve(argc - 1, argv + 1);
+    if (strcmp(command, "sql") == 0) return cli_sql(argc - 1, argv + 1);
     if (strcmp(command, "functions") == 0) return cli_functions(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0) {
         puts("firesteel " FIRESTEEL_VERSION);

@@ -9,3 +9,4 @@ enum { EXIT_USAGE = 2 };
 /* `argv[0]` is the command's name. */
 int cli_serve(int argc, char **argv);
 int cli_functions(int argc, char **argv);
+int cli_sql(int argc, char **argv);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +10,11 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "catalog/config.h"
 #include "cli/cli.h"
+#include "cli/options.h"
 #include "connect/server.h"
-#include "text/number_text.h"
 
-enum { DEFAULT_PORT = 15002, MAX_THREADS = 4096, TOKEN_BYTES = 24 };
+enum { DEFAULT_PORT = 15002, TOKEN_BYTES = 24 };
 
 static const char usage[] =
     "usage: firesteel serve [--port N] [--token T | --no-auth] [--threads N] [--memory-limit SIZE]\n"
@@ -25,26 +23,13 @@ static const char usage[] =
     "\n"
     "  --port N              default 15002; 0 picks a free port\n"
     "  --token T             the token that clients must send; by default a random one\n"
-    "  --no-auth             admit every local user, who can then run code as you\n"
-    "  --threads N           default: all cores\n"
-    "  --memory-limit SIZE   such as 512m or 8g; default: most of the machine's memory\n";
+    "  --no-auth             admit every local user, who can then run code as you\n" ENGINE_OPTIONS_USAGE;
 
 typedef struct ServeArguments {
     ServerOptions server;
     uint16_t port;
     bool no_auth, help, version;
 } ServeArguments;
-
-static bool parse_number(const char *option, int64_t min, int64_t max, int64_t *out) {
-    if (integer_parse(bytes_of(optarg), false, out) && *out >= min && *out <= max) return true;
-    fprintf(stderr, "firesteel: %s takes a number from %ld to %ld, not '%s'\n", option, (long)min, (long)max, optarg);
-    return false;
-}
-
-static bool complain(const char *message) {
-    fprintf(stderr, "firesteel: %s\n", message);
-    return false;
-}
 
 /* It must survive as an HTTP header. */
 static bool is_token(const char *text) {
@@ -61,15 +46,8 @@ static bool parse_option(int option, ServeArguments *arguments) {
         if (!parse_number("--port", 0, UINT16_MAX, &number)) return false;
         arguments->port = (uint16_t)number;
         return true;
-    case 'j':
-        if (!parse_number("--threads", 1, MAX_THREADS, &number)) return false;
-        server->engine.thread_count = (uint32_t)number;
-        return true;
-    case 'm':
-        if (!byte_size_parse(bytes_of(optarg), &number) || number <= 0)
-            return complain("--memory-limit takes a size such as 512m or 8g");
-        server->engine.memory_limit_bytes = (size_t)number;
-        return true;
+    case 'j': return parse_threads(&server->engine);
+    case 'm': return parse_memory_limit(&server->engine);
     case 's':
         if (!parse_number("--private-socket", 0, INT_MAX, &number)) return false;
         server->listeners = (Listeners){{(int)number}, 1};
@@ -136,13 +114,6 @@ static FsStatus catch_stop_signals(int *descriptor, FsError *err) {
     return *descriptor >= 0 ? FS_OK : fs_fail(err, "INTERNAL_ERROR", "Cannot wait for signals: %s.", strerror(errno));
 }
 
-/* By default glibc gives large buffers back to the kernel at once, and each query would fault them in again. */
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
-}
-
 static FsStatus serve(const ServeArguments *arguments, FsError *err) {
     ServerOptions server = arguments->server;
     char token[2 * TOKEN_BYTES + 1];
@@ -172,6 +143,6 @@ int cli_serve(int argc, char **argv) {
     }
     FsError error;
     if (serve(&arguments, &error) == FS_OK) return EXIT_SUCCESS;
-    complain(error.message);
+    complain("%s", error.message);
     return EXIT_FAILURE;
 }

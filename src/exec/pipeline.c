@@ -140,9 +140,11 @@ static void work(void *context) {
                      .states = arena_new_array(&arena, void *, run->stream->operator_count), .run = run};
     FsError err;
     for (; next_morsel(run, claim, &worker.morsel); pool_yield_core(query->pool)) {
-        if (run_morsel(&worker, &reader, claim, &err) == FS_OK) continue;
-        record_failure(run, worker.morsel, &err);
-        break;
+        if (run_morsel(&worker, &reader, claim, &err) != FS_OK) {
+            record_failure(run, worker.morsel, &err);
+            break;
+        }
+        if (query->progress) query->progress->morsels_done++;
     }
     arena_free(&scratch);
     arena_free(&reader.arena);
@@ -163,10 +165,19 @@ static void number_operators(const Stream *stream) {
     }
 }
 
+static void note_start(const Stream *stream) {
+    QueryProgress *progress = stream->execution->query->progress;
+    if (!progress) return;
+    progress->morsels_done = 0;
+    progress->morsel_count = stream_morsel_count(stream);
+    progress->pipelines_started++;
+}
+
 FsStatus stream_run(Stream *stream, Operator *sink, const OperatorOps *ops, FsError *err) {
     ThreadPool *pool = stream->execution->query->pool;
     stream_append(stream, sink, ops);
     number_operators(stream);
+    note_start(stream);
     Run run = {stream,
                sink,
                PTHREAD_MUTEX_INITIALIZER,

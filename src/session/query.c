@@ -33,6 +33,7 @@ void query_end(Query *query) {
 }
 
 void query_cancel(Query *query) { query->context.cancelled = true; }
+void query_watch(Query *query, QueryProgress *progress) { query->context.progress = progress; }
 const SqlSettings *query_settings(const Query *query) { return query->settings; }
 Arena *query_arena(Query *query) { return &query->frame->arena; }
 MemoryBudget *query_budget(Query *query) { return query->context.budget; }

@@ -31,6 +31,8 @@ FS_MUST_CHECK FsStatus query_begin(Session *session, Query **out, FsError *err);
 void query_end(Query *query);
 /* May be called from any thread, until `query_end`. */
 void query_cancel(Query *query);
+/* Keeps `progress` up to date. Call it before the query runs. */
+void query_watch(Query *query, QueryProgress *progress);
 const SqlSettings *query_settings(const Query *query);
 
 /* Where the unresolved plan and everything that it points to must live. It outlives the query if the plan is pinned or

@@ -25,6 +25,6 @@ FS_MUST_CHECK FsStatus sql_parse_expressions(const SqlContext *context, Bytes te
 /* A name such as a.`b c`, and nothing else. Appends its parts to `out`. */
 FS_MUST_CHECK FsStatus sql_parse_name(const SqlContext *context, Bytes text, NameList *out);
 
-/* Finds the first statement of a script: from its first token up to its `;`, which is left out. If there is no `;` it
- * returns false, and the statement runs to the end. It is empty if there are only spaces and comments. */
-bool sql_first_statement(Arena *scratch, Bytes script, Bytes *out);
+/* Takes a statement off the front of a script: from its first token up to its `;`, which is left out. If there is no
+ * `;` it returns false, and the statement runs to the end. It is empty if there are only spaces and comments. */
+bool sql_take_statement(Arena *scratch, Bytes *script, Bytes *out);

@@ -16,17 +16,20 @@ static const char *raw_end(const char *next, const char *end) {
     return next;
 }
 
-bool sql_first_statement(Arena *scratch, Bytes script, Bytes *out) {
+bool sql_take_statement(Arena *scratch, Bytes *script, Bytes *out) {
+    Bytes rest = *script;
     ArenaMark mark = arena_mark(scratch);
-    const char *start = NULL, *end = script.data + script.size, *raw = raw_setting_start(scratch, script);
+    const char *start = NULL, *end = rest.data + rest.size, *raw = raw_setting_start(scratch, rest);
     const char *semicolon = raw ? raw_end(raw, end) : end;
     bool in_hint = false;
     for (Token token;; arena_rewind(scratch, mark)) {
-        bool is_closed = lexer_scan(scratch, &script, &in_hint, &token);
-        if (!start) start = is_closed ? token.source.data : script.data;
+        bool is_closed = lexer_scan(scratch, &rest, &in_hint, &token);
+        if (!start) start = is_closed ? token.source.data : rest.data;
         if (token_is(&token, ";")) semicolon = token.source.data;
         if (raw || semicolon < end || token.kind == TOKEN_END) break;
     }
     *out = (Bytes){start, (size_t)(semicolon - start)};
+    const char *next = semicolon + (semicolon < end);
+    *script = (Bytes){next, (size_t)(end - next)};
     return semicolon < end;
 }

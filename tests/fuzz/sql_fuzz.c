@@ -142,12 +142,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes script = spell(&arena, data, size), statement;
     Session *session;
     if (!may_name_a_path(script) && session_create(engine, &session, &err) == FS_OK) {
-        const char *end = script.data + script.size;
-        while (sql_first_statement(&arena, script, &statement)) {
-            run(session, statement);
-            script.data = statement.data + statement.size + 1;
-            script.size = (size_t)(end - script.data);
-        }
+        while (sql_take_statement(&arena, &script, &statement)) run(session, statement);
         run(session, statement);
         session_destroy(session);
     }
