@@ -118,8 +118,12 @@ FsStatus typed_call(const Typer *typer, const char *name, ExprList args, const E
     call->type = function->result_type;
     call->nullable = function->nullable;
     call->args = (ExprList){arena_array(arena, const Expr *, args.count), args.count};
-    for (uint32_t i = 0; i < args.count; i++)
-        FS_TRY(typed_coerce(typer, args.items[i], function->arg_types[i], &call->args.items[i]));
+    for (uint32_t i = 0; i < args.count; i++) {
+        const Expr *arg = args.items[i];
+        if (function->flags & FN_TRIES_CASTS && arg->type->kind == TYPE_STRING)
+            FS_TRY(make_cast(typer, arg, function->arg_types[i], CAST_TRY, true, &arg));
+        FS_TRY(typed_coerce(typer, arg, function->arg_types[i], &call->args.items[i]));
+    }
     return typed_fold(typer, call, out);
 }
 

@@ -194,6 +194,8 @@ static FsStatus coerce_arithmetic(Arena *arena, const Argument *args, BoundFunct
 
 static FsStatus bind_operator(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     static Kernel *const wrapping[] = {wrapping_add, wrapping_subtract, wrapping_multiply};
+    if (bound->mode == CAST_TRY && (args[0].type->kind == TYPE_STRING || args[1].type->kind == TYPE_STRING))
+        bound->flags |= FN_TRIES_CASTS;
     FS_TRY(time_operator_bind(arena, bound, err));
     if (bound->kernel || bound->rule) return FS_OK;
     FS_TRY(coerce_arithmetic(arena, args, bound, err));

@@ -59,7 +59,7 @@ typedef enum FunctionFlags {
     FN_NEVER_NULL = 1 << 7,
     /* Gives null for a bad value unless ANSI mode is on, and is declared nullable accordingly. */
     FN_NULLABLE_UNLESS_ANSI = 1 << 8,
-    /* A `try_` form: the plain function's rule under CAST_TRY. Its arguments are cast in that mode too. */
+    /* A `try_` form: the plain function's rule under CAST_TRY. */
     FN_TRY = 1 << 9,
     /* Makes rows: its result is an array of structs, with an element for each row and a field for each column. */
     FN_GENERATOR = 1 << 10,
@@ -69,6 +69,8 @@ typedef enum FunctionFlags {
     FN_INTERNAL = 1 << 12,
     /* An aggregate that exists only over an ordered window. */
     FN_WINDOW = 1 << 20,
+    /* An argument that cannot be coerced is null. */
+    FN_TRIES_CASTS = 1 << 21,
 } FunctionFlags;
 
 /* One step of an aggregate over many groups. A state is `state_bytes` of zeros at first, and holds no resource outside

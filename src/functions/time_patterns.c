@@ -77,6 +77,7 @@ static FsStatus bind_conversion(Arena *arena, const Argument *args, BoundFunctio
     if (bound->def->variant == SESSION_TIMESTAMP) bound->result_type = session_timestamp_type(&bound->settings);
     if (type_is_numeric(bound->arg_types[0]) && (bound->result_type->kind != TYPE_TIMESTAMP || bound->arg_count > 1))
         bound->arg_types[0] = &type_string;
+    if (type_is_numeric(bound->arg_types[0]) && bound->mode == CAST_TRY) bound->mode = CAST_LEGACY;
     return bound->arg_count > 1 ? bind_parsing(arena, args, bound, err)
                                 : cast_adopt(arena, bound->result_type, bound, err);
 }

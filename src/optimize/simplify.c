@@ -107,7 +107,8 @@ static FsStatus simplify(const Typer *typer, const Expr **expr) {
     FS_TRY(fold(typer, expr));
     if ((*expr)->kind == EXPR_AND || (*expr)->kind == EXPR_OR) simplify_connective(typer->arena, expr);
     if ((*expr)->kind == EXPR_OR) factor_disjunction(typer->arena, expr);
-    if ((*expr)->kind == EXPR_CAST && type_equal(args.items[0]->type, (*expr)->type)) *expr = args.items[0];
+    if ((*expr)->kind == EXPR_CAST && type_equal((*expr)->args.items[0]->type, (*expr)->type))
+        *expr = (*expr)->args.items[0];
     return (*expr)->kind == EXPR_CALL ? unwrap_cast(typer, expr) : FS_OK;
 }
 

@@ -58,3 +58,5 @@ CREATE TEMP VIEW cats AS SELECT id FROM pets WHERE kind = 'cat'
 CREATE OR REPLACE TEMP VIEW pets AS SELECT * FROM cats
 CREATE OR REPLACE TEMP VIEW pets AS SELECT 9 id, 'cat' kind
 TABLE cats
+SELECT try_add(x, 1), try_divide(x, 2), try_mod(x, 2.5), try_subtract(7, x), try_to_timestamp(1e9D) FROM VALUES ('a'), ('4') t(x)
+SELECT true AND CAST(n AS BOOLEAN), false OR CAST(n AS BOOLEAN) FROM VALUES (0), (1) t(n)

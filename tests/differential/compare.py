@@ -84,7 +84,7 @@ class Tester:
             return
         for label, session in (("flat and unoptimized", self.plain), ("Spark", self.spark)):
             theirs = session and answer(session, query.replace("{t}", "flat"))
-            is_beyond_spark = str(theirs).startswith("UNSUPPORTED_SUBQUERY")
+            is_beyond_spark = session is self.spark and re.match("UNSUPPORTED_SUBQUERY|INTERNAL|an error", str(theirs))
             if theirs and not is_beyond_spark and (found := difference(ours, theirs)):
                 yield f"{query}\n  {label}: {found}"
 

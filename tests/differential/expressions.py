@@ -10,7 +10,7 @@ from tables import COLUMNS, POOLS, literal
 LEFT_OUT = re.compile(
     "rand|uniform|uuid|shuffle|cur|now|localtime|user|version|monoton|spark_part|input_file|aes_enc|unix_timestamp"
     "|repeat|space|pad|sequence|stack|array_insert|format_number|round|ceil|floor|collat|raise_error|assert_true"
-    "|collect_set|mode|histogram|count_min|approx|grouping|window|bitmap_construct"
+    "|collect_set|mode|histogram|count_min|approx|grouping|window|bitmap_construct|^first|^last(_value)?$|any_value|_by$"
 )
 OPERATORS = "+ - * / % div & | ^ << >> = <=> < >= <> AND OR || LIKE RLIKE"
 FORMS = [

@@ -61,7 +61,7 @@ class Queries:
             f"{self.value([outer])} {negation}IN (SELECT {self.value([inner])} {body})",
             f"{self.value([outer])} {negation}IN (SELECT {self.total(inner)} {body} GROUP BY {inner}.a)",
             f"{self.value([outer])} {self.pick('<', '=', '>=')} (SELECT {self.total(inner)} {body})",
-            f"{outer}.a = (SELECT {inner}.b {body} ORDER BY {inner}.c, {inner}.b LIMIT 1)",
+            f"{outer}.a = (SELECT {inner}.b {body} ORDER BY {inner}.b DESC LIMIT 1)",
         )
 
     def join(self, depth):
