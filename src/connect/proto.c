@@ -76,8 +76,8 @@ FsStatus proto_refuse_unknown_fields(const ProtobufCMessage *message, FsError *e
         return fs_unsupported(err, "Field number %u of the Spark Connect message `%s`", message->unknown_fields[0].tag,
                               descriptor->short_name);
 
-    for (const ProtobufCFieldDescriptor *field = descriptor->fields; field < descriptor->fields + descriptor->n_fields;
-         field++) {
+    for (unsigned index = 0; index < descriptor->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[index];
         if (field->type != PROTOBUF_C_TYPE_MESSAGE) continue;
         const void *quantifier = member(message, field->quantifier_offset);
         ProtobufCMessage **children = member(message, field->offset);

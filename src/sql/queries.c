@@ -42,6 +42,8 @@ static Plan *parse_select(Parser *parser, Plan *from) {
     skip_hints(parser);
     bool is_distinct = !is_one_of(peek(parser, 1), ", . FROM") && takes_one_of(parser, "ALL DISTINCT") == 1;
     ExprList items = parse_select_items(parser);
+    if (sees(parser, "USING") && peek(parser, 1)->kind == TOKEN_STRING)
+        parser_refuse(parser, "TRANSFORM with a script");
     if (!from && takes(parser, "FROM")) from = parse_from(parser);
     if (!from && sees(parser, "LATERAL VIEW")) from = plan_new(arena, PLAN_PROJECT, NULL);
     from = parse_lateral_views(parser, from);

@@ -119,7 +119,16 @@ static const char *const foreign_statements[] = {
 };
 /* clang-format on */
 
+/* FROM t INSERT INTO ... */
+static bool sees_insert_from(const Parser *parser) {
+    for (uint32_t ahead = 1; sees(parser, "FROM") && peek(parser, ahead)->kind != TOKEN_END; ahead++)
+        if (token_is(peek(parser, ahead), "INSERT") && is_one_of(peek(parser, ahead + 1), "INTO OVERWRITE"))
+            return true;
+    return false;
+}
+
 static Plan *parse_statement(Parser *parser) {
+    if (sees_insert_from(parser)) parser_refuse(parser, "The statement INSERT");
     if (sees_query(parser, 0)) return parse_query(parser);
     const char *refused = seen_among(parser, refused_statements), *foreign = seen_among(parser, foreign_statements);
     if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement %s", refused));

@@ -125,6 +125,7 @@ def test_statements_that_run_themselves_end(spark):
         ("CREATE OR REPLACE VIEW v AS SELECT 1", "CREATE VIEW"),
         ("CREATE DATABASE d", "CREATE DATABASE"),
         ("INSERT INTO t VALUES (1)", "INSERT INTO"),
+        ("FROM t INSERT INTO u SELECT *", "INSERT"),
         ("ALTER TABLE t ADD COLUMN b INT", "ALTER TABLE"),
         ("CREATE TEMP FUNCTION f() RETURNS TABLE RETURN SELECT 1", "returns a table"),
     ],
