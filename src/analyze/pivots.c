@@ -64,8 +64,10 @@ static const Expr *restrict_aggregate(void *context, const Expr *expr) {
     if (expr->kind != EXPR_AGGREGATE) return NULL;
     Expr *filtered = expr_copy(restriction->arena, expr);
     const Expr *condition = restriction->condition;
-    if (expr->has_filter)
-        condition = expr_conjunction(restriction->arena, ARGS(condition, filtered->args.items[--filtered->args.count]));
+    if (expr->has_filter) {
+        const Expr *own = filtered->args.items[--filtered->args.count];
+        condition = expr_conjunction(restriction->arena, ARGS(condition, own));
+    }
     list_push(restriction->arena, &filtered->args, condition);
     filtered->has_filter = true;
     return filtered;

@@ -82,6 +82,8 @@ FsStatus typed_coerce(const Typer *typer, const Expr *value, const Type *type, c
 /* What a struct calls the field that it makes of this value, or NULL. */
 static const char *field_name_of(Arena *arena, const Expr *value) {
     if (value->kind == EXPR_COLUMN || value->kind == EXPR_ALIAS || value->kind == EXPR_VARIABLE) return value->name;
+    if (value->kind == EXPR_COALESCE && value->name && value->args.count == 1) /* a column shown under another name */
+        return field_name_of(arena, value->args.items[0]);
     if (value->kind == EXPR_FIELD) return value->field_name;
     if (!expr_calls(value, "array_field") && !expr_calls(value, "map_value")) return NULL;
     const Expr *key = value->args.items[value->args.count - 1];

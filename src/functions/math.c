@@ -142,7 +142,7 @@ const FunctionDef math_functions[] = {
     {"hypot", BINARY, .rule = hypot_rule, .display = "HYPOT($*)", .summary = "The root of the sum of two squares."},
     {"ln", UNARY, .kernel = log_kernel, .summary = "The natural logarithm."},
     {"log", UNARY, .kernel = log_kernel, .display = "LOG(E(), $1)", .summary = "The natural logarithm."},
-    {"log", BINARY | TOTAL, .rule = log_base_rule, .display = "LOG($*)",
+    {"log", BINARY | FN_ALWAYS_NULLABLE, .rule = log_base_rule, .display = "LOG($*)",
      .summary = "The logarithm to the base that comes first."},
     {"log10", UNARY, .kernel = log10_kernel, .display = "LOG10($1)", .summary = "The logarithm to base 10."},
     {"log1p", UNARY, .kernel = log1p_kernel, .display = "LOG1P($1)", .summary = "`ln` of 1 plus the value."},

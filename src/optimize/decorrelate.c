@@ -60,7 +60,7 @@ static void substitute_in(const Decorrelation *job, Plan *plan, ExprList columns
     if (plan->kind == PLAN_AGGREGATE) plan->keys = exprs_substitute(&map, plan->keys);
 }
 
-static FsStatus bind(Decorrelation *job, Plan **plan, ExprList *columns);
+static FsStatus bind(Decorrelation *job, Plan **slot, ExprList *columns);
 
 /* Finds `value = parameter` for every parameter, and takes those conjuncts out. */
 static bool take_equalities(const Decorrelation *job, ExprList *conjuncts, ExprList *values) {

@@ -7,7 +7,7 @@
 /* Substituting a projection's expressions can double a condition at each step. */
 enum { MAX_CONDITION_NODES = 500 };
 
-static FsStatus push_down(const Typer *typer, Plan **plan, ExprList conjuncts);
+static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts);
 
 static size_t node_count(const Expr *expr, size_t limit) {
     size_t count = 1;

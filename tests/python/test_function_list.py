@@ -4,8 +4,9 @@ import re
 import subprocess
 
 import pytest
-from conftest import BINARY, ROOT
 from pyspark.errors import AnalysisException, PySparkException
+
+from conftest import BINARY, ROOT
 
 PAGE = (ROOT / "docs/functions.md").read_text()
 

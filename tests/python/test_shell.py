@@ -16,6 +16,7 @@ import time
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from conftest import BINARY, PATIENCE_SECONDS, environment
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000)"
