@@ -100,7 +100,10 @@ static FsStatus run_morsel(Worker *worker, Reader *reader, const Claim *claim, F
         FS_TRY(scan->ops->open_cursor(scan, &reader->arena, &reader->cursor, err));
     }
     FS_TRY(scan->ops->start_morsel(reader->cursor, worker->morsel - claim->base, err));
-    for (Batch *batch;;) {
+    for (uint32_t count = 1;; count++) {
+        Batch *batch;
+        /* A morsel can be long: a file that cannot be split, or a share of a vast range. */
+        if (count % (2 * MORSEL_ROWS / BATCH_ROWS) == 0) pool_yield_core(worker->execution->query->pool);
         FS_TRY(query_check_cancelled(worker->execution->query, err));
         FS_TRY(arena_check(worker->scratch, err));
         FS_TRY(arena_check(worker->arena, err));

@@ -54,6 +54,7 @@ static FsStatus parse_rule(const Call *call, uint32_t row, FsError *err) {
 
 /* A value that is a time already needs no pattern. Spark takes its microseconds as they are, with a zone or without. */
 static FsStatus convert_rule(const Call *call, uint32_t row, FsError *err) {
+    if (vector_is_null(call->args[0], row)) return put_null(call, row);
     if (arg_type(call, 0)->kind != TYPE_DATE) return put_time(call, row, long_at(call, 0, row));
     int64_t micros;
     bool fits = zone_start_of_day(call_cursor(call, call->result->type), int_at(call, 0, row), &micros);
@@ -66,7 +67,7 @@ static FsStatus unix_now_kernel(const Call *call, FsError *err) {
 
 static FsStatus bind_parsing(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err) {
     bound->rule = bound->arg_types[0]->kind == TYPE_STRING ? parse_rule : convert_rule;
-    bound->flags |= FN_TAKES_CONSTANTS | FN_NULLABLE_UNLESS_ANSI;
+    bound->flags |= FN_TAKES_CONSTANTS | FN_NULLABLE_UNLESS_ANSI | (bound->rule == convert_rule ? FN_SEES_NULLS : 0);
     return FS_OK;
 }
 

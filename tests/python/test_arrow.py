@@ -130,11 +130,10 @@ def test_a_given_schema_wins(spark):
     assert frame.collect() == [(1, "2")]
 
 
-def test_invalid_utf8_is_replaced(spark):
+def test_invalid_utf8_is_kept(spark):
     raw = [b"ok", b"a\xffb", b"\xc3", b"\xa9", None, b"long enough to leave the view \xe2\x82"]
     table = pa.table({"s": pa.array(raw).view(pa.string())})
-    rows = DataFrame(LocalRelation(table), spark).collect()
-    assert [row.s for row in rows] == [value and value.decode(errors="replace") for value in raw]
+    assert DataFrame(LocalRelation(table), spark).toArrow()["s"].cast(pa.binary()).to_pylist() == raw
 
 
 @pytest.mark.parametrize(
