@@ -64,7 +64,7 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
     if (cursor->current != morsel->file) {
         cursor->current = NULL;
         file_close(&cursor->file);
-        FS_TRY(file_open(morsel->file->info.path, &cursor->file, err));
+        FS_TRY(file_open(cursor->scan->request.query, morsel->file->info.path, &cursor->file, err));
         FS_TRY(file_check_unchanged(&cursor->file, &morsel->file->info, err));
         cursor->current = morsel->file;
     }

@@ -24,7 +24,7 @@ static FsStatus visit_file(const FileRuns *runs, uint32_t index, Arena *arena, A
     FS_TRY(query_check_cancelled(runs->query, err));
     const char *path = runs->files.items[index].info.path;
     File file = {0};
-    FsStatus status = file_open(path, &file, err);
+    FsStatus status = file_open(runs->query, path, &file, err);
     if (status == FS_OK) status = runs->task(runs->context, index, &file, arena, scratch, err);
     file_close(&file);
     return status == FS_OK ? arena_check(arena, err) : fail_in_file(path, err);

@@ -1,6 +1,7 @@
 /* What a file format implements. Listing, partition columns, filtering and naming the file in errors are shared. */
 #pragma once
 
+#include "formats/encoder.h"
 #include "formats/partitions.h"
 #include "formats/source.h"
 
@@ -64,6 +65,8 @@ struct Format {
     FsStatus (*next_rows)(void *reader, Arena *scratch, uint32_t *row_count, FsError *err);
     /* One of the request's columns for those rows. Each is asked for at most once, and perhaps not at all. */
     FsStatus (*read_column)(void *reader, Arena *scratch, uint32_t column, const Vector **out, FsError *err);
+
+    EncoderOpen *open_encoder;
 };
 
 extern const Format parquet_format, csv_format;

@@ -11,11 +11,6 @@ typedef struct Lister {
     Listing *listing;
 } Lister;
 
-const char *folder_of(Arena *arena, const char *path) {
-    size_t size = (size_t)(path_name(path) - path) - 1;
-    return size ? arena_string(arena, (Bytes){path, size}) : "/";
-}
-
 static bool is_hidden(const FileInfo *entry) {
     const char *name = path_name(entry->path), *extension = strrchr(name, '.');
     return name[0] == '.' || (name[0] == '_' && !strchr(name, '=')) ||
@@ -32,7 +27,7 @@ static FsStatus add_folder(const Lister *lister, const char *path, uint32_t dept
     FS_TRY(nesting_check(depth, err));
     FS_TRY(query_check_cancelled(lister->query, err));
     FileInfoList entries;
-    FS_TRY(folder_list(lister->arena, path, &entries, err));
+    FS_TRY(folder_list(lister->arena, lister->query, path, &entries, err));
     LIST_EACH (entry, entries) {
         if (!entry->is_folder) add_file(lister, entry, depth > 0);
     }
@@ -56,21 +51,22 @@ static FsStatus add_path(const Lister *lister, const char *text, FsError *err) {
     list_push(lister->arena, &lister->listing->paths, path);
     if (!glob_is_pattern(text)) {
         FileInfo root;
-        FS_TRY(file_stat(path, &root, err));
+        FS_TRY(file_stat(lister->query, path, &root, err));
         return add_root(lister, &root, err);
     }
     FileInfoList roots = {0};
-    FS_TRY(glob_find(lister->arena, path, &roots, err));
+    FS_TRY(glob_find(lister->arena, lister->query, path, &roots, err));
     if (roots.count == 0) return fs_fail(err, "PATH_NOT_FOUND", "Path does not exist: file:%s.", path);
     LIST_EACH (root, roots) FS_TRY(add_root(lister, root, err));
     return FS_OK;
 }
 
-static FsStatus use_base_path(Arena *arena, const char *text, Listing *listing, FsError *err) {
+static FsStatus use_base_path(Arena *arena, const QueryContext *query, const char *text, Listing *listing,
+                              FsError *err) {
     const char *base;
     FileInfo info;
     FS_TRY(path_resolve(arena, text, &base, err));
-    FS_TRY(file_stat(base, &info, err));
+    FS_TRY(file_stat(query, base, &info, err));
     if (!info.is_folder) return option_fail(err, "Option 'basePath' must be a directory.");
     LIST_EACH (folder, listing->base_folders) {
         if (strncmp(*folder, base, strlen(base)) != 0)
@@ -94,5 +90,5 @@ FsStatus list_files(Arena *arena, const QueryContext *query, const ReadRequest *
     LIST_EACH (text, request->paths) FS_TRY(add_path(&lister, *text, err));
 
     const char *base = option_text(request->options, "basePath", NULL);
-    return base ? use_base_path(arena, base, out, err) : FS_OK;
+    return base ? use_base_path(arena, query, base, out, err) : FS_OK;
 }

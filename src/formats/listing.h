@@ -20,5 +20,3 @@ typedef struct Listing {
 
 FS_MUST_CHECK FsStatus list_files(Arena *arena, const QueryContext *query, const ReadRequest *request, Listing *out,
                                   FsError *err);
-
-const char *folder_of(Arena *arena, const char *path);

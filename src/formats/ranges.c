@@ -18,7 +18,7 @@ void range_include(ValueRange *range, const Vector *values) {
 
 static FsStatus describe_file(const FileRequest *request, const char *path, ValueRange *ranges, FsError *err) {
     File file;
-    FS_TRY(file_open(path, &file, err));
+    FS_TRY(file_open(request->query, path, &file, err));
     Arena scratch = arena_make(request->query->budget);
     FsStatus status = request->source->format->describe(&scratch, request, &file, ranges, err);
     arena_free(&scratch);

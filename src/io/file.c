@@ -62,6 +62,13 @@ const char *path_join(Arena *arena, const char *folder, const char *name) {
     return arena_printf(arena, "%s/%s", folder[1] ? folder : "", name);
 }
 
+const char *path_uri(Arena *arena, const char *path) { return arena_printf(arena, "file:%s", path); }
+
+const char *folder_of(Arena *arena, const char *path) {
+    size_t size = (size_t)(path_name(path) - path) - 1;
+    return size ? arena_string(arena, (Bytes){path, size}) : "/";
+}
+
 static FileInfo describe(const char *path, const struct stat *status) {
     uint64_t nanos = (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
     return (FileInfo){path, (uint64_t)status->st_size, (int64_t)nanos, S_ISDIR(status->st_mode)};
@@ -73,7 +80,7 @@ static FsStatus fail_to_list(const char *path, FsError *err) {
     return read_fail(err, "Encountered error while listing file:%s. %s.", path, last_error());
 }
 
-FsStatus file_stat(const char *path, FileInfo *out, FsError *err) {
+FsStatus file_stat(const QueryContext *query, const char *path, FileInfo *out, FsError *err) {
     struct stat status;
     if (stat(path, &status) != 0) return fail_to_list(path, err);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
@@ -106,7 +113,7 @@ static FsStatus read_entries(Arena *arena, DIR *folder, const char *path, FileIn
     }
 }
 
-FsStatus folder_list(Arena *arena, const char *path, FileInfoList *entries, FsError *err) {
+FsStatus folder_list(Arena *arena, const QueryContext *query, const char *path, FileInfoList *entries, FsError *err) {
     DIR *folder = opendir(path);
     if (!folder) return fail_to_list(path, err);
     *entries = (FileInfoList){0};
@@ -116,7 +123,7 @@ FsStatus folder_list(Arena *arena, const char *path, FileInfoList *entries, FsEr
     return status;
 }
 
-FsStatus file_open(const char *path, File *out, FsError *err) {
+FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe put in its place must not hang us */
     if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR))
         return fs_fail(err, "FAILED_READ_FILE.FILE_NOT_EXIST",
@@ -153,4 +160,16 @@ FsStatus file_check_unchanged(const File *file, const FileInfo *expected, FsErro
     if (now.size_bytes != expected->size_bytes || now.modified_nanos != expected->modified_nanos)
         return read_fail(err, "The file changed while it was being read.");
     return FS_OK;
+}
+
+FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path, Bytes *out, FsError *err) {
+    File file = {0};
+    char *data = NULL;
+    FsStatus status = file_open(query, path, &file, err);
+    if (status == FS_OK) status = arena_try_alloc(arena, file.info.size_bytes, &data, err);
+    if (status == FS_OK) status = file_read_at(&file, 0, data, file.info.size_bytes, err);
+    *out = (Bytes){data, file.info.size_bytes};
+    file_close(&file);
+    if (status != FS_OK) error_wrap(err, err->condition, "Cannot read %s.", path_uri(arena, path));
+    return status;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/query_context.h"
 
 typedef struct FileInfo {
     const char *path;
@@ -25,21 +26,29 @@ typedef struct File {
 /* An absolute path with no `.`, `..` or doubled slash, from a path or a `file:` URI. Other schemes are refused. */
 FS_MUST_CHECK FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError *err);
 const char *path_join(Arena *arena, const char *folder, const char *name);
+/* As Spark shows it: "file:/data/a". */
+const char *path_uri(Arena *arena, const char *path);
+const char *folder_of(Arena *arena, const char *path);
 static inline const char *path_name(const char *path) { return strrchr(path, '/') + 1; }
 
 /* Fails with PATH_NOT_FOUND if nothing is there. */
-FS_MUST_CHECK FsStatus file_stat(const char *path, FileInfo *out, FsError *err);
+FS_MUST_CHECK FsStatus file_stat(const QueryContext *query, const char *path, FileInfo *out, FsError *err);
 
 /* The files and folders in a folder, ordered by name. */
-FS_MUST_CHECK FsStatus folder_list(Arena *arena, const char *path, FileInfoList *entries, FsError *err);
+FS_MUST_CHECK FsStatus folder_list(Arena *arena, const QueryContext *query, const char *path, FileInfoList *entries,
+                                   FsError *err);
 
 /* These fail with FAILED_READ_FILE and a bare cause: the caller knows best how to name the place. */
 
-FS_MUST_CHECK FsStatus file_open(const char *path, File *out, FsError *err);
+FS_MUST_CHECK FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err);
 void file_close(File *file);
 /* Reads exactly `size_bytes`. Any number of threads may read one file. */
 FS_MUST_CHECK FsStatus file_read_at(const File *file, uint64_t offset, void *buffer, size_t size_bytes, FsError *err);
 /* Fails if the open file is no longer the version that `expected` describes. */
 FS_MUST_CHECK FsStatus file_check_unchanged(const File *file, const FileInfo *expected, FsError *err);
+
+/* The whole of a small file. An error names it. */
+FS_MUST_CHECK FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path, Bytes *out,
+                                     FsError *err);
 
 #define read_fail(err, ...) fs_fail(err, "FAILED_READ_FILE.NO_HINT", __VA_ARGS__)

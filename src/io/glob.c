@@ -48,23 +48,25 @@ bool glob_matches(NameList alternatives, const char *name) {
 }
 
 /* Appends the entries of `folder` that match one part of a pattern. */
-static FsStatus match_part(Arena *arena, const char *folder, const char *part, FileInfoList *matches, FsError *err) {
+static FsStatus match_part(Arena *arena, const QueryContext *query, const char *folder, const char *part,
+                           FileInfoList *matches, FsError *err) {
     if (!glob_is_pattern(part)) {
         FileInfo entry;
-        if (file_stat(path_join(arena, folder, part), &entry, err) != FS_OK)
+        if (file_stat(query, path_join(arena, folder, part), &entry, err) != FS_OK)
             return error_is(err, "PATH_NOT_FOUND") ? FS_OK : FS_FAILED;
         list_push(arena, matches, entry);
         return FS_OK;
     }
     FileInfoList entries = {0};
-    FS_TRY(folder_list(arena, folder, &entries, err));
+    FS_TRY(folder_list(arena, query, folder, &entries, err));
     LIST_EACH (entry, entries) {
         if (fnmatch(part, path_name(entry->path), 0) == 0) list_push(arena, matches, *entry);
     }
     return arena_check(arena, err);
 }
 
-static FsStatus find_alternative(Arena *arena, const char *pattern, FileInfoList *matches, FsError *err) {
+static FsStatus find_alternative(Arena *arena, const QueryContext *query, const char *pattern, FileInfoList *matches,
+                                 FsError *err) {
     FileInfoList found = {0};
     list_push(arena, &found, (FileInfo){.path = "/", .is_folder = true});
     char *rest = NULL;
@@ -72,7 +74,7 @@ static FsStatus find_alternative(Arena *arena, const char *pattern, FileInfoList
          part = strtok_r(NULL, "/", &rest)) {
         FileInfoList deeper = {0};
         LIST_EACH (parent, found) {
-            if (parent->is_folder) FS_TRY(match_part(arena, parent->path, part, &deeper, err));
+            if (parent->is_folder) FS_TRY(match_part(arena, query, parent->path, part, &deeper, err));
         }
         found = deeper;
     }
@@ -80,11 +82,11 @@ static FsStatus find_alternative(Arena *arena, const char *pattern, FileInfoList
     return FS_OK;
 }
 
-FsStatus glob_find(Arena *arena, const char *pattern, FileInfoList *matches, FsError *err) {
+FsStatus glob_find(Arena *arena, const QueryContext *query, const char *pattern, FileInfoList *matches, FsError *err) {
     NameList alternatives = {0};
     FS_TRY(glob_expand_braces(arena, pattern, &alternatives, err));
     FileInfoList found = {0};
-    LIST_EACH (alternative, alternatives) FS_TRY(find_alternative(arena, *alternative, &found, err));
+    LIST_EACH (alternative, alternatives) FS_TRY(find_alternative(arena, query, *alternative, &found, err));
     files_sort_by_path(found);
     LIST_EACH (match, found) {
         if (match == found.items || strcmp(match[-1].path, match->path) != 0) list_push(arena, matches, *match);

@@ -10,4 +10,5 @@ FS_MUST_CHECK FsStatus glob_expand_braces(Arena *arena, const char *pattern, Nam
 bool glob_matches(NameList alternatives, const char *name);
 
 /* Appends the files and folders that match a resolved path, ordered by path. There may be none. */
-FS_MUST_CHECK FsStatus glob_find(Arena *arena, const char *pattern, FileInfoList *matches, FsError *err);
+FS_MUST_CHECK FsStatus glob_find(Arena *arena, const QueryContext *query, const char *pattern, FileInfoList *matches,
+                                 FsError *err);

@@ -1,0 +1,117 @@
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct OutputFile {
+    const QueryContext *query;
+    const char *path;
+    bool is_finished;
+};
+
+static FsStatus fail_on(const char *action, const char *path, FsError *err) {
+    return write_fail(err, "Cannot %s file:%s. %s.", action, path, strerrordesc_np(errno));
+}
+
+const char *unique_name(Arena *arena) {
+    uint16_t parts[8];
+    while (getrandom(parts, sizeof(parts), 0) != sizeof(parts)) continue;
+    return arena_printf(arena, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", parts[0], parts[1], parts[2], parts[3] & 0xfff,
+                        (parts[4] & 0x3fff) | 0x8000, parts[5], parts[6], parts[7]);
+}
+
+static FsStatus make_folders(Arena *arena, const char *path, FsError *err) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST) return FS_OK;
+    if (errno != ENOENT) return fail_on("make the folder", path, err);
+    FS_TRY(make_folders(arena, folder_of(arena, path), err));
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? FS_OK : fail_on("make the folder", path, err);
+}
+
+FsStatus folder_make(const QueryContext *query, const char *path, FsError *err) {
+    Arena arena = arena_make(query->budget);
+    FsStatus status = make_folders(&arena, path, err);
+    arena_free(&arena);
+    return status;
+}
+
+static void remove_unfinished(void *resource) {
+    const OutputFile *file = resource;
+    if (!file->is_finished) unlink(file->path);
+}
+
+FsStatus output_create(Arena *arena, const QueryContext *query, const char *path, OutputFile **out, FsError *err) {
+    FS_TRY(make_folders(arena, folder_of(arena, path), err));
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) return fail_on("create", path, err);
+    close(descriptor);
+    *out = arena_copy(arena, &(OutputFile){query, path}, sizeof(OutputFile));
+    arena_defer(arena, remove_unfinished, *out);
+    return FS_OK;
+}
+
+static bool write_all(int descriptor, Bytes bytes) {
+    while (bytes.size > 0) {
+        ssize_t count = write(descriptor, bytes.data, bytes.size);
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) bytes = (Bytes){bytes.data + count, bytes.size - (size_t)count};
+    }
+    return true;
+}
+
+FsStatus output_write(OutputFile *file, Bytes bytes, FsError *err) {
+    if (bytes.size == 0) return FS_OK;
+    int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor < 0) return fail_on("write", file->path, err);
+    FsStatus status = write_all(descriptor, bytes) ? FS_OK : fail_on("write", file->path, err);
+    return close(descriptor) != 0 && status == FS_OK ? fail_on("write", file->path, err) : status;
+}
+
+static FsStatus sync_path(const char *path, FsError *err) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return fail_on("sync", path, err);
+    FsStatus status = fsync(descriptor) == 0 || errno == EINVAL ? FS_OK : fail_on("sync", path, err);
+    close(descriptor);
+    return status;
+}
+
+FsStatus output_finish(OutputFile *file, FileInfo *info, FsError *err) {
+    FS_TRY(sync_path(file->path, err));
+    FS_TRY(file_stat(file->query, file->path, info, err));
+    file->is_finished = true;
+    return FS_OK;
+}
+
+static FsStatus put_by_way_of_draft(Arena *arena, const QueryContext *query, const char *path, Bytes contents,
+                                    bool *was_taken, FsError *err) {
+    const char *folder = folder_of(arena, path);
+    const char *draft = path_join(arena, folder, arena_printf(arena, ".%s.tmp", unique_name(arena)));
+    OutputFile *file;
+    FS_TRY(output_create(arena, query, draft, &file, err));
+    FS_TRY(output_write(file, contents, err));
+    FS_TRY(sync_path(draft, err));
+    bool is_placed = (was_taken ? link(draft, path) : rename(draft, path)) == 0;
+    if (was_taken && (*was_taken = !is_placed && errno == EEXIST)) return FS_OK;
+    return is_placed ? sync_path(folder, err) : fail_on("create", path, err);
+}
+
+FsStatus file_put(const QueryContext *query, const char *path, Bytes contents, bool *was_taken, FsError *err) {
+    Arena arena = arena_make(query->budget);
+    FsStatus status = put_by_way_of_draft(&arena, query, path, contents, was_taken, err);
+    arena_free(&arena);
+    return status;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
+FsStatus path_remove(const QueryContext *query, const char *path, FsError *err) {
+    enum { OPEN_FOLDERS = 16 };
+    if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT) return FS_OK;
+    return fail_on("remove", path, err);
+}
