@@ -104,6 +104,7 @@ static FsStatus resolve_plain_arguments(Analyzer *analyzer, const Scope *scope, 
         return fs_fail(analyzer->err, "WRONG_NUM_ARGS.WITH_SUGGESTION",
                        "`count` needs an argument. Use count(*) to count rows.");
     const Expr *only = call->args.items[0];
+    FS_TRY(parse_if_text(analyzer, &only));
     if (only->kind != EXPR_STAR || only->parts.count || call->is_distinct)
         return resolve_arguments(analyzer, scope, call, out);
     list_push(analyzer->arena, out, typed_integer(analyzer->arena, &type_int, 1));

@@ -12,8 +12,9 @@ typedef struct Analyzer {
     const SqlSettings *settings;
     FsError *err;
     uint32_t depth;
-    uint32_t subquery_depth;           /* of the deepest subquery in the node at hand */
-    ExprList variables;                /* of the lambdas around the expression at hand, outermost first */
+    bool is_own_syntax;      /* the calls at hand are the engine's, and mean no function that the user registered */
+    uint32_t subquery_depth; /* of the deepest subquery in the node at hand */
+    ExprList variables;      /* of the lambdas around the expression at hand, outermost first */
     struct CommonTable *common_tables; /* innermost first */
     struct Correlation *correlation;   /* of the subquery that is being analysed */
 } Analyzer;
@@ -53,6 +54,9 @@ FS_MUST_CHECK FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, Nam
 Plan scope_plan(Analyzer *analyzer, const Scope *scope);
 bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier);
 
+/* A column that a DataFrame method names by a string. */
+FS_MUST_CHECK FsStatus resolve_column_name(Analyzer *analyzer, const Plan *input, const char *name, const Expr **out);
+
 /* rewrites.c. Gives what a call stands for, or NULL if it is an ordinary one, to which it may add default arguments. */
 FS_MUST_CHECK FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, const Expr **out);
 
@@ -66,6 +70,14 @@ NameList without_database(NameList parts, bool is_of_star);
 
 /* system_tables.c: sql_keywords() and collations(). */
 FS_MUST_CHECK FsStatus analyze_system_table(Analyzer *analyzer, const FunctionDef *def, const Expr *call, Plan **out);
+
+/* `*out` is NULL unless the name starts with the `_metadata` of files that the scope reads. */
+FS_MUST_CHECK FsStatus find_file_metadata(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out);
+
+/* reshape.c. Restates a value with its struct fields in the order that they have in `model`, and its others after them.
+ * With `adds_missing`, those that only the model has are null. */
+FS_MUST_CHECK FsStatus align_fields(Analyzer *analyzer, const Expr *value, const Type *model, bool adds_missing,
+                                    const Expr **out);
 
 /* stars.c */
 FS_MUST_CHECK FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out);
@@ -99,6 +111,8 @@ SqlContext sql_context(Analyzer *analyzer);
 FS_MUST_CHECK FsStatus parse_if_text(Analyzer *analyzer, const Expr **expr);
 /* Resolves one of the engine's own SQL expressions, in which $1, $2, ... are the resolved `values`. */
 FS_MUST_CHECK FsStatus expand_template(Analyzer *analyzer, const char *text, ExprList values, const Expr **out);
+/* The same for an expression that the engine built. */
+FS_MUST_CHECK FsStatus resolve_own(Analyzer *analyzer, const Expr *expr, const Expr **out);
 /* `*out` is NULL if the resolved expression has no value without a row. */
 FS_MUST_CHECK FsStatus constant_value(Analyzer *analyzer, const Expr *expr, const Vector **out);
 
@@ -174,11 +188,17 @@ NodeAnalysis analyze_with_columns, analyze_rename, analyze_to_df, analyze_drop; 
 NodeAnalysis analyze_join;                                                      /* joins.c */
 NodeAnalysis analyze_set;                                                       /* sets.c */
 NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_table, analyze_pinned, analyze_inline_table,
-    analyze_table_function;                  /* leaves.c */
-NodeAnalysis analyze_sql;                    /* sql_text.c */
-NodeAnalysis analyze_with;                   /* common_tables.c */
-NodeAnalysis analyze_lateral_view;           /* generators.c */
-NodeAnalysis analyze_pivot, analyze_unpivot; /* pivots.c */
+    analyze_table_function;                                       /* leaves.c */
+NodeAnalysis analyze_sql;                                         /* sql_text.c */
+NodeAnalysis analyze_with;                                        /* common_tables.c */
+NodeAnalysis analyze_lateral_view;                                /* generators.c */
+NodeAnalysis analyze_pivot, analyze_unpivot;                      /* pivots.c */
+NodeAnalysis analyze_fill, analyze_drop_nulls, analyze_replace;   /* missing_values.c */
+NodeAnalysis analyze_summary, analyze_statistic, analyze_observe; /* statistics.c */
+NodeAnalysis analyze_sample, analyze_hint, analyze_repartition;   /* partitions.c */
+NodeAnalysis analyze_to_schema;                                   /* reshape.c */
+NodeAnalysis analyze_transpose;                                   /* transpose.c */
+NodeAnalysis analyze_zip, analyze_nearest;                        /* pairings.c */
 
 /* clauses.c */
 /* Filters by a resolved condition that `input` can supply as it is. */

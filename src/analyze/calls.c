@@ -120,8 +120,23 @@ static FsStatus resolve_other_name(Analyzer *analyzer, const Scope *scope, const
     return fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
 }
 
+/* A registered Python function hides a built-in one. `*out` is NULL if there is none. */
+static FsStatus resolve_registered(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
+    CatalogAccess access = {analyzer->context->catalog, analyzer->arena, analyzer->settings->case_sensitive, analyzer->err};
+    const SqlFunction *function = NULL;
+    *out = NULL;
+    if (!analyzer->is_own_syntax) FS_TRY(catalog_find_function(&access, (NameList){(const char **)&call->name, 1}, &function));
+    if (!function || !function->python) return FS_OK;
+    FS_TRY(check_plain_call(analyzer, call));
+    Expr *python = syntax_node(analyzer->arena, EXPR_PYTHON_UDF, call->args);
+    python->python = function->python;
+    return resolve_python_call(analyzer, scope, python, out);
+}
+
 FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    const FunctionDef *def = call->is_written ? function_find_public(call->name) : function_find(call->name);
+    FS_TRY(resolve_registered(analyzer, scope, call, out));
+    if (*out) return FS_OK;
+    const FunctionDef *def = call->is_written && !analyzer->is_own_syntax ? function_find_public(call->name) : function_find(call->name);
     if (!def || def->form == FORM_TABLE || def->form == FORM_SYNTAX)
         return resolve_other_name(analyzer, scope, call, out);
     if (is_time_window(call)) return fs_unsupported(analyzer->err, "`%s` in this place", call->name);
@@ -142,10 +157,30 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
                                        : resolve_form(analyzer, def, args, out);
 }
 
+static FsStatus resolve_python_arguments(Analyzer *analyzer, const Scope *scope, ExprList written, Expr *call) {
+    NameList keywords = {0};
+    bool has_keywords = false;
+    LIST_EACH (arg, written) {
+        const char *keyword = (*arg)->kind == EXPR_NAMED_ARGUMENT ? (*arg)->name : NULL;
+        if (has_keywords && !keyword)
+            return fs_fail(analyzer->err, "UNEXPECTED_POSITIONAL_ARGUMENT",
+                           "In `%s`, a positional argument follows a named one.", call->python->name);
+        has_keywords = keyword != NULL;
+        FS_TRY(resolve_all(analyzer, scope, keyword ? (*arg)->args : ARGS(*arg), &call->args));
+        while (keywords.count < call->args.count) list_push(analyzer->arena, &keywords, keyword);
+    }
+    if (!has_keywords) return FS_OK;
+    PythonFunction *function = arena_copy(analyzer->arena, call->python, sizeof(PythonFunction));
+    function->keywords = keywords;
+    call->python = function;
+    return FS_OK;
+}
+
 FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
+    FS_TRY(python_check_supported(call->python, analyzer->err));
     Expr *resolved = expr_copy(analyzer->arena, call);
     resolved->args = (ExprList){0};
-    FS_TRY(resolve_all(analyzer, scope, call->args, &resolved->args));
+    FS_TRY(resolve_python_arguments(analyzer, scope, call->args, resolved));
     resolved->type = call->python->result_type;
     resolved->nullable = true;
     resolved->python_settings = analyzer->settings;

@@ -74,6 +74,7 @@ FsStatus analyze_sort(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan 
     }
     Plan *sort = node_above(analyzer, PLAN_SORT, input);
     sort->exprs = keys;
+    sort->sort.is_local = node->sort.is_local;
     *out = narrowed(analyzer, sort, inputs[0]);
     return FS_OK;
 }

@@ -164,7 +164,7 @@ FsStatus resolve_sql_function(Analyzer *analyzer, const Scope *scope, const Expr
     FS_TRY(query_check_cancelled(analyzer->typer->query, analyzer->err));
     FS_TRY(arena_check(analyzer->arena, analyzer->err));
     FS_TRY(catalog_find_function(&access, (NameList){(const char **)&call->name, 1}, &function));
-    if (!function) return FS_OK;
+    if (!function || function->python) return FS_OK;
     FS_TRY(check_plain_call(analyzer, call));
     ExprList arguments = {0};
     FS_TRY(resolve_sql_arguments(analyzer, scope, function, call->args, &arguments));

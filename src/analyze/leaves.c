@@ -24,6 +24,8 @@ FsStatus analyze_range(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
         analyzer->err->exception = EXCEPTION_ILLEGAL_ARGUMENT;
         return FS_FAILED;
     }
+    if (node->range.partition_count < 0)
+        return fail_requirement(analyzer->err, "A range needs at least one partition.");
     *out = leaf_of(analyzer, node, type_struct(analyzer->arena, &id, 1));
     return FS_OK;
 }
@@ -129,7 +131,10 @@ static FsStatus analyze_range_call(Analyzer *analyzer, const Expr *call, Plan **
         if (vector_is_null(value, 0)) return fs_fail(analyzer->err, "UNEXPECTED_INPUT_TYPE", "`range` takes no null.");
         numbers[i + (call->args.count == 1)] = (int64_t)vector_integer_at(value, 0);
     }
-    return analyze_range(analyzer, &(Plan){PLAN_RANGE, .range = {numbers[0], numbers[1], numbers[2]}}, NULL, out);
+    return analyze_range(
+        analyzer,
+        &(Plan){PLAN_RANGE, .range = {numbers[0], numbers[1], numbers[2], (int32_t)FS_MIN(numbers[3], INT32_MAX)}},
+        NULL, out);
 }
 
 FsStatus analyze_table_function(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {

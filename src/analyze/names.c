@@ -180,5 +180,12 @@ FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, const Expr *name, 
         if (!*out) FS_TRY(find_outer(analyzer, name, out));
         if (!*out) FS_TRY(find_session_variable(analyzer, parts, out));
     }
+    if (!*out) FS_TRY(find_file_metadata(analyzer, scope, parts, out));
     return *out ? FS_OK : fail_unresolved(analyzer, parts, scope_columns(analyzer, scope));
+}
+
+FsStatus resolve_column_name(Analyzer *analyzer, const Plan *input, const char *name, const Expr **out) {
+    Expr *written = expr_new(analyzer->arena, EXPR_NAME);
+    FS_TRY(name_split(analyzer->arena, bytes_of(name), &written->parts, analyzer->err));
+    return resolve_name(analyzer, &(Scope){{input}}, written, out);
 }

@@ -56,29 +56,6 @@ static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inp
     return FS_OK;
 }
 
-static FsStatus analyze_sample(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Arena *arena = analyzer->arena;
-    if (node->sample.with_replacement) return fs_unsupported(analyzer->err, "Sampling with replacement");
-    ExprList values = ARGS(expr_literal(arena, vector_of_floating(arena, &type_double, node->sample.upper)),
-                           typed_integer(arena, &type_long, node->sample.seed));
-    const Expr *condition;
-    FS_TRY(expand_template(analyzer, node->sample.has_seed ? "rand($2) < $1" : "rand() < $1", values, &condition));
-    return filter_by(analyzer, inputs[0], condition, out);
-}
-
-static FsStatus analyze_hint(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    *out = node_above(analyzer, PLAN_HINT, inputs[0]);
-    (*out)->name = node->name;
-    return FS_OK;
-}
-
-static FsStatus analyze_repartition(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    Scope scope = {{inputs[0]}, .sees_dropped = true};
-    *out = node_above(analyzer, PLAN_REPARTITION, inputs[0]);
-    (*out)->partition_count = node->partition_count;
-    return resolve_all(analyzer, &scope, node->exprs, &(*out)->exprs);
-}
-
 static FsStatus analyze_show(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     Plan *limit = node_above(analyzer, PLAN_LIMIT, inputs[0]), *show = *out = node_above(analyzer, PLAN_SHOW, limit);
     show->show = node->show;
@@ -123,6 +100,16 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_PIVOT] = analyze_pivot,
     [PLAN_UNPIVOT] = analyze_unpivot,
     [PLAN_SAMPLE] = analyze_sample,
+    [PLAN_FILL] = analyze_fill,
+    [PLAN_DROP_NULLS] = analyze_drop_nulls,
+    [PLAN_REPLACE] = analyze_replace,
+    [PLAN_SUMMARY] = analyze_summary,
+    [PLAN_STATISTIC] = analyze_statistic,
+    [PLAN_OBSERVE] = analyze_observe,
+    [PLAN_TO_SCHEMA] = analyze_to_schema,
+    [PLAN_TRANSPOSE] = analyze_transpose,
+    [PLAN_ZIP] = analyze_zip,
+    [PLAN_NEAREST] = analyze_nearest,
 };
 
 /* The other inputs depend on the node, which analyses them itself. */

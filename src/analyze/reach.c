@@ -14,7 +14,7 @@ const Plan *plan_seen_through(const Plan *plan) {
     case PLAN_WINDOW:
     case PLAN_GENERATE:
     case PLAN_EXPAND:
-    case PLAN_SAMPLE:
+    case PLAN_OBSERVE:
     case PLAN_REPARTITION: return plan->inputs.items[0];
     default: return NULL;
     }

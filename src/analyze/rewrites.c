@@ -29,3 +29,29 @@ FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, cons
         *out = shown_as(analyzer, *out, call_name(arena, function_find(name)->name, NULL, *args, analyzer->settings));
     return FS_OK;
 }
+
+/* `*out` is the only scan below, or NULL. */
+static FsStatus find_scan(Analyzer *analyzer, const Plan *plan, const Plan **out) {
+    while (plan && plan->inputs.count == 1 && plan->kind != PLAN_AGGREGATE) plan = plan->inputs.items[0];
+    *out = plan && plan->kind == PLAN_SCAN ? plan : NULL;
+    return plan && plan->kind == PLAN_JOIN ? fs_unsupported(analyzer->err, "`_metadata` after a join") : FS_OK;
+}
+
+FsStatus find_file_metadata(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out) {
+    const Plan *scan = NULL;
+    *out = NULL;
+    if (!scope->inputs[1] && names_equal(analyzer, parts.items[0], "_metadata"))
+        FS_TRY(find_scan(analyzer, scope->inputs[0], &scan));
+    if (!scan) return FS_OK;
+    const char *text =
+        arena_printf(analyzer->arena,
+                     "named_struct('file_path', _file_path(), 'file_name', _file_name(), "
+                     "'file_size', _file_size(), 'file_block_start', 0L, 'file_block_length', _file_size(), "
+                     "'file_modification_time', _file_modified()%s)",
+                     scan->scan.source->numbers_rows ? ", 'row_index', _file_row_index()" : "");
+    FS_TRY(expand_template(analyzer, text, (ExprList){0}, out));
+    *out = shown_as(analyzer, *out, parts.items[0]);
+    for (uint32_t i = 1; i < parts.count; i++)
+        FS_TRY(extract_value(analyzer, *out, typed_string(analyzer->arena, parts.items[i]), out));
+    return FS_OK;
+}

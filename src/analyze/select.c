@@ -168,10 +168,17 @@ FsStatus analyze_aggregate(Analyzer *analyzer, const Plan *node, Plan **inputs, 
     ExprList keys = {0}, results = {0};
     FS_TRY(resolve_named(analyzer, &scope, node->keys, &keys));
     FS_TRY(resolve_named(analyzer, &scope, node->exprs, &results));
+    if (node->sets.count > 0 && keys.count != node->keys.count)
+        return fs_unsupported(analyzer->err, "A star among the keys of grouping sets");
     /* A generator among the keys runs first. */
     FS_TRY(extract_generators(analyzer, &inputs[0], &keys));
+    scope.aliases =
+        exprs_concatenate(analyzer->arena, (ExprList){keys.items, keys.count - node->unshown_key_count}, results);
+    for (uint32_t i = 0; keys.count == node->keys.count && i < keys.count; i++)
+        if (node->keys.items[i]->kind == EXPR_LITERAL)
+            FS_TRY(resolve_key(analyzer, &scope, node->keys.items[i], &keys.items[i]));
     FS_TRY(group_by(analyzer, inputs[0], keys, node->sets, out));
-    return select_grouped(analyzer, *out, NULL, exprs_concatenate(analyzer->arena, keys, results), out);
+    return select_grouped(analyzer, *out, NULL, scope.aliases, out);
 }
 
 FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out) {
@@ -202,7 +209,7 @@ FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out)
 }
 
 FsStatus analyze_deduplicate(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    ExprList keys = node->names.count ? (ExprList){0} : inputs[0]->output;
+    ExprList keys = node->names.count || node->has_no_keys ? (ExprList){0} : inputs[0]->output;
     LIST_EACH (name, node->names) {
         uint32_t count_before = keys.count;
         LIST_EACH (column, inputs[0]->output)

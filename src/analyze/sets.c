@@ -11,22 +11,43 @@ static const Expr *null_named_like(Analyzer *analyzer, const Expr *column) {
     return expr_alias(analyzer->arena, typed_null(analyzer->arena, column->type), column->name);
 }
 
-/* Puts the right columns in the order of the left, adding nulls where that is allowed. */
+static FsStatus check_distinct_names(Analyzer *analyzer, ExprList columns) {
+    for (uint32_t i = 0; i < columns.count; i++)
+        for (uint32_t j = 0; j < i; j++)
+            if (names_equal(analyzer, columns.items[i]->name, columns.items[j]->name))
+                return fs_fail(analyzer->err, "COLUMN_ALREADY_EXISTS",
+                               "A union by name has two columns `%s` on one side.", columns.items[i]->name);
+    return FS_OK;
+}
+
+static FsStatus align_column(Analyzer *analyzer, const Expr **column, const Type *model, bool adds_missing) {
+    const Expr *aligned;
+    FS_TRY(align_fields(analyzer, *column, model, adds_missing, &aligned));
+    if (aligned != *column) *column = expr_alias(analyzer->arena, aligned, (*column)->name);
+    return FS_OK;
+}
+
+/* Puts the right columns and their fields in the order of the left, adding nulls where that is allowed. */
 static FsStatus align_by_name(Analyzer *analyzer, bool allows_missing, ExprList *left, ExprList *right) {
-    ExprList aligned = {0};
+    FS_TRY(check_distinct_names(analyzer, *left));
+    FS_TRY(check_distinct_names(analyzer, *right));
+    ExprList aligned = {0}, matched = {0};
+    *left = exprs_concatenate(analyzer->arena, *left, (ExprList){0});
     LIST_EACH (column, *left) {
         const Expr *match;
         FS_TRY(find_column(analyzer, *right, (NameList){(const char **)&(*column)->name, 1}, &match));
         if (!match && !allows_missing)
             return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1201",
                            "Cannot resolve column name \"%s\" in the second frame of the union.", (*column)->name);
-        if (match && type_contains(match->type, TYPE_STRUCT) && !type_same(match->type, (*column)->type))
-            return fs_unsupported(analyzer->err, "Matching the struct fields of `%s` by name", match->name);
+        if (match) {
+            list_push(analyzer->arena, &matched, match);
+            FS_TRY(align_column(analyzer, &match, (*column)->type, allows_missing));
+            if (allows_missing) FS_TRY(align_column(analyzer, column, match->type, true));
+        }
         list_push(analyzer->arena, &aligned, match ? match : null_named_like(analyzer, *column));
     }
-    left->capacity = 0;
     LIST_EACH (column, *right) {
-        if (columns_find(aligned, (*column)->id) >= 0) continue;
+        if (columns_find(matched, (*column)->id) >= 0) continue;
         list_push(analyzer->arena, &aligned, *column);
         if (allows_missing) list_push(analyzer->arena, left, null_named_like(analyzer, *column));
     }
@@ -36,13 +57,13 @@ static FsStatus align_by_name(Analyzer *analyzer, bool allows_missing, ExprList 
 
 static FsStatus cast_columns(Analyzer *analyzer, Plan **input, ExprList columns, const Type *const *types) {
     ExprList named = {0};
-    bool changed = columns.items != (*input)->output.items;
+    bool changed = columns.count != (*input)->output.count;
     for (uint32_t i = 0; i < columns.count; i++) {
         const Expr *column = columns.items[i], *cast;
         FS_TRY(typed_coerce(analyzer->typer, expr_unaliased(column), types[i], &cast));
         bool is_cast = cast != expr_unaliased(column);
         list_push(analyzer->arena, &named, is_cast ? expr_alias(analyzer->arena, cast, column->name) : column);
-        changed |= is_cast;
+        changed = changed || is_cast || column != (*input)->output.items[i];
     }
     if (changed) *input = project_of(analyzer, *input, named);
     return FS_OK;

@@ -42,12 +42,20 @@ FsStatus parse_if_text(Analyzer *analyzer, const Expr **expr) {
     return sql_parse_expression(&context, (*expr)->text, expr);
 }
 
+FsStatus resolve_own(Analyzer *analyzer, const Expr *expr, const Expr **out) {
+    bool was_own = analyzer->is_own_syntax;
+    analyzer->is_own_syntax = true;
+    FsStatus status = resolve(analyzer, &(Scope){0}, expr, out);
+    analyzer->is_own_syntax = was_own;
+    return status;
+}
+
 FsStatus expand_template(Analyzer *analyzer, const char *text, ExprList values, const Expr **out) {
     SqlContext context = sql_context(analyzer);
     LIST_EACH (value, values)
         list_push(analyzer->arena, &context.template_values, syntax_resolved(analyzer->arena, *value));
     FS_TRY(sql_parse_expression(&context, bytes_of(text), out));
-    return resolve(analyzer, &(Scope){0}, *out, out);
+    return resolve_own(analyzer, *out, out);
 }
 
 /* ${name} is the setting of that name, or nothing. The server's environment is not for its clients to read. */

@@ -77,7 +77,26 @@ static FsStatus keep_others(Analyzer *analyzer, ExprList named, ExprList exclude
     return FS_OK;
 }
 
+/* `colRegex`. */
+static FsStatus expand_matching(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out) {
+    Arena *arena = analyzer->arena;
+    const char *whole =
+        arena_printf(arena, "\\A(?%s:%s)\\z", analyzer->settings->case_sensitive ? "" : "i", star->name);
+    ExprList columns = scope_columns(analyzer, scope);
+    LIST_EACH (column, columns) {
+        if (star->parts.count > 0 && !has_qualifier(analyzer, *column, star->parts.items[0])) continue;
+        const Expr *test;
+        const Vector *matches;
+        FS_TRY(typed_call(analyzer->typer, "rlike",
+                          ARGS(typed_string(arena, (*column)->name), typed_string(arena, whole)), &test));
+        FS_TRY(constant_value(analyzer, test, &matches));
+        if (vector_integer_at(matches, 0)) list_push(arena, out, *column);
+    }
+    return FS_OK;
+}
+
 FsStatus expand_star(Analyzer *analyzer, const Scope *scope, const Expr *star, ExprList *out) {
+    if (star->name) return expand_matching(analyzer, scope, star, out);
     if (star->args.count == 0) return expand_whole(analyzer, scope, star, out);
     ExprList all = {0}, excluded = {0};
     FS_TRY(expand_whole(analyzer, scope, star, &all));

@@ -17,8 +17,10 @@ size_t budget_default_limit(void) {
 bool budget_try_charge(MemoryBudget *budget, size_t size_bytes) {
     if (!budget) return true;
     if (size_bytes > budget->limit_bytes) return false;
-    if (atomic_fetch_add(&budget->used_bytes, size_bytes) + size_bytes <= budget->limit_bytes) return true;
-    budget_refund(budget, size_bytes);
+    do {
+        if (atomic_fetch_add(&budget->used_bytes, size_bytes) + size_bytes <= budget->limit_bytes) return true;
+        budget_refund(budget, size_bytes);
+    } while (budget->reclaim && budget->reclaim(budget->reclaim_context));
     return false;
 }
 

@@ -8,6 +8,9 @@
 typedef struct MemoryBudget {
     size_t limit_bytes;
     atomic_size_t used_bytes;
+    /* Frees what was kept only to save time, and says whether there was any. May be NULL. */
+    bool (*reclaim)(void *context);
+    void *reclaim_context;
 } MemoryBudget;
 
 /* Most of the memory that the machine, the container and the process's own limits allow. */

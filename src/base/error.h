@@ -46,6 +46,9 @@ void error_set(FsError *err, const char *condition, const char *format, ...) FS_
 #define fs_unsupported(err, format, ...) \
     fs_fail(err, "UNSUPPORTED_BY_FIRESTEEL", format " is not supported by Firesteel.", ##__VA_ARGS__)
 
+/* An argument that Spark rejects with an IllegalArgumentException and no condition. */
+#define fail_requirement(err, ...) fs_fail(err, "_LEGACY_REQUIREMENT_FAILED", __VA_ARGS__)
+
 /* Restates an error under another condition, as "<context> <old message>". */
 void error_wrap(FsError *err, const char *condition, const char *format, ...) FS_PRINTF(3, 4);
 

@@ -38,6 +38,7 @@ typedef struct SqlFunction {
     const Expr *body;       /* unresolved */
     const Type *result_type;
     const SqlSettings *settings;
+    const PythonFunction *python; /* in place of the parameters and the body, or NULL */
 } SqlFunction;
 
 typedef struct Variable {

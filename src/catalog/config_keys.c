@@ -13,6 +13,10 @@ static const ConfigKey keys[] = {
     {CONFIG_DOUBLE_QUOTED_NAMES, CONFIG_BOOLEAN, "false"},
     {CONFIG_RECURSION_LIMIT, CONFIG_INT, "100"},
     {CONFIG_SUBSTITUTE, CONFIG_BOOLEAN, "true"},
+    {CONFIG_SHUFFLE_PARTITIONS, CONFIG_INT, "200"},
+    {CONFIG_ADAPTIVE, CONFIG_BOOLEAN, "true"},
+    {CONFIG_MERGE_PARTITIONS, CONFIG_BOOLEAN, "true"},
+    {CONFIG_TRANSPOSE_LIMIT, CONFIG_INT, "500"},
     {CONFIG_CLASSIC, CONFIG_BOOLEAN, "false"},
 
     /* The client reads these. */
@@ -46,8 +50,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.stackTracesInDataFrameContext", CONFIG_INT, "1"},
 
     /* Tuning that scripts read back. The engine needs none of it. */
-    {"spark.sql.adaptive.enabled", CONFIG_BOOLEAN, "true"},
-    {"spark.sql.adaptive.coalescePartitions.enabled", CONFIG_BOOLEAN, "true"},
     {"spark.sql.adaptive.localShuffleReader.enabled", CONFIG_BOOLEAN, "true"},
     {"spark.sql.adaptive.skewJoin.enabled", CONFIG_BOOLEAN, "true"},
     {"spark.sql.broadcastTimeout", CONFIG_INT, "300"},
@@ -60,7 +62,6 @@ static const ConfigKey keys[] = {
     {"spark.sql.optimizer.dynamicPartitionPruning.enabled", CONFIG_BOOLEAN, "true"},
     {"spark.sql.parquet.enableVectorizedReader", CONFIG_BOOLEAN, "true"},
     {"spark.sql.parquet.filterPushdown", CONFIG_BOOLEAN, "true"},
-    {"spark.sql.shuffle.partitions", CONFIG_INT, "200"},
     {"spark.sql.adaptive.advisoryPartitionSizeInBytes", CONFIG_SIZE, "67108864b"},
     {"spark.sql.autoBroadcastJoinThreshold", CONFIG_SIZE, "10485760b"},
     {"spark.sql.files.maxPartitionBytes", CONFIG_SIZE, "134217728b"},

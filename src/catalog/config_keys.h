@@ -24,6 +24,10 @@ typedef struct ConfigKey {
 #define CONFIG_DOUBLE_QUOTED_NAMES "spark.sql.ansi.doubleQuotedIdentifiers"
 #define CONFIG_RECURSION_LIMIT "spark.sql.cteRecursionLevelLimit"
 #define CONFIG_SUBSTITUTE "spark.sql.variable.substitute"
+#define CONFIG_SHUFFLE_PARTITIONS "spark.sql.shuffle.partitions"
+#define CONFIG_ADAPTIVE "spark.sql.adaptive.enabled"
+#define CONFIG_MERGE_PARTITIONS "spark.sql.adaptive.coalescePartitions.enabled"
+#define CONFIG_TRANSPOSE_LIMIT "spark.sql.transposeMaxValues"
 #define CONFIG_CLASSIC "spark.firesteel.classic"
 
 /* NULL for a key that we only store. */

@@ -1,7 +1,12 @@
 /* AnalyzePlan, and the launcher's Pin. */
+#include <stdlib.h>
+
+#include "base/nesting.h"
 #include "base/utf8.h"
 #include "connect/service.h"
 #include "connect/types.h"
+#include "formats/source.h"
+#include "plan/fingerprint.h"
 #include "text/type_text.h"
 
 typedef Pb__AnalyzePlanRequest Question;
@@ -56,7 +61,7 @@ static FsStatus answer_explain(Request *request, const Question *question, void 
 static FsStatus answer_is_local(Request *request, const Question *question, void *result, FsError *err) {
     const Plan *plan;
     FS_TRY(analyze(request, question->is_local->plan, &plan, err));
-    ((Pb__AnalyzePlanResponse__IsLocal *)result)->is_local = plan->kind == PLAN_VALUES;
+    ((Pb__AnalyzePlanResponse__IsLocal *)result)->is_local = plan->kind == PLAN_VALUES && !plan->values.is_stored;
     return FS_OK;
 }
 
@@ -88,14 +93,102 @@ static FsStatus answer_json_to_ddl(Request *request, const Question *question, v
     return FS_OK;
 }
 
+static FsStatus list_input_files(const Plan *plan, ColumnMap *visited, NameList *uris, FsError *err) {
+    if (node_note(visited, plan)) return FS_OK;
+    node_note_put(visited, plan, plan);
+    FS_TRY(nesting_check(0, err));
+    if (plan->kind == PLAN_SCAN) source_list_files(visited->arena, plan->scan.source, uris);
+    LIST_EACH (input, plan->inputs) FS_TRY(list_input_files(*input, visited, uris, err));
+    return FS_OK;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static FsStatus answer_input_files(Request *request, const Question *question, void *result, FsError *err) {
+    const Plan *plan;
+    NameList uris = {0};
+    ColumnMap visited = column_map_make(request->arena);
+    FS_TRY(analyze(request, question->input_files->plan, &plan, err));
+    FS_TRY(list_input_files(plan, &visited, &uris, err));
+    if (uris.count > 1) qsort((void *)uris.items, uris.count, sizeof(*uris.items), compare_names);
+    Pb__AnalyzePlanResponse__InputFiles *answer = result;
+    answer->files = arena_array(request->arena, ProtoBytes, uris.count);
+    for (uint32_t i = 0; i < uris.count; i++)
+        if (i == 0 || strcmp(uris.items[i], uris.items[i - 1]) != 0)
+            answer->files[answer->n_files++] = proto_text(request->arena, uris.items[i]);
+    return FS_OK;
+}
+
+static FsStatus analyze_fingerprint(Request *request, const Pb__Plan *plan, Fingerprint *out, FsError *err) {
+    const Plan *analyzed;
+    FS_TRY(analyze(request, plan, &analyzed, err));
+    return plan_fingerprint(fingerprinter_new(query_arena(request->query)), analyzed, out, err);
+}
+
+static FsStatus answer_same_semantics(Request *request, const Question *question, void *result, FsError *err) {
+    Fingerprint target, other;
+    FS_TRY(analyze_fingerprint(request, question->same_semantics->target_plan, &target, err));
+    FS_TRY(analyze_fingerprint(request, question->same_semantics->other_plan, &other, err));
+    ((Pb__AnalyzePlanResponse__SameSemantics *)result)->result = fingerprints_equal(target, other);
+    return FS_OK;
+}
+
+static FsStatus answer_semantic_hash(Request *request, const Question *question, void *result, FsError *err) {
+    Fingerprint fingerprint;
+    FS_TRY(analyze_fingerprint(request, question->semantic_hash->plan, &fingerprint, err));
+    ((Pb__AnalyzePlanResponse__SemanticHash *)result)->result = (int32_t)fingerprint.low;
+    return FS_OK;
+}
+
+static FsStatus answer_persist(Request *request, const Question *question, void *result, FsError *err) {
+    const Plan *plan;
+    FS_TRY(request_analyze(request, question->persist->relation, &plan, err));
+    return query_cache(request->query, plan, decode_storage_level(question->persist->storage_level), err);
+}
+
+static FsStatus answer_unpersist(Request *request, const Question *question, void *result, FsError *err) {
+    const Plan *plan;
+    FS_TRY(request_analyze(request, question->unpersist->relation, &plan, err));
+    return query_uncache(request->query, plan, err);
+}
+
+static FsStatus answer_storage_level(Request *request, const Question *question, void *result, FsError *err) {
+    const Plan *plan;
+    StorageLevel level;
+    FS_TRY(request_analyze(request, question->get_storage_level->relation, &plan, err));
+    FS_TRY(query_storage_level(request->query, plan, &level, err));
+    Pb__StorageLevel *answer = proto_new(request->arena, &pb__storage_level__descriptor);
+    *answer = (Pb__StorageLevel){answer->base,
+                                 .use_disk = level.uses_disk,
+                                 .use_memory = level.uses_memory,
+                                 .use_off_heap = level.is_off_heap,
+                                 .deserialized = level.is_deserialized,
+                                 .replication = FS_MAX(level.replication, 1)};
+    ((Pb__AnalyzePlanResponse__GetStorageLevel *)result)->storage_level = answer;
+    return FS_OK;
+}
+
 /* A question and its result are fields of the same name. */
 static const struct {
     const char *name;
     FsStatus (*answer)(Request *request, const Question *question, void *result, FsError *err);
 } answers[] = {
-    {"schema", answer_schema},       {"tree_string", answer_tree_string},   {"explain", answer_explain},
-    {"is_local", answer_is_local},   {"is_streaming", answer_is_streaming}, {"spark_version", answer_spark_version},
-    {"ddl_parse", answer_ddl_parse}, {"json_to_ddl", answer_json_to_ddl},
+    {"schema", answer_schema},
+    {"tree_string", answer_tree_string},
+    {"explain", answer_explain},
+    {"is_local", answer_is_local},
+    {"is_streaming", answer_is_streaming},
+    {"spark_version", answer_spark_version},
+    {"ddl_parse", answer_ddl_parse},
+    {"json_to_ddl", answer_json_to_ddl},
+    {"input_files", answer_input_files},
+    {"same_semantics", answer_same_semantics},
+    {"semantic_hash", answer_semantic_hash},
+    {"persist", answer_persist},
+    {"unpersist", answer_unpersist},
+    {"get_storage_level", answer_storage_level},
 };
 
 FsStatus handle_analyze_plan(Request *request, const void *message, void *response, FsError *err) {

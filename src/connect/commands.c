@@ -50,6 +50,27 @@ static FsStatus remove_cached(Request *request, const Pb__RemoveCachedRemoteRela
     return FS_OK;
 }
 
+/* Also one that is not `eager`, or that asks for reliable storage: rows are kept now, and in memory. */
+static FsStatus checkpoint(Request *request, const Pb__CheckpointCommand *command, Pb__ExecutePlanResponse *response,
+                           FsError *err) {
+    const Plan *plan;
+    const char *handle;
+    FS_TRY(request_analyze(request, command->relation, &plan, err));
+    FS_TRY(query_checkpoint(request->query, plan, &handle, err));
+    Pb__CheckpointCommandResult *result = proto_choose(
+        request->arena, &response->base, PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_CHECKPOINT_COMMAND_RESULT);
+    result->relation = proto_new(request->arena, &pb__cached_remote_relation__descriptor);
+    result->relation->relation_id = proto_text(request->arena, handle);
+    return FS_OK;
+}
+
+static FsStatus register_function(Request *request, const Pb__CommonInlineUserDefinedFunction *udf, FsError *err) {
+    Decoder decoder = request_decoder(request);
+    const PythonFunction *function;
+    FS_TRY(decode_python_function(&decoder, udf, &function, err));
+    return query_register_function(request->query, function, err);
+}
+
 FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePlanResponse *response, FsError *err) {
     FS_TRY(proto_refuse_unknown_fields(&command->base, err));
     switch (command->command_type_case) {
@@ -58,6 +79,10 @@ FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePl
         return create_view(request, command->create_dataframe_view, err);
     case PB__COMMAND__COMMAND_TYPE_REMOVE_CACHED_REMOTE_RELATION_COMMAND:
         return remove_cached(request, command->remove_cached_remote_relation_command, err);
+    case PB__COMMAND__COMMAND_TYPE_CHECKPOINT_COMMAND:
+        return checkpoint(request, command->checkpoint_command, response, err);
+    case PB__COMMAND__COMMAND_TYPE_REGISTER_FUNCTION:
+        return register_function(request, command->register_function, err);
     default:
         return fs_unsupported(err, "The `%s` command", proto_field_name(&command->base, command->command_type_case));
     }

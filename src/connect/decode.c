@@ -26,3 +26,10 @@ FsStatus decode_schema(Decoder *decoder, ProtoBytes text, const Type **out, FsEr
     *out = NULL;
     return text.len == 0 ? FS_OK : type_parse(decoder->arena, decode_bytes(decoder, text), decoder->settings, out, err);
 }
+
+StorageLevel decode_storage_level(const Pb__StorageLevel *level) {
+    if (!level)
+        return (StorageLevel){.uses_disk = true, .uses_memory = true, .is_deserialized = true, .replication = 1};
+    return (StorageLevel){level->use_disk, level->use_memory, level->use_off_heap, level->deserialized,
+                          level->replication};
+}

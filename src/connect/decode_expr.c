@@ -21,13 +21,51 @@ static FsStatus decode_constant(Decoder *decoder, const Pb__Expression__Literal 
     return FS_OK;
 }
 
+FsStatus decode_literals(Decoder *decoder, Pb__Expression__Literal *const *messages, size_t count, ExprList *out,
+                         FsError *err) {
+    for (size_t i = 0; i < count; i++) {
+        const Expr *literal;
+        if (!messages[i]) return fail_invalid_plan(err, "A literal is missing.");
+        FS_TRY(decode_constant(decoder, messages[i], &literal, err));
+        list_push(decoder->arena, out, literal);
+    }
+    return FS_OK;
+}
+
+FsStatus decode_column(Decoder *decoder, ProtoBytes text, FrameTag tag, const Expr **out, FsError *err) {
+    Expr *name = begin(decoder, EXPR_NAME, out);
+    name->frame_tag = tag;
+    return name_split(decoder->arena, bytes_of(decode_name(decoder, text)), &name->parts, err);
+}
+
 static FsStatus decode_attribute(Decoder *decoder, const Pb__Expression__UnresolvedAttribute *attribute,
                                  const Expr **out, FsError *err) {
-    if (attribute->is_metadata_column) return fs_unsupported(err, "`metadataColumn`");
-    Expr *name = begin(decoder, EXPR_NAME, out);
-    name->frame_tag = decode_frame_tag(attribute->_plan_id_case, attribute->plan_id);
-    return name_split(decoder->arena, bytes_of(decode_name(decoder, attribute->unparsed_identifier)), &name->parts,
-                      err);
+    return decode_column(decoder, attribute->unparsed_identifier,
+                         decode_frame_tag(attribute->_plan_id_case, attribute->plan_id), out, err);
+}
+
+/* `pattern` or table.`pattern`. Any other text is a plain name. */
+static FsStatus decode_regex(Decoder *decoder, const Pb__Expression__UnresolvedRegex *regex, const Expr **out,
+                             FsError *err) {
+    Bytes text = bytes_of(decode_name(decoder, regex->col_name));
+    const char *dot = strstr(text.data, ".`"), *last = text.data + FS_MAX(text.size, 1) - 1;
+    const char *open = *text.data == '`' ? text.data : dot && dot > text.data ? dot + 1 : NULL;
+    if (!open || *last != '`' || last <= open + 1)
+        return decode_column(decoder, regex->col_name, decode_frame_tag(regex->_plan_id_case, regex->plan_id), out,
+                             err);
+    Expr *star = begin(decoder, EXPR_STAR, out);
+    star->name = arena_string(decoder->arena, (Bytes){open + 1, (size_t)(last - open - 1)});
+    if (open > text.data)
+        list_push(decoder->arena, &star->parts,
+                  arena_string(decoder->arena, (Bytes){text.data, (size_t)(dot - text.data)}));
+    return FS_OK;
+}
+
+static FsStatus decode_named_argument(Decoder *decoder, const Pb__NamedArgumentExpression *message, const Expr **out,
+                                      FsError *err) {
+    Expr *argument = begin(decoder, EXPR_NAMED_ARGUMENT, out);
+    argument->name = decode_name(decoder, message->key);
+    return add_argument(decoder, argument, message->value, err);
 }
 
 static FsStatus decode_star(Decoder *decoder, const Pb__Expression__UnresolvedStar *message, const Expr **out,
@@ -67,15 +105,13 @@ static FsStatus decode_extract(Decoder *decoder, const Pb__Expression__Unresolve
 }
 
 FsStatus decode_alias(Decoder *decoder, const Pb__Expression__Alias *message, const Expr **out, FsError *err) {
-    if (message->n_name != 1) {
-        Expr *aliases = begin(decoder, EXPR_MULTI_ALIAS, out);
-        for (size_t i = 0; i < message->n_name; i++)
-            list_push(decoder->arena, &aliases->parts, decode_name(decoder, message->name[i]));
-        return add_argument(decoder, aliases, message->expr, err);
-    }
-    Expr *alias = begin(decoder, EXPR_ALIAS, out);
+    if (message->n_name == 0) return fail_invalid_plan(err, "An alias has no name.");
+    Expr *alias = begin(decoder, message->n_name == 1 ? EXPR_ALIAS : EXPR_MULTI_ALIAS, out);
     alias->name = decode_name(decoder, message->name[0]);
-    if (message->metadata.len > 0) alias->metadata = decode_name(decoder, message->metadata);
+    if (message->n_name > 1)
+        alias->parts = decode_names(decoder, message->name, message->n_name);
+    else if (message->metadata.len > 0)
+        alias->metadata = decode_name(decoder, message->metadata);
     return add_argument(decoder, alias, message->expr, err);
 }
 
@@ -104,26 +140,8 @@ FsStatus decode_sort_key(Decoder *decoder, const Pb__Expression__SortOrder *orde
     return add_argument(decoder, key, order->child, err);
 }
 
-static FsStatus decode_udf_arguments(Decoder *decoder, const Pb__CommonInlineUserDefinedFunction *udf, Expr *call,
-                                     NameList *keywords, FsError *err) {
-    bool has_keywords = false;
-    for (size_t i = 0; i < udf->n_arguments; i++) {
-        Pb__Expression *argument = udf->arguments[i];
-        const char *keyword = NULL;
-        if (argument->expr_type_case == PB__EXPRESSION__EXPR_TYPE_NAMED_ARGUMENT_EXPRESSION) {
-            keyword = decode_name(decoder, argument->named_argument_expression->key);
-            argument = argument->named_argument_expression->value;
-            has_keywords = true;
-        }
-        list_push(decoder->arena, keywords, keyword);
-        FS_TRY(add_argument(decoder, call, argument, err));
-    }
-    if (!has_keywords) *keywords = (NameList){0};
-    return FS_OK;
-}
-
-static FsStatus decode_udf(Decoder *decoder, const Pb__CommonInlineUserDefinedFunction *udf, const Expr **out,
-                           FsError *err) {
+FsStatus decode_python_function(Decoder *decoder, const Pb__CommonInlineUserDefinedFunction *udf,
+                                const PythonFunction **out, FsError *err) {
     if (udf->function_case != PB__COMMON_INLINE_USER_DEFINED_FUNCTION__FUNCTION_PYTHON_UDF)
         return fs_unsupported(err, "A function of the kind `%s`", proto_field_name(&udf->base, udf->function_case));
     const Pb__PythonUDF *message = udf->python_udf;
@@ -136,12 +154,15 @@ static FsStatus decode_udf(Decoder *decoder, const Pb__CommonInlineUserDefinedFu
                                  .python_version = decode_name(decoder, message->python_ver),
                                  .eval_type = message->eval_type,
                                  .deterministic = udf->deterministic};
-    FS_TRY(decode_type(decoder, message->output_type, &function->result_type, err));
+    *out = function;
+    return decode_type(decoder, message->output_type, &function->result_type, err);
+}
+
+static FsStatus decode_udf(Decoder *decoder, const Pb__CommonInlineUserDefinedFunction *udf, const Expr **out,
+                           FsError *err) {
     Expr *call = begin(decoder, EXPR_PYTHON_UDF, out);
-    call->name = function->name;
-    call->python = function;
-    call->python_settings = decoder->settings;
-    return decode_udf_arguments(decoder, udf, call, &function->keywords, err);
+    FS_TRY(decode_python_function(decoder, udf, &call->python, err));
+    return decode_exprs(decoder, udf->arguments, udf->n_arguments, &call->args, err);
 }
 
 static FsStatus decode_by_kind(Decoder *decoder, const Pb__Expression *message, const Expr **out, FsError *err) {
@@ -160,6 +181,11 @@ static FsStatus decode_by_kind(Decoder *decoder, const Pb__Expression *message, 
         return decode_variable(decoder, message->unresolved_named_lambda_variable, out, err);
     case PB__EXPRESSION__EXPR_TYPE_UPDATE_FIELDS:
         return decode_update_fields(decoder, message->update_fields, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_UNRESOLVED_REGEX: return decode_regex(decoder, message->unresolved_regex, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_NAMED_ARGUMENT_EXPRESSION:
+        return decode_named_argument(decoder, message->named_argument_expression, out, err);
+    case PB__EXPRESSION__EXPR_TYPE_SUBQUERY_EXPRESSION:
+        return decode_subquery(decoder, message->subquery_expression, out, err);
     case PB__EXPRESSION__EXPR_TYPE_ALIAS: return decode_alias(decoder, message->alias, out, err);
     case PB__EXPRESSION__EXPR_TYPE_WINDOW: return decode_window(decoder, message->window, out, err);
     case PB__EXPRESSION__EXPR_TYPE_CAST: return decode_cast(decoder, message->cast, out, err);

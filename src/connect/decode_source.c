@@ -3,6 +3,7 @@
 
 #include "connect/decode.h"
 #include "data/arrow_reader.h"
+#include "plan/fingerprint.h"
 
 static Option decode_option(Decoder *decoder, const Pb__Read__DataSource__OptionsEntry *entry) {
     /* For these, Spark reads an empty value as the NUL character. Scripts write either to turn the feature off. */
@@ -81,6 +82,8 @@ static FsStatus decode_values(Decoder *decoder, const Bytes *streams, size_t str
 
     Plan *values = plan_new(decoder->arena, PLAN_VALUES, NULL);
     values->values.schema = schema;
+    for (size_t i = 0; i < stream_count; i++)
+        values->values.digest = fingerprint_add(values->values.digest, streams[i]);
     LIST_EACH (batch, table.batches) list_push(decoder->arena, &values->values.batches, *batch);
     *out = !wanted || type_equal(schema, wanted) ? values : cast_values(decoder->arena, values, wanted);
     return FS_OK;

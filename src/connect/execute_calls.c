@@ -39,6 +39,33 @@ static FsStatus consume(void *context, Batch *batch, FsError *err) {
     return FS_OK;
 }
 
+static FsStatus encode_observation(Arena *arena, Observation observation,
+                                   Pb__ExecutePlanResponse__ObservedMetrics **out, FsError *err) {
+    ExprList columns = observation.node->metrics->output;
+    Pb__ExecutePlanResponse__ObservedMetrics *metrics = *out =
+        proto_new(arena, &pb__execute_plan_response__observed_metrics__descriptor);
+    metrics->name = proto_text(arena, observation.node->name);
+    metrics->plan_id = (int64_t)observation.node->frame_tag - 1;
+    metrics->keys = arena_array(arena, ProtoBytes, metrics->n_keys = columns.count);
+    metrics->values = arena_array(arena, Pb__Expression__Literal *, metrics->n_values = columns.count);
+    for (uint32_t i = 0; i < columns.count; i++) {
+        metrics->keys[i] = proto_text(arena, columns.items[i]->name);
+        FS_TRY(value_to_proto(arena, observation.row->columns[i], 0, &metrics->values[i], err));
+    }
+    return FS_OK;
+}
+
+FsStatus request_observe(Request *request, const Plan *plan, Pb__ExecutePlanResponse *response, FsError *err) {
+    ObservationList observations;
+    FS_TRY(query_observe(request->query, plan, &observations, err));
+    response->observed_metrics =
+        arena_array(request->arena, Pb__ExecutePlanResponse__ObservedMetrics *, observations.count);
+    LIST_EACH (observation, observations)
+        FS_TRY(encode_observation(request->arena, *observation,
+                                  &response->observed_metrics[response->n_observed_metrics++], err));
+    return FS_OK;
+}
+
 static FsStatus run_relation(Request *request, Operation *operation, const Pb__Relation *relation,
                              const Pb__ExecutePlanResponse *blank, FsError *err) {
     const Plan *plan;
@@ -56,7 +83,10 @@ static FsStatus run_relation(Request *request, Operation *operation, const Pb__R
     if (status == FS_OK && (sender.response.schema || arrow_writer_row_count(sender.writer) > 0))
         status = send_rows(&sender, err);
     arena_free(&arena);
-    return status;
+    FS_TRY(status);
+    Pb__ExecutePlanResponse observed = *blank;
+    FS_TRY(request_observe(request, plan, &observed, err));
+    return observed.n_observed_metrics > 0 ? operation_emit(operation, &observed, err) : FS_OK;
 }
 
 static FsStatus run_command(Request *request, Operation *operation, const Pb__Command *command,

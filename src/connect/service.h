@@ -31,6 +31,10 @@ FS_MUST_CHECK FsStatus request_begin_query(Request *request, FsError *err);
 FS_MUST_CHECK FsStatus request_analyze(Request *request, const Pb__Relation *relation, const Plan **out, FsError *err);
 Decoder request_decoder(const Request *request);
 
+/* After the plan has run: sets the metrics of the response to those that the plan observes. */
+FS_MUST_CHECK FsStatus request_observe(Request *request, const Plan *plan, Pb__ExecutePlanResponse *response,
+                                       FsError *err);
+
 /* Fills in the empty response, which already names the session. */
 typedef FsStatus Handler(Request *request, const void *message, void *response, FsError *err);
 

@@ -8,6 +8,7 @@
 #include "exec/materialize.h"
 #include "exec/multiply.h"
 #include "exec/project.h"
+#include "exec/repartition.h"
 #include "exec/reread.h"
 #include "exec/show.h"
 #include "exec/sort.h"
@@ -135,6 +136,7 @@ static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out,
     case PLAN_WINDOW: return window_run(stream, plan, out, err);
     case PLAN_GENERATE:
     case PLAN_EXPAND: stream_multiply(stream, plan); return FS_OK;
+    case PLAN_REPARTITION: return repartition_run(stream, plan, out, err);
     case PLAN_AGGREGATE: return aggregate_run(stream, plan, out, err);
     default: return fs_fail(err, "INTERNAL_ERROR", "A plan node of kind %d cannot be executed.", plan->kind);
     }
@@ -149,7 +151,9 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
         *out = stream_new(execution, scan_batches(arena, plan->values.batches), plan->output, NULL);
         break;
     case PLAN_RANGE:
-        *out = stream_new(execution, scan_range(arena, plan->range.start, plan->range.end, plan->range.step),
+        *out = stream_new(execution,
+                          scan_range(arena, plan->range.start, plan->range.end, plan->range.step,
+                                     (uint32_t)plan->range.partition_count),
                           plan->output, NULL);
         break;
     case PLAN_SCAN: return open_scan(execution, plan, out, err);

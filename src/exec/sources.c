@@ -96,10 +96,27 @@ Scan *scan_rows(Arena *arena, Batch *batch, const uint32_t *rows, uint32_t count
     return add_morsels(arena, scan, batch, count, MORSEL_ROWS);
 }
 
-Scan *scan_range(Arena *arena, int64_t start, int64_t end, int64_t step) {
+Scan *scan_partitions(Arena *arena, Batch *batch, const uint32_t *rows, const uint32_t *starts, uint32_t count) {
+    MemoryScan *scan = scan_new(arena);
+    scan->rows = rows;
+    for (uint32_t i = 0; i < count; i++) list_push(arena, &scan->pieces, (Piece){batch, starts[i], starts[i + 1]});
+    scan->scan.morsel_count = count;
+    scan->scan.row_count = starts[count];
+    return &scan->scan;
+}
+
+Scan *scan_range(Arena *arena, int64_t start, int64_t end, int64_t step, uint32_t partition_count) {
     MemoryScan *scan = scan_new(arena);
     scan->start = start;
     scan->step = step;
     uint64_t count = range_row_count(start, end, step);
-    return add_morsels(arena, scan, NULL, count, FS_MAX(MORSEL_ROWS, count / MAX_RANGE_MORSELS));
+    if (partition_count == 0)
+        return add_morsels(arena, scan, NULL, count, FS_MAX(MORSEL_ROWS, count / MAX_RANGE_MORSELS));
+    for (UInt128 i = 0; i < partition_count; i++)
+        list_push(
+            arena, &scan->pieces,
+            (Piece){NULL, (uint64_t)(i * count / partition_count), (uint64_t)((i + 1) * count / partition_count)});
+    scan->scan.morsel_count = partition_count;
+    scan->scan.row_count = count;
+    return &scan->scan;
 }

@@ -124,7 +124,7 @@ FsStatus window_run(Stream *input, const Plan *plan, Stream **out, FsError *err)
         FS_TRY(prepare_call(rows, columns, expr_unaliased(plan->exprs.items[i]), &window->calls[i], err));
 
     ExprList output = exprs_concatenate(arena, rows->sorted.columns, exprs_references(arena, plan->exprs));
-    *out = stream_new(execution, scan_range(arena, 0, rows->sorted.count, 1), output, rows->sorted.arena);
+    *out = stream_new(execution, scan_range(arena, 0, rows->sorted.count, 1, 0), output, rows->sorted.arena);
     stream_append(*out, &window->op, &ops);
     return FS_OK;
 }

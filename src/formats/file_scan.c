@@ -2,11 +2,12 @@
  */
 #include "eval/evaluator.h"
 #include "formats/format.h"
-#include "plan/expr_tools.h"
+#include "functions/file_facts.h"
 
 typedef struct ScanColumn {
     bool is_partition, in_condition;
     uint32_t index; /* among the partition columns, or among those of the file request */
+    FileFact fact;  /* in place of both, or 0 */
 } ScanColumn;
 
 typedef struct ScanFile {
@@ -37,6 +38,7 @@ typedef struct FileCursor {
     Evaluator *evaluator; /* NULL: no condition */
     const ScanFile *current;
     File file;
+    uint64_t next_row; /* in the file */
 } FileCursor;
 
 static void close_cursor(void *cursor) { file_close(&((FileCursor *)cursor)->file); }
@@ -68,6 +70,7 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
         FS_TRY(file_check_unchanged(&cursor->file, &morsel->file->info, err));
         cursor->current = morsel->file;
     }
+    cursor->next_row = morsel->piece->first_row;
     return cursor->format->start_piece(cursor->reader, &cursor->file, morsel->piece, err);
 }
 
@@ -78,12 +81,37 @@ static FsStatus start_morsel(void *state, uint32_t index, FsError *err) {
     return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_in_file(morsel->file->info.path, err);
 }
 
+static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Type *type, const Batch *batch) {
+    Arena *arena = batch->arena;
+    const FileInfo *info = &cursor->current->info;
+    if (fact == FILE_ROW_INDEX) {
+        Vector *indexes = vector_new(arena, type, batch->row_count);
+        for (uint32_t row = 0; row < batch->row_count; row++)
+            ((uint64_t *)indexes->values)[row] = cursor->next_row + row;
+        return indexes;
+    }
+    const Vector *value;
+    if (fact == FILE_PATH || fact == FILE_NAME) {
+        const char *uri = path_uri(arena, "file://", info->path);
+        value = vector_of_bytes(arena, type, bytes_of(fact == FILE_NAME ? path_name(uri) : uri));
+    } else {
+        int64_t whole_millis = info->modified_nanos / 1000000 * 1000;
+        value = vector_of_integer(arena, type,
+                                  fact == FILE_SIZE       ? (int64_t)info->size_bytes
+                                  : fact == FILE_MODIFIED ? whole_millis
+                                                          : 0);
+    }
+    return vector_constant(arena, value, 0, batch->row_count);
+}
+
 static FsStatus read_columns(const FileCursor *cursor, bool in_condition, Batch *batch, FsError *err) {
     const Partitions *partitions = &cursor->scan->request.source->partitions;
     for (uint32_t i = 0; i < batch->column_count; i++) {
         ScanColumn column = cursor->scan->columns[i];
         if (column.in_condition != in_condition) continue;
-        if (column.is_partition)
+        if (column.fact)
+            batch->columns[i] = read_fact(cursor, column.fact, cursor->scan->output.items[i]->type, batch);
+        else if (column.is_partition)
             batch->columns[i] = vector_constant(batch->arena, partitions->columns[column.index],
                                                 cursor->current->partition, batch->row_count);
         else if (cursor->format->read_column(cursor->reader, batch->arena, column.index, &batch->columns[i], err) !=
@@ -108,7 +136,7 @@ static FsStatus read_batch(const FileCursor *cursor, Batch *batch, Batch **out, 
 }
 
 static FsStatus next_batch(void *state, Arena *scratch, Batch **out, FsError *err) {
-    const FileCursor *cursor = state;
+    FileCursor *cursor = state;
     const FileInfo *info = &cursor->current->info;
     ArenaMark mark = arena_mark(scratch);
     for (*out = NULL;; arena_rewind(scratch, mark)) {
@@ -118,6 +146,7 @@ static FsStatus next_batch(void *state, Arena *scratch, Batch **out, FsError *er
         if (row_count == 0)
             return file_check_unchanged(&cursor->file, info, err) == FS_OK ? FS_OK : fail_in_file(info->path, err);
         FS_TRY(read_batch(cursor, batch_new(scratch, row_count, cursor->scan->column_count), out, err));
+        cursor->next_row += row_count;
         if (*out) return FS_OK;
         FS_TRY(query_check_cancelled(cursor->scan->request.query, err));
     }
@@ -155,7 +184,11 @@ static FsStatus prune_partitions(Arena *arena, const FileScan *scan, const Expr 
 static const Expr *divide_request(Arena *arena, const ScanRequest *request, FileScan *scan) {
     FileRequest *files = &scan->request;
     ExprList partition_columns = {0};
-    for (uint32_t i = 0; i < scan->column_count; i++) {
+    for (uint32_t i = 0, field_count = files->source->source.schema->field_count; i < scan->column_count; i++) {
+        if (request->fields.items[i] >= field_count) {
+            scan->columns[i] = (ScanColumn){.fact = request->fields.items[i] - field_count};
+            continue;
+        }
         ColumnOrigin origin = files->source->origins[request->fields.items[i]];
         scan->columns[i] =
             (ScanColumn){origin.is_partition, false, origin.is_partition ? origin.field : files->fields.count};

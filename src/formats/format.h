@@ -41,6 +41,7 @@ typedef struct FilePiece {
     uint64_t begin, end;
     uint64_t estimated_rows;
     bool continues_previous;
+    uint64_t first_row; /* its position in the file, if the source `numbers_rows` */
 } FilePiece;
 
 typedef LIST_OF(FilePiece) FilePieceList;

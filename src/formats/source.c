@@ -37,6 +37,14 @@ static void keep_files_in_row_order(Arena *arena, DataFileList listed, FileSourc
     }
 }
 
+static const char *identity_of(Arena *arena, const FileSource *source, NameList paths, OptionList options) {
+    TextBuffer text = text_make(arena);
+    text_printf(&text, "%s %s", source->format->name, time_zone_name(source->settings.zone));
+    LIST_EACH (path, paths) text_printf(&text, " %zu:%s", strlen(*path), *path);
+    LIST_EACH (option, options) text_printf(&text, " %s=%zu:%s", option->key, strlen(option->value), option->value);
+    return text_string(&text);
+}
+
 static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRequest *request, FileSource *source,
                            FsError *err) {
     Listing listing;
@@ -49,6 +57,7 @@ static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRe
             partitions_discover(arena, query, &listing, request->schema, &source->settings, &source->partitions, err));
     keep_files_in_row_order(arena, listing.files, source);
     NameList paths = listing.paths;
+    source->source.identity = identity_of(arena, source, paths, request->options);
     source->source.location = paths.count == 0 ? ""
                               : paths.count == 1
                                   ? paths.items[0]
@@ -138,4 +147,9 @@ FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *so
     if (type_same((*out)->schema, source->schema)) return FS_OK;
     return fs_fail(err, "INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "The partition columns of %s have changed.",
                    source->location);
+}
+
+void source_list_files(Arena *arena, const Source *source, NameList *uris) {
+    LIST_EACH (file, ((const FileSource *)source)->files)
+        list_push(arena, uris, path_uri(arena, "file://", file->info.path));
 }

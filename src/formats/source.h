@@ -23,6 +23,9 @@ typedef struct ScanRequest {
 FS_MUST_CHECK FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source,
                                    const ScanRequest *request, Scan **out, FsError *err);
 
+/* Appends the URI of each file. */
+void source_list_files(Arena *arena, const Source *source, NameList *uris);
+
 /* A range for each field of the source's schema. */
 FS_MUST_CHECK FsStatus source_ranges(Arena *arena, const QueryContext *query, const Source *source,
                                      const ValueRange **out, FsError *err);

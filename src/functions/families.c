@@ -24,6 +24,7 @@ const FunctionFamily function_families[] = {
         bit_functions),
     FAMILY("Random values",
         random_functions,
+        sampling_functions,
         random_text_functions),
     FAMILY("Casts",
         cast_functions),
@@ -80,6 +81,7 @@ const FunctionFamily function_families[] = {
         bit_aggregates,
         list_aggregates,
         set_aggregates,
+        frequent_aggregates,
         percentile_aggregates,
         percentile_sketch_aggregates,
         sketch_aggregates,
@@ -88,6 +90,7 @@ const FunctionFamily function_families[] = {
     FAMILY("Window functions",
         window_functions),
     FAMILY("Surroundings",
+        file_fact_functions,
         environment_functions),
     {0},
 };

@@ -128,6 +128,11 @@ struct BoundFunction {
     const char *display;                  /* see FunctionDef */
 };
 
+/* Whether `data` is the int64_t that its random numbers start from. */
+static inline bool function_is_seeded(const BoundFunction *function) {
+    return function->def && function->flags & FN_NONDETERMINISTIC && function->data;
+}
+
 /* Refines `bound`, which starts from the table row and its signature. `nullable` is worked out afterwards. */
 typedef FsStatus BindFunction(Arena *arena, const Argument *args, BoundFunction *bound, FsError *err);
 

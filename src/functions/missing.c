@@ -7,7 +7,7 @@
 static const char *const names[] = {
     "approx_top_k", "approx_top_k_accumulate", "approx_top_k_combine", "approx_top_k_estimate", "from_avro",
     "from_protobuf", "from_xml", "hll_sketch_agg", "hll_sketch_estimate", "hll_union", "hll_union_agg",
-    "input_file_block_length", "input_file_block_start", "input_file_name", "java_method", "kll_merge_agg_bigint",
+    "java_method", "kll_merge_agg_bigint",
     "kll_merge_agg_double", "kll_merge_agg_float", "kll_sketch_agg_bigint", "kll_sketch_agg_double",
     "kll_sketch_agg_float", "kll_sketch_get_n_bigint", "kll_sketch_get_n_double", "kll_sketch_get_n_float",
     "kll_sketch_get_quantile_bigint", "kll_sketch_get_quantile_double", "kll_sketch_get_quantile_float",

@@ -185,6 +185,8 @@ const FunctionDef percentile_aggregates[] = {
     {"percentile_cont", ORDERED, EXACT, .summary = "The interpolated value at a fraction WITHIN GROUP."},
     {"percentile_disc", ORDERED, EXACT, .variant = PERCENTILE_DISCRETE,
      .summary = "The first value that reaches a fraction WITHIN GROUP."},
+    {"exact_quantiles", "double, const array<double> -> ?", FN_INTERNAL | EXACT, .variant = PERCENTILE_APPROXIMATE,
+     .summary = "`percentile_approx` without any error."},
     {0},
 };
 /* clang-format on */

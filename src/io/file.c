@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text_buffer.h"
+
 static const char *last_error(void) { return strerrordesc_np(errno); }
 
 /* The length of the "s3a" in "s3a://bucket", or 0. */
@@ -56,6 +58,18 @@ FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError 
     normalize(path);
     *out = path;
     return FS_OK;
+}
+
+const char *path_uri(Arena *arena, const char *prefix, const char *path) {
+    TextBuffer uri = text_make(arena);
+    text_puts(&uri, prefix);
+    for (const char *next = path; *next; next++) {
+        if ((uint8_t)*next <= ' ' || strchr("\"#%<>?[\\]^`{|}\x7F", *next))
+            text_printf(&uri, "%%%02X", (unsigned)*next);
+        else
+            text_putc(&uri, *next);
+    }
+    return text_string(&uri);
 }
 
 const char *path_join(Arena *arena, const char *folder, const char *name) {

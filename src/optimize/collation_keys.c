@@ -60,6 +60,7 @@ static FsStatus replace_group_keys(const Typer *typer, Plan **plan) {
 
 static FsStatus replace_keys(const Typer *typer, Plan **plan) {
     switch ((*plan)->kind) {
+    case PLAN_REPARTITION:
     case PLAN_SORT: return replace_last_keys(typer, &(*plan)->exprs, (*plan)->exprs.count);
     case PLAN_WINDOW: return node_transform_exprs(typer, *plan, replace_window_keys);
     case PLAN_AGGREGATE: return replace_group_keys(typer, plan);

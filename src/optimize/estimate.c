@@ -163,8 +163,9 @@ static FsStatus note_scan(Estimator *estimator, Plan *scan) {
     if (estimator->reads_statistics && !scan->scan.ranges)
         FS_TRY(source_ranges(typer->arena, typer->query, scan->scan.source, &scan->scan.ranges, typer->err));
     for (uint32_t i = 0; scan->scan.ranges && i < scan->output.count; i++)
-        note_column(estimator, scan->output.items[i], (double)scan->scan.source->estimated_rows,
-                    scan->scan.ranges[scan->scan.fields.items[i]]);
+        if (scan->scan.fields.items[i] < scan->scan.source->schema->field_count)
+            note_column(estimator, scan->output.items[i], (double)scan->scan.source->estimated_rows,
+                        scan->scan.ranges[scan->scan.fields.items[i]]);
     return FS_OK;
 }
 

@@ -111,10 +111,10 @@ static FsStatus lower_own_part(Lowering *lowering, const Plan *analyzed, Plan **
     Plan *plan = *out;
     plan->condition = lower_expr(lowering, plan->condition);
     if (plan->kind == PLAN_LIMIT && plan->limit != NO_LIMIT) limit_recursion(plan);
-    switch (plan->kind) {
+    switch (plan->kind == PLAN_REPARTITION && plan_is_correlated(plan) ? PLAN_HINT : plan->kind) {
     case PLAN_ALIAS:
     case PLAN_HINT:
-    case PLAN_REPARTITION: *out = plan->inputs.items[0]; break;
+    case PLAN_OBSERVE: *out = plan->inputs.items[0]; break;
     case PLAN_PROJECT:
         plan->exprs = lower_named(lowering, plan->exprs);
         plan->output = exprs_references(arena, plan->exprs);

@@ -7,6 +7,8 @@ typedef struct Rule {
 
 static const Rule rules[] = {
     {NULL, lower_plan},
+    {NULL, read_file_facts},
+    {NULL, place_partitions},
     {NULL, use_collation_keys},
     {"SimplifyExpressions", simplify_expressions},
     {"PushFilters", push_filters},

@@ -167,6 +167,7 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     ExprList kept = {0};
     switch (plan->kind) {
     case PLAN_FILTER: return dissolve_filter(typer, slot, conjuncts);
+    case PLAN_REPARTITION:
     case PLAN_SORT: return push_down(typer, &plan->inputs.items[0], conjuncts);
     case PLAN_SHARED: return push_into_shared(typer, plan);
     case PLAN_SET: return push_into_union(typer, plan, conjuncts);

@@ -8,7 +8,7 @@
 typedef FsStatus Pass(const Typer *typer, Plan **plan);
 
 /* These always run: they leave only nodes that the executor knows. */
-Pass lower_plan, use_collation_keys, find_join_keys, estimate_plan;
+Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, find_join_keys, estimate_plan;
 
 /* These change no result, and each can be switched off. */
 Pass simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;
@@ -30,8 +30,6 @@ FS_MUST_CHECK FsStatus node_transform_exprs(const Typer *typer, Plan *plan, Expr
 FS_MUST_CHECK FsStatus plan_transform_up(const Typer *typer, Plan **plan, Pass *pass);
 /* Adds every column that the node's own expressions read. */
 void node_add_reads(ColumnMap *columns, const Plan *plan);
-/* Whether any expression of the node itself passes the test somewhere. */
-bool node_has(const Plan *plan, ExprTest *test, const void *context);
 /* Whether the tree uses a parameter of the subquery that it stands in. */
 bool plan_is_correlated(const Plan *plan);
 ExprList fresh_columns(Arena *arena, ExprList like);

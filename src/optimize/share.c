@@ -1,12 +1,6 @@
 /* Rows that are computed once and read in several places. */
 #include "optimize/lowering.h"
 
-static ColumnId address_of(const Plan *plan) { return (ColumnId)(uintptr_t)plan; }
-
-/* The maps hold expressions, and these hold any pointer. */
-static const void *look_up(const ColumnMap *map, const Plan *plan) { return column_map_get(map, address_of(plan)); }
-static void note(ColumnMap *map, const Plan *plan, const void *value) { column_map_put(map, address_of(plan), value); }
-
 static bool reads_previous_step(const Plan *plan, const Plan *recursion) {
     if (plan->kind == PLAN_REREAD) {
         const Plan *source = plan->reread.source;
@@ -20,7 +14,7 @@ static bool reads_previous_step(const Plan *plan, const Plan *recursion) {
 /* Only aggregates and recursions are shared. They hold their rows anyway, and little could be pushed into them. */
 bool is_worth_sharing(const Lowering *lowering, const Plan *analyzed) {
     if (analyzed->kind != PLAN_AGGREGATE && analyzed->kind != PLAN_RECURSION) return false;
-    return look_up(&lowering->visits, analyzed) == lowering && !plan_is_correlated(analyzed) &&
+    return node_note(&lowering->visits, analyzed) == lowering && !plan_is_correlated(analyzed) &&
            !reads_previous_step(analyzed, analyzed->kind == PLAN_RECURSION ? analyzed->recursion.self : NULL);
 }
 
@@ -31,17 +25,19 @@ static bool visit_subquery(const Expr *expr, const void *lowering) {
 
 /* A node is marked with itself when first reached, and with `lowering` from then on. */
 void count_visits(Lowering *lowering, const Plan *analyzed) {
-    const void *mark = look_up(&lowering->visits, analyzed);
-    note(&lowering->visits, analyzed, mark ? (const void *)lowering : analyzed);
+    const void *mark = node_note(&lowering->visits, analyzed);
+    node_note_put(&lowering->visits, analyzed, mark ? (const void *)lowering : analyzed);
     if (mark == lowering || is_worth_sharing(lowering, analyzed)) return;
     LIST_EACH (input, analyzed->inputs) count_visits(lowering, *input);
     node_has(analyzed, visit_subquery, lowering);
 }
 
-const Plan *source_for(const Lowering *lowering, const Plan *analyzed) { return look_up(&lowering->sources, analyzed); }
+const Plan *source_for(const Lowering *lowering, const Plan *analyzed) {
+    return node_note(&lowering->sources, analyzed);
+}
 
 void set_source(Lowering *lowering, const Plan *analyzed, const Plan *source) {
-    note(&lowering->sources, analyzed, source);
+    node_note_put(&lowering->sources, analyzed, source);
 }
 
 Plan *reread_of(Arena *arena, const Plan *source) {

@@ -3,22 +3,9 @@
 #include "eval/typed_window.h"
 #include "optimize/rules.h"
 
-enum { MAX_EXPR_LISTS = 3 };
-
-static uint32_t expr_lists(Plan *plan, ExprList *lists[MAX_EXPR_LISTS]) {
-    uint32_t count = 0;
-    lists[count++] = &plan->exprs;
-    if (plan->kind == PLAN_AGGREGATE) lists[count++] = &plan->keys;
-    if (plan->kind == PLAN_JOIN) {
-        lists[count++] = &plan->join.left_keys;
-        lists[count++] = &plan->join.right_keys;
-    }
-    return count;
-}
-
 FsStatus node_transform_exprs(const Typer *typer, Plan *plan, ExprPass *pass) {
     ExprList *lists[MAX_EXPR_LISTS];
-    for (uint32_t i = expr_lists(plan, lists); i-- > 0;) {
+    for (uint32_t i = node_expr_lists(plan, lists); i-- > 0;) {
         *lists[i] = exprs_concatenate(typer->arena, *lists[i], (ExprList){0});
         LIST_EACH (expr, *lists[i]) FS_TRY(pass(typer, expr));
     }
@@ -27,7 +14,7 @@ FsStatus node_transform_exprs(const Typer *typer, Plan *plan, ExprPass *pass) {
 
 void node_add_reads(ColumnMap *columns, const Plan *plan) {
     ExprList *lists[MAX_EXPR_LISTS];
-    for (uint32_t i = expr_lists((Plan *)plan, lists); i-- > 0;)
+    for (uint32_t i = node_expr_lists((Plan *)plan, lists); i-- > 0;)
         LIST_EACH (expr, *lists[i]) column_map_add_reads(columns, *expr);
     column_map_add_reads(columns, plan->condition);
 }
@@ -36,14 +23,6 @@ FsStatus plan_transform_up(const Typer *typer, Plan **plan, Pass *pass) {
     FS_TRY(nesting_check(0, typer->err));
     LIST_EACH (input, (*plan)->inputs) FS_TRY(plan_transform_up(typer, input, pass));
     return pass(typer, plan);
-}
-
-bool node_has(const Plan *plan, ExprTest *test, const void *context) {
-    ExprList *lists[MAX_EXPR_LISTS];
-    for (uint32_t i = expr_lists((Plan *)plan, lists); i-- > 0;)
-        LIST_EACH (expr, *lists[i])
-            if (expr_any(*expr, test, context)) return true;
-    return plan->condition && expr_any(plan->condition, test, context);
 }
 
 static bool is_parameter(const Expr *expr, const void *unused) { return expr->kind == EXPR_OUTER; }

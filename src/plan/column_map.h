@@ -20,6 +20,14 @@ ColumnMap column_map_pairs(Arena *arena, ExprList columns, ExprList values);
 void column_map_put(ColumnMap *map, ColumnId id, const Expr *value);
 const Expr *column_map_get(const ColumnMap *map, ColumnId id);
 
+/* The same map can hold a note about each node of a plan. */
+static inline void node_note_put(ColumnMap *map, const Plan *plan, const void *note) {
+    column_map_put(map, (ColumnId)(uintptr_t)plan, note);
+}
+static inline const void *node_note(const ColumnMap *map, const Plan *plan) {
+    return column_map_get(map, (ColumnId)(uintptr_t)plan);
+}
+
 /* Adds every column that the expression reads. It may be NULL. */
 void column_map_add_reads(ColumnMap *map, const Expr *expr);
 

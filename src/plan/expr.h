@@ -17,7 +17,8 @@ typedef uint64_t FrameTag;
 typedef enum ExprKind {
     /* Before analysis only. */
     EXPR_NAME, /* `parts`, perhaps of the frame `frame_tag` */
-    /* All columns, or those under the qualifier or struct `parts`, or those of `frame_tag`; except the names `args`. */
+    /* All columns, or those under the qualifier or struct `parts`, or those of `frame_tag`; except the names `args`.
+     * With a `name`, only those that this regular expression matches. */
     EXPR_STAR,
     /* `name`(args), operators and the client's own names included. After the arguments come the `order_count` sort keys
      * of WITHIN GROUP, then the condition of FILTER if `has_filter`. */

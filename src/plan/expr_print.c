@@ -41,6 +41,17 @@ static void print_call(const Printer *printer, const char *name, const char *dis
     print_template(printer, display ? display : "($*)", args, is_distinct);
 }
 
+static void print_python_call(const Printer *printer, const Expr *expr) {
+    NameList keywords = expr->python->keywords;
+    text_printf(printer->out, "%s(", expr->python->name);
+    for (uint32_t i = 0; i < expr->args.count; i++) {
+        if (i > 0) text_puts(printer->out, ", ");
+        if (i < keywords.count && keywords.items[i]) text_printf(printer->out, "%s => ", keywords.items[i]);
+        print(printer, expr->args.items[i]);
+    }
+    text_putc(printer->out, ')');
+}
+
 static void print_function(const Printer *printer, const Expr *expr) {
     ExprList args = {expr->args.items, expr->args.count - expr->has_filter};
     print_call(printer, expr->function->def->name, expr->function->display, args, expr->is_distinct);
@@ -100,7 +111,7 @@ static void print(const Printer *printer, const Expr *expr) {
         print(printer, expr->args.items[0]);
         text_printf(out, " %s NULLS %s", expr->descending ? "DESC" : "ASC", expr->nulls_first ? "FIRST" : "LAST");
         break;
-    case EXPR_PYTHON_UDF: print_call(printer, expr->python->name, NULL, expr->args, false); break;
+    case EXPR_PYTHON_UDF: print_python_call(printer, expr); break;
     case EXPR_CALL:
     case EXPR_AGGREGATE: print_function(printer, expr); break;
     case EXPR_WINDOW: print_window(printer, expr); break;

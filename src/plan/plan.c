@@ -40,6 +40,25 @@ const Type *plan_schema(Arena *arena, const Plan *plan) {
     return type_struct(arena, fields, plan->output.count);
 }
 
+uint32_t node_expr_lists(Plan *plan, ExprList *lists[MAX_EXPR_LISTS]) {
+    uint32_t count = 0;
+    lists[count++] = &plan->exprs;
+    if (plan->kind == PLAN_AGGREGATE) lists[count++] = &plan->keys;
+    if (plan->kind == PLAN_JOIN) {
+        lists[count++] = &plan->join.left_keys;
+        lists[count++] = &plan->join.right_keys;
+    }
+    return count;
+}
+
+bool node_has(const Plan *plan, ExprTest *test, const void *context) {
+    ExprList *lists[MAX_EXPR_LISTS];
+    for (uint32_t i = node_expr_lists((Plan *)plan, lists); i-- > 0;)
+        LIST_EACH (expr, *lists[i])
+            if (expr_any(*expr, test, context)) return true;
+    return plan->condition && expr_any(plan->condition, test, context);
+}
+
 uint64_t range_row_count(int64_t start, int64_t end, int64_t step) {
     Int128 distance = step > 0 ? (Int128)end - start : (Int128)start - end, stride = step > 0 ? step : -(Int128)step;
     return distance > 0 ? (uint64_t)((distance + stride - 1) / stride) : 0;

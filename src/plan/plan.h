@@ -3,11 +3,16 @@
 #pragma once
 
 #include "data/batch.h"
-#include "plan/expr.h"
+#include "plan/expr_tools.h"
 #include "text/options.h"
 
 typedef LIST_OF(Plan *) PlanList;
 typedef LIST_OF(Batch *) BatchList;
+
+/* A hash so wide that equal ones are taken to mean equal things. */
+typedef struct Fingerprint {
+    uint64_t low, high;
+} Fingerprint;
 
 typedef enum PlanKind {
     /* Before analysis only. */
@@ -27,9 +32,19 @@ typedef enum PlanKind {
     PLAN_PIVOT,        /* the aggregates `exprs`, by `pivot` */
     PLAN_UNPIVOT,      /* `unpivot` */
     PLAN_COMMAND,      /* `command`, which the session runs */
+    PLAN_FILL,         /* replaces nulls in the columns `names` (none: all) by the one of `exprs`, or each by its own */
+    PLAN_DROP_NULLS,   /* keeps rows with `limit` values among the columns `names` (none: all); NO_LIMIT: with all */
+    PLAN_REPLACE,      /* in the columns `names` (none: all), by the old and new values that alternate in `exprs` */
+    PLAN_SUMMARY,      /* the statistics `names` */
+    PLAN_STATISTIC,    /* `statistic` of the columns `names` */
+    PLAN_TO_SCHEMA,    /* `schema` */
+    PLAN_TRANSPOSE,    /* around exprs[0], or else the first column */
+    PLAN_ZIP,          /* the columns of two projections of the same rows */
+    PLAN_NEAREST,      /* a join that keeps each left row's first `join.match_limit` matches by the sort key exprs[0] */
+    PLAN_SAMPLE, /* `sample`; or by the stratum exprs[0], whose values alternate with their fractions after it */
 
     /* Before and after. */
-    PLAN_SAMPLE,      /* `sample` */
+    PLAN_OBSERVE,     /* its input, of which the client learns `exprs` under `name`; after analysis, `metrics` */
     PLAN_VALUES,      /* `values` */
     PLAN_RANGE,       /* `range` */
     PLAN_PROJECT,     /* `exprs`; before analysis it may lack an input, which means one row */
@@ -42,7 +57,7 @@ typedef enum PlanKind {
     PLAN_SET,         /* `set` */
     PLAN_ALIAS,       /* qualifies its input's columns with `name`, if it has one */
     PLAN_HINT,        /* `name`(exprs); never changes rows */
-    PLAN_REPARTITION, /* into `partition_count` (0: the default) by `exprs` */
+    PLAN_REPARTITION, /* `partitions` by `exprs`; see partitions.h */
     PLAN_SHOW,        /* the one string that `show()` prints */
 
     /* After analysis only. */
@@ -70,6 +85,21 @@ typedef enum JoinType {
 
 typedef enum SetOperator { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetOperator;
 
+typedef enum PartitionMethod {
+    PARTITION_BY_HASH, /* of `exprs`; before analysis, also by range if they are sort keys, or in turn if none */
+    PARTITION_BY_RANGE,
+    PARTITION_IN_TURN,
+    PARTITION_BY_ID,
+    PARTITION_COALESCE,
+} PartitionMethod;
+
+typedef enum StatisticKind {
+    STATISTIC_COVARIANCE,
+    STATISTIC_CORRELATION,
+    STATISTIC_QUANTILES,     /* at the fractions `exprs`, within the relative error `parameter` */
+    STATISTIC_FREQUENT_ITEMS /* with the support `parameter` */
+} StatisticKind;
+
 #define NO_LIMIT INT64_MAX
 
 typedef struct ReadRequest {
@@ -91,6 +121,8 @@ typedef struct Source {
     const char *location; /* for plans: the first path, and how many more there are */
     const Type *schema;
     uint64_t estimated_rows;
+    const char *identity; /* the same for two reads of the same paths with the same options */
+    bool numbers_rows;    /* whether a scan can yield FILE_ROW_INDEX */
 } Source;
 
 /* Values for the markers `?` and `:name` in SQL text. */
@@ -128,6 +160,10 @@ struct Plan {
         NameList new_names;
         uint32_t row_width;
         bool is_outer;
+        bool casts_values; /* of a FILL: each value is cast to its column, rather than skipping other types */
+        bool has_no_keys;  /* of a DEDUPLICATE: empty `names` mean that all rows are equal */
+        const Type *schema;
+        const Plan *metrics; /* one row */
         const struct Command *command;
         struct {
             Bytes text;
@@ -142,9 +178,11 @@ struct Plan {
              * `condition` is HAVING. */
             bool is_select;
             bool groups_by_all;
+            uint32_t unshown_key_count; /* before analysis: the last keys, which only `sets` name */
         };
         struct {
             bool by_all, by_position; /* ORDER BY ALL; integer literals stand for columns */
+            bool is_local;            /* within each partition */
         } sort;
         struct {
             bool is_recursive;
@@ -163,6 +201,7 @@ struct Plan {
         struct {
             double lower, upper; /* keeps the rows whose random number lies between them */
             bool with_replacement, has_seed;
+            bool sorts_first; /* so that samples with one seed and different bounds never overlap */
             int64_t seed;
         } sample;
         struct {
@@ -178,17 +217,28 @@ struct Plan {
             uint32_t number;
             bool varies; /* from one step of a recursion to the next */
         } shared;
-        int32_t partition_count;
+        struct {
+            PartitionMethod method;
+            int32_t count;  /* 0: the default; after the optimizer, as many as the input has */
+            bool is_merged; /* the partitions then become one, as Spark's adaptive execution has it for small ones */
+        } partitions;
+        struct {
+            StatisticKind kind;
+            double parameter;
+        } statistic;
         bool renumbers; /* a PROJECT that only gives its input's columns new ids */
         struct {
             int64_t limit, offset;
         };
         struct {
             const Type *schema;
-            BatchList batches; /* flat, of any length */
+            BatchList batches;  /* flat, of any length */
+            Fingerprint digest; /* of the rows; zero if it has not been computed */
+            bool is_stored;     /* the rows of a cache or a checkpoint */
         } values;
         struct {
             int64_t start, end, step;
+            int32_t partition_count; /* 0: as suits the executor */
         } range;
         struct {
             JoinType type;
@@ -197,7 +247,8 @@ struct Plan {
             LIST_OF(bool) null_safe;
             const Expr *mark;
             bool is_natural, is_lateral; /* before analysis */
-            ExprList parameters;         /* of a lateral right input, whose values are `exprs` */
+            int32_t match_limit;
+            ExprList parameters; /* of a lateral right input, whose values are `exprs` */
         } join;
         struct {
             SetOperator op;
@@ -211,7 +262,7 @@ struct Plan {
         struct {
             const Source *source;
             const ValueRange *ranges; /* from the optimizer: for each field of the source, or NULL */
-            IndexList fields;         /* the field of the source's schema behind each output column */
+            IndexList fields; /* the field of the source's schema behind each output column, or past them a FileFact */
         } scan;
     };
 };
@@ -230,5 +281,12 @@ Plan *plan_copy(Arena *arena, const Plan *plan);
 
 /* The output of an analysed plan as a struct type. */
 const Type *plan_schema(Arena *arena, const Plan *plan);
+
+/* Whether any expression of the node itself passes the test somewhere. */
+bool node_has(const Plan *plan, ExprTest *test, const void *context);
+
+enum { MAX_EXPR_LISTS = 3 };
+/* Finds the expressions of an analysed node, its condition aside, and returns how many lists they are in. */
+uint32_t node_expr_lists(Plan *plan, ExprList *lists[MAX_EXPR_LISTS]);
 
 uint64_t range_row_count(int64_t start, int64_t end, int64_t step);

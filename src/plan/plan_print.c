@@ -29,7 +29,7 @@ static const char *node_name(const Plan *plan) {
                                         [PLAN_REPARTITION] = "Repartition",
                                         [PLAN_SHOW] = "Show",
                                         [PLAN_SCAN] = "FileScan",
-                                        [PLAN_SAMPLE] = "Sample",
+                                        [PLAN_OBSERVE] = "CollectMetrics",
                                         [PLAN_WINDOW] = "Window",
                                         [PLAN_GENERATE] = "Generate",
                                         [PLAN_EXPAND] = "Expand",
@@ -37,6 +37,7 @@ static const char *node_name(const Plan *plan) {
                                         [PLAN_SHARED] = "Shared",
                                         [PLAN_REREAD] = "Reread",
                                         [PLAN_ROOT] = "WithShared"};
+    if (plan->kind == PLAN_VALUES && plan->values.is_stored) return "InMemoryTableScan";
     if (plan->kind == PLAN_JOIN && plan->join.left_keys.count > 0) return "HashJoin";
     return plan->kind == PLAN_SET ? set_names[plan->set.op] : names[plan->kind];
 }

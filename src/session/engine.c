@@ -8,6 +8,9 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
     if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
     engine->global_views = shelf_make();
     engine->budget.limit_bytes = options->memory_limit_bytes ? options->memory_limit_bytes : budget_default_limit();
+    engine->cache = (Cache){PTHREAD_MUTEX_INITIALIZER};
+    engine->budget.reclaim = cache_reclaim;
+    engine->budget.reclaim_context = &engine->cache;
     uint32_t core_count = options->thread_count ? options->thread_count : pool_default_core_count();
     if (pool_create(core_count, &engine->pool, err) != FS_OK ||
         python_pool_create(options->python, &engine->python, err) != FS_OK) {
@@ -38,6 +41,7 @@ FsStatus session_create(Engine *engine, Session **out, FsError *err) {
 }
 
 void session_destroy(Session *session) {
+    session_clear_cache(session);
     catalog_free(&session->catalog);
     config_destroy(session->config);
     free(session);

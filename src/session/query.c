@@ -38,35 +38,56 @@ const SqlSettings *query_settings(const Query *query) { return query->settings; 
 Arena *query_arena(Query *query) { return &query->frame->arena; }
 MemoryBudget *query_budget(Query *query) { return query->context.budget; }
 
-typedef struct Collection {
-    Arena *arena;
-    BatchList *batches;
-} Collection;
+static FsStatus optimize_in(Query *query, Arena *arena, const Plan *plan, const Plan **out, FsError *err) {
+    const char *excluded = config_get(query->session->config, arena, "spark.firesteel.optimizer.excludedRules");
+    return optimize(&(Typer){arena, &query->context, query->settings, err}, plan, excluded, out);
+}
 
-static FsStatus keep_batch(void *context, Batch *batch, FsError *err) {
-    const Collection *collection = context;
-    FS_TRY(batch_copy(collection->arena, batch, &batch, err));
-    list_push(collection->arena, collection->batches, batch);
+FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    FsStatus status = optimize_in(query, &arena, plan, &plan, err);
+    if (status == FS_OK) status = execute(&query->context, plan, consume, context, err);
+    arena_free(&arena);
+    return status;
+}
+
+typedef struct Attempt {
+    ResultConsumer *consume;
+    void *context;
+    bool has_delivered;
+} Attempt;
+
+static FsStatus note_delivery(void *context, Batch *batch, FsError *err) {
+    Attempt *attempt = context;
+    attempt->has_delivered = true;
+    return attempt->consume(attempt->context, batch, err);
+}
+
+/* The budget cannot reclaim the cached rows that a query reads, so one that runs short tries again without them. */
+FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    Attempt attempt = {consume, context};
+    const Plan *reading = plan;
+    FsStatus status = cache_substitute(query, &arena, plan, true, &reading, err);
+    if (status == FS_OK) status = query_run_uncached(query, reading, note_delivery, &attempt, err);
+    arena_free(&arena);
+    bool retries =
+        status != FS_OK && reading != plan && !attempt.has_delivered && error_is(err, "UNABLE_TO_ACQUIRE_MEMORY");
+    return retries ? query_run_uncached(query, plan, consume, context, err) : status;
+}
+
+static FsStatus collect_rows(void *query, const Plan *plan, BatchList *out, FsError *err) {
+    RowStore store = row_store_make(query_arena(query), plan);
+    FS_TRY(query_run(query, plan, row_store_add, &store, err));
+    *out = store.batches;
     return FS_OK;
 }
 
-static FsStatus optimize_for(Query *query, const Plan *plan, const Plan **out, FsError *err) {
-    const char *excluded = config_get(query->session->config, &query->arena, "spark.firesteel.optimizer.excludedRules");
-    return optimize(&(Typer){&query->arena, &query->context, query->settings, err}, plan, excluded, out);
-}
-
-static FsStatus collect_rows(void *context, const Plan *plan, BatchList *out, FsError *err) {
-    Query *query = context;
-    *out = (BatchList){0};
-    FS_TRY(optimize_for(query, plan, &plan, err));
-    return execute(&query->context, plan, keep_batch, &(Collection){query_arena(query), out}, err);
-}
-
 FsStatus query_collect(Query *query, const Plan *plan, BatchList *out, FsError *err) {
-    pool_acquire_core(query->context.pool);
-    FsStatus status = collect_rows(query, plan, out, err);
-    pool_release_core(query->context.pool);
-    return status;
+    RowStore store = row_store_make(query_arena(query), plan);
+    FS_TRY(query_store(query, plan, &store, err));
+    *out = store.batches;
+    return FS_OK;
 }
 
 FsStatus query_resolve(Query *query, const Plan *unresolved, DependencyList *dependencies, const Plan **out,
@@ -94,16 +115,31 @@ FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, F
 
 bool query_ran_command(const Query *query) { return query->ran_command; }
 
-FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
+FsStatus pin_in_frame(Query *query, Frame *frame, const Plan *plan, const char **handle, FsError *err) {
     Session *session = query->session;
     *handle = arena_printf(query_arena(query), "%" PRIu64, ++session->last_handle);
-    if (shelf_put(&session->catalog.pinned, *handle, query->frame, plan, false) == SHELF_STORED) return FS_OK;
+    if (shelf_put(&session->catalog.pinned, *handle, frame, plan, false) == SHELF_STORED) return FS_OK;
     return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot keep the frame.");
+}
+
+FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
+    return pin_in_frame(query, query->frame, plan, handle, err);
+}
+
+FsStatus query_register_function(Query *query, const PythonFunction *python, FsError *err) {
+    Arena *arena = query_arena(query);
+    SqlFunction *function = arena_new(arena, SqlFunction);
+    *function = (SqlFunction){python->name, .parameters = type_struct(arena, NULL, 0), .result_type = python->result_type, .python = python};
+    CatalogAccess access = {&query->session->catalog, arena, query->settings->case_sensitive, err};
+    Place place;
+    FS_TRY(catalog_function_place(&access, (NameList){&function->name, 1}, &place));
+    return catalog_check_stored(shelf_put(place.shelf, place.key, query->frame, function, true), place.key, "ROUTINE_ALREADY_EXISTS", err);
 }
 
 FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {
     const Plan *optimized;
-    FS_TRY(optimize_for(query, plan, &optimized, err));
+    FS_TRY(cache_substitute(query, &query->arena, plan, false, &optimized, err));
+    FS_TRY(optimize_in(query, &query->arena, optimized, &optimized, err));
     TextBuffer text = text_make(&query->arena);
     if (mode == EXPLAIN_EXTENDED) {
         text_puts(&text, "== Analyzed Logical Plan ==\n");
@@ -134,8 +170,7 @@ static FsStatus consume_off_core(void *context, Batch *batch, FsError *err) {
 FsStatus query_execute(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
     Outlet outlet = {query->context.pool, consume, context};
     pool_acquire_core(outlet.pool);
-    FsStatus status = optimize_for(query, plan, &plan, err);
-    if (status == FS_OK) status = execute(&query->context, plan, consume_off_core, &outlet, err);
+    FsStatus status = query_run(query, plan, consume_off_core, &outlet, err);
     pool_release_core(outlet.pool);
     return status;
 }

@@ -5,7 +5,14 @@
 #include "session/session.h"
 #include "udf/python_pool.h"
 
+/* The cached plans of all sessions. Nothing is charged to the budget under the lock, since the budget calls back. */
+typedef struct Cache {
+    pthread_mutex_t lock;
+    struct CacheEntry *entries;
+} Cache;
+
 struct Engine {
+    Cache cache;
     MemoryBudget budget;
     ThreadPool *pool;
     PythonPool *python;
@@ -36,5 +43,35 @@ FS_MUST_CHECK FsStatus query_resolve(Query *query, const Plan *unresolved, Depen
 /* Runs an analysed plan, and keeps its rows in the query's frame. The caller holds no core. */
 FS_MUST_CHECK FsStatus query_collect(Query *query, const Plan *plan, BatchList *out, FsError *err);
 
+FS_MUST_CHECK FsStatus pin_in_frame(Query *query, Frame *frame, const Plan *plan, const char **handle, FsError *err);
+
 /* commands.c */
 FS_MUST_CHECK FsStatus run_command(Query *query, const Command *command, const Plan **out, FsError *err);
+
+/* query.c. The caller holds a core. Optimises and executes the plan, reading and filling the cache. */
+FS_MUST_CHECK FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err);
+/* The same for the plan just as it is. */
+FS_MUST_CHECK FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *consume, void *context,
+                                          FsError *err);
+
+/* rows.c. A ResultConsumer's state that copies the rows into batches of a morsel each, which need only `arena`. */
+typedef struct RowStore {
+    Arena *arena;
+    const Type *schema;
+    BatchList batches;
+    struct VectorBuilder **builders; /* of the last batch */
+    size_t limit_bytes;              /* 0: only the budget's */
+} RowStore;
+
+RowStore row_store_make(Arena *arena, const Plan *plan);
+FS_MUST_CHECK FsStatus row_store_add(void *store, Batch *batch, FsError *err);
+
+/* Runs the plan into the store. The caller holds no core. */
+FS_MUST_CHECK FsStatus query_store(Query *query, const Plan *plan, RowStore *store, FsError *err);
+
+/* cache.c. Puts cached rows in place of the plans that they stand for, and holds them as long as `arena`. Without
+ * `fills`, the result is only good for showing. */
+FS_MUST_CHECK FsStatus cache_substitute(Query *query, Arena *arena, const Plan *plan, bool fills, const Plan **out,
+                                        FsError *err);
+/* The budget's `reclaim`. */
+bool cache_reclaim(void *cache);

@@ -124,7 +124,8 @@ Plan *limit_of(Parser *parser, Plan *input, const Expr *limit, const Expr *offse
 /* These too return `input` itself if their clause is not next. */
 Plan *parse_set_operation(Parser *parser, Plan *input, bool intersections_only);
 Plan *parse_ordering(Parser *parser, Plan *input);
-void skip_hints(Parser *parser);
+PlanList parse_hints(Parser *parser);
+Plan *hinted(Parser *parser, Plan *plan, PlanList hints);
 
 /* pipes.c: the operators after each "|>". */
 Plan *parse_pipes(Parser *parser, Plan *input);

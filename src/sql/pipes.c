@@ -11,13 +11,13 @@ static Plan *step_of(Parser *parser, PlanKind kind, Plan *input, const char *nam
 static Plan *parse_projection(Parser *parser, Plan *input, bool extends) {
     uint32_t first_window_use = parser->window_uses.count;
     Plan *project = step_of(parser, PLAN_PROJECT, input, extends ? "EXTEND" : "SELECT");
-    skip_hints(parser);
+    PlanList hints = parse_hints(parser);
     bool is_distinct = !extends && takes_one_of(parser, "ALL DISTINCT") == 1;
     if (extends) list_push(parser->arena, &project->exprs, expr_new(parser->arena, EXPR_STAR));
     ExprList items = parse_select_items(parser);
     LIST_EACH (item, items) list_push(parser->arena, &project->exprs, *item);
     parse_window_clause(parser, first_window_use);
-    return is_distinct ? plan_new(parser->arena, PLAN_DEDUPLICATE, project) : project;
+    return hinted(parser, is_distinct ? plan_new(parser->arena, PLAN_DEDUPLICATE, project) : project, hints);
 }
 
 static Plan *parse_assignments(Parser *parser, Plan *input) {

@@ -21,12 +21,34 @@ bool sees_query(const Parser *parser, uint32_t ahead) {
     return starts_query(peek(parser, ahead), peek(parser, ahead + 1));
 }
 
-/* Hints never change rows, and the engine has no use for them. */
-void skip_hints(Parser *parser) {
+/* Only hints about partitions matter. Each is a node that still lacks its input. */
+PlanList parse_hints(Parser *parser) {
+    PlanList hints = {0};
     while (takes(parser, "/*+")) {
-        while (peek(parser, 0)->kind != TOKEN_END && !sees(parser, "*/")) advance(parser);
+        for (int depth = 0; peek(parser, 0)->kind != TOKEN_END && !sees(parser, "*/");) {
+            if (depth > 0 || !is_one_of(peek(parser, 0), "COALESCE REPARTITION REPARTITION_BY_RANGE REBALANCE")) {
+                depth += sees(parser, "(") - sees(parser, ")");
+                advance(parser);
+                continue;
+            }
+            Plan *hint = plan_new(parser->arena, PLAN_HINT, NULL);
+            hint->name = parse_name(parser);
+            if (takes(parser, "(")) {
+                hint->exprs = parse_expressions(parser);
+                expect(parser, ")");
+            }
+            list_push(parser->arena, &hints, hint);
+        }
         expect(parser, "*/");
     }
+    return hints;
+}
+
+/* The first is the outermost. */
+Plan *hinted(Parser *parser, Plan *plan, PlanList hints) {
+    for (uint32_t i = hints.count; i-- > 0; plan = hints.items[i])
+        list_push(parser->arena, &hints.items[i]->inputs, plan);
+    return plan;
 }
 
 Plan *filter_of(Parser *parser, Plan *input) {
@@ -39,7 +61,7 @@ Plan *filter_of(Parser *parser, Plan *input) {
 static Plan *parse_select(Parser *parser, Plan *from) {
     Arena *arena = parser->arena;
     uint32_t first_window_use = parser->window_uses.count;
-    skip_hints(parser);
+    PlanList hints = parse_hints(parser);
     bool is_distinct = !is_one_of(peek(parser, 1), ", . FROM") && takes_one_of(parser, "ALL DISTINCT") == 1;
     ExprList items = parse_select_items(parser);
     if (sees(parser, "USING") && peek(parser, 1)->kind == TOKEN_STRING)
@@ -57,7 +79,7 @@ static Plan *parse_select(Parser *parser, Plan *from) {
     if (takes(parser, "GROUP BY")) parse_grouping(parser, select);
     if (takes(parser, "HAVING")) select->condition = parse_expression(parser);
     parse_window_clause(parser, first_window_use);
-    return is_distinct ? plan_new(arena, PLAN_DEDUPLICATE, select) : select;
+    return hinted(parser, is_distinct ? plan_new(arena, PLAN_DEDUPLICATE, select) : select, hints);
 }
 
 static Plan *parse_primary(Parser *parser) {
@@ -108,7 +130,6 @@ static Plan *sort_of(Parser *parser, Plan *input, ExprList keys) {
     return sort;
 }
 
-/* A total order is also an order within each partition, so SORT BY and CLUSTER BY sort everything. */
 static Plan *parse_arrangement(Parser *parser, Plan *plan) {
     if (takes(parser, "ORDER BY")) return sort_of(parser, plan, parse_sort_keys(parser));
     bool clusters = takes(parser, "CLUSTER BY");
@@ -116,10 +137,13 @@ static Plan *parse_arrangement(Parser *parser, Plan *plan) {
         plan = plan_new(parser->arena, PLAN_REPARTITION, plan);
         plan->exprs = parse_expressions(parser);
     }
-    if (!clusters) return takes(parser, "SORT BY") ? sort_of(parser, plan, parse_sort_keys(parser)) : plan;
-    ExprList keys = {0};
-    LIST_EACH (value, plan->exprs) list_push(parser->arena, &keys, parse_sort_direction(parser, *value));
-    return sort_of(parser, plan, keys);
+    if (!clusters && !takes(parser, "SORT BY")) return plan;
+    ExprList keys = clusters ? (ExprList){0} : parse_sort_keys(parser);
+    for (uint32_t i = 0; clusters && i < plan->exprs.count; i++)
+        list_push(parser->arena, &keys, parse_sort_direction(parser, plan->exprs.items[i]));
+    plan = sort_of(parser, plan, keys);
+    plan->sort.is_local = true;
+    return plan;
 }
 
 Plan *parse_ordering(Parser *parser, Plan *input) {

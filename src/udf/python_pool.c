@@ -157,10 +157,13 @@ static FsStatus describe(Arena *arena, const Expr *call, const Type *arguments, 
     return FS_OK;
 }
 
-static FsStatus check_supported(const PythonPool *pool, const PythonFunction *function, FsError *err) {
-    if (function->eval_type != EVAL_PLAIN && function->eval_type != EVAL_ARROW_OPTIMIZED)
-        return fs_unsupported(err, "The %s UDF `%s` (eval type %d)", function->eval_type < 250 ? "pandas" : "Arrow",
-                              function->name, function->eval_type);
+FsStatus python_check_supported(const PythonFunction *function, FsError *err) {
+    if (function->eval_type == EVAL_PLAIN || function->eval_type == EVAL_ARROW_OPTIMIZED) return FS_OK;
+    return fs_unsupported(err, "The %s UDF `%s` (eval type %d)", function->eval_type < 250 ? "pandas" : "Arrow",
+                          function->name, function->eval_type);
+}
+
+static FsStatus check_has_python(const PythonPool *pool, const PythonFunction *function, FsError *err) {
     if (pool->fork_server.python) return FS_OK;
     return fs_fail(err, "PYTHON_EXCEPTION",
                    "The server has no Python to run `%s` with. Start it through the `firesteel` command of the Python "
@@ -177,7 +180,7 @@ static void close_caller(void *context) {
 
 FsStatus python_caller_open(Arena *arena, PythonPool *pool, const QueryContext *query, const Expr *call,
                             PythonCaller **out, FsError *err) {
-    FS_TRY(check_supported(pool, call->python, err));
+    FS_TRY(check_has_python(pool, call->python, err));
     const Type *arguments = argument_schema(arena, call);
     Field result = {"result", call->type, true};
     PythonCaller *caller = *out = arena_new(arena, PythonCaller);

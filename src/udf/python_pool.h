@@ -11,6 +11,9 @@ typedef struct PythonCaller PythonCaller;
 FS_MUST_CHECK FsStatus python_pool_create(const char *python, PythonPool **out, FsError *err);
 void python_pool_destroy(PythonPool *pool);
 
+/* Refuses the kinds of function that the workers cannot run. */
+FS_MUST_CHECK FsStatus python_check_supported(const PythonFunction *function, FsError *err);
+
 /* Lets one thread at a time run the analysed EXPR_PYTHON_UDF `call`, until `arena` is freed. */
 FS_MUST_CHECK FsStatus python_caller_open(Arena *arena, PythonPool *pool, const QueryContext *query, const Expr *call,
                                           PythonCaller **out, FsError *err);

@@ -241,9 +241,9 @@ def test_a_long_error_arrives_whole(spark):
 @pytest.mark.parametrize(
     ("action", "name"),
     [
-        (lambda spark: spark.range(1).withWatermark("id", "1 hour").collect(), "with_watermark"),
+        (lambda spark: spark.range(1).mapInArrow(iter, "id long").collect(), "map_partitions"),
         (lambda spark: spark.readStream.format("rate").load().collect(), "streaming"),
-        (lambda spark: spark.udf.registerJavaFunction("f", "a.B"), "register_function"),
+        (lambda spark: spark.udf.registerJavaFunction("f", "a.B"), "java_udf"),
         (lambda spark: spark.range(1).toDF("a\0b").collect(), "NUL"),
         (lambda spark: spark.copyFromLocalToFs(__file__, "/nowhere"), "forward_to_fs"),
     ],

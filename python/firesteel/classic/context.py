@@ -21,6 +21,7 @@ class SparkContext:
 
     _session: "Session"
     _local_properties: dict[str, str | None]
+    _checkpoint_folder: str | None = None
     startTime: int
 
     def __new__(
@@ -86,6 +87,13 @@ class SparkContext:
         """The server writes no log, so this only checks the level."""
         if logLevel.upper() not in _LOG_LEVELS:
             raise ValueError(f"Supplied level {logLevel} did not match one of: {','.join(_LOG_LEVELS)}")
+
+    def setCheckpointDir(self, dirName: str) -> None:
+        """Checkpoints are kept in memory, so nothing is written there."""
+        self._checkpoint_folder = dirName
+
+    def getCheckpointDir(self) -> str | None:
+        return self._checkpoint_folder
 
     def setLocalProperty(self, key: str, value: str | None) -> None:
         self._local_properties[key] = value

@@ -4,13 +4,14 @@ or seeds. So each new frame is analysed at once, and from then on only its handl
 import functools
 from typing import Any
 
-from pyspark.errors import PySparkAttributeError
+from pyspark.errors import AnalysisException, PySparkAttributeError
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.plan import CachedRemoteRelation, LogicalPlan
 
 from firesteel.classic import UnsupportedAttributeError
 from firesteel.classic.client import LauncherClient
+from firesteel.classic.frames import OuterReference
 
 # The client makes these only to run them at once.
 _ACTIONS = {"show_string", "html_string", "catalog"}
@@ -53,10 +54,17 @@ class Pinned(LogicalPlan):
 def _pinned(plan: LogicalPlan, client: LauncherClient) -> LogicalPlan:
     if isinstance(plan, Pinned | CachedRemoteRelation):
         return plan
+    OuterReference.take_sent()
     relation = plan.plan(client)
     if relation.WhichOneof("rel_type") in _ACTIONS:
         return plan
-    return Pinned(client, plan, *client.pin(relation))
+    may_be_subquery = OuterReference.take_sent()
+    try:
+        return Pinned(client, plan, *client.pin(relation))
+    except AnalysisException:
+        if not may_be_subquery:
+            raise
+        return plan
 
 
 def install() -> None:

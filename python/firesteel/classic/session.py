@@ -16,7 +16,7 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from firesteel import collector, private_server
-from firesteel.classic import pinning, udf
+from firesteel.classic import frames, pinning, udf
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.context import SparkContext
 
@@ -144,4 +144,5 @@ def install(threads: int | None, memory_limit: str | None) -> None:
     _install_context()
     _install_speed_ups()
     pinning.install()
+    frames.install()
     udf.install()

@@ -62,6 +62,7 @@ static FsStatus parquet_open(Arena *arena, const QueryContext *query, OptionList
     FS_TRY(parse_rebase_mode(options, "int96RebaseMode", &calendars->int96, err));
     FS_TRY(option_flag(options, "mergeSchema", &merge, err));
     source->format_options = calendars;
+    source->source.numbers_rows = true;
     if (!source->data_schema) return source->files.count ? infer_schema(arena, query, merge, source, err) : FS_OK;
     source->source.estimated_rows =
         source->total_bytes / GUESSED_VALUE_BYTES / FS_MAX(source->data_schema->field_count, 1);
@@ -128,7 +129,8 @@ static void add_pieces(Arena *arena, const RowGroupPlan *plan, uint64_t row_coun
     uint64_t step = (row_count + count * BATCH_ROWS - 1) / (count * BATCH_ROWS) * BATCH_ROWS;
     for (uint64_t begin = 0; begin < row_count; begin += step) {
         uint64_t end = FS_MIN(begin + step, row_count);
-        list_push(arena, pieces, (FilePiece){plan, begin, end, end - begin, .continues_previous = begin > 0});
+        list_push(arena, pieces,
+                  (FilePiece){plan, begin, end, end - begin, .continues_previous = begin > 0, plan->first_row + begin});
     }
 }
 
@@ -158,9 +160,11 @@ static FsStatus parquet_split(Arena *arena, Arena *scratch, const FileRequest *r
     FS_TRY(bind_columns(arena, scratch, &footer, source->data_schema, request->fields, source->settings.case_sensitive,
                         calendars_of(scratch, &footer, source), binding, err));
     ArenaMark mark = arena_mark(scratch);
-    for (uint32_t i = 0; i < footer.row_group_count; i++) {
+    uint64_t first_row = 0;
+    for (uint32_t i = 0; i < footer.row_group_count; first_row += footer.row_groups[i++].row_count) {
         if (footer.row_groups[i].row_count == 0) continue;
-        FS_TRY(split_row_group(arena, scratch, request, &footer, (RowGroupPlan){binding, i}, pieces, err));
+        FS_TRY(split_row_group(arena, scratch, request, &footer, (RowGroupPlan){binding, i, NULL, first_row}, pieces,
+                               err));
         arena_rewind(scratch, mark);
     }
     return FS_OK;

@@ -9,6 +9,7 @@ typedef struct RowGroupPlan {
     const FileBinding *binding;
     uint32_t index;
     const ColumnChunk *chunks; /* for each leaf */
+    uint64_t first_row;
 } RowGroupPlan;
 
 FS_MUST_CHECK FsStatus parquet_open_reader(Arena *arena, const FileRequest *request, void **out, FsError *err);

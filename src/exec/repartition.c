@@ -1,0 +1,105 @@
+#include "exec/repartition.h"
+
+#include "data/compare.h"
+#include "exec/sort.h"
+#include "exec/sources.h"
+#include "functions/random.h"
+#include "functions/spark_row.h"
+
+static uint32_t leading_key(const SortedRows *sorted, uint32_t row) {
+    return ((const uint32_t *)sorted->keys[0].values->values)[row];
+}
+
+/* As java.util.Random has it. */
+static uint32_t random_below(Random *random, uint32_t bound) {
+    uint32_t bits = random_bits(random, 31);
+    if ((bound & (bound - 1)) == 0) return (uint32_t)((uint64_t)bound * bits >> 31);
+    while (bits - bits % bound + (bound - 1) > INT32_MAX) bits = random_bits(random, 31);
+    return bits % bound;
+}
+
+/* Each input partition deals out its rows in the order of their hashes, from a place that depends on its number. */
+static FsStatus deal_in_turn(const QueryContext *query, SortedRows *sorted, uint32_t column_count, uint32_t count,
+                             uint32_t *partitions, FsError *err) {
+    Vector *hashes = vector_new(sorted->arena, &type_int, sorted->count);
+    TextBuffer scratch = text_make(sorted->arena);
+    for (uint32_t row = 0; row < sorted->count; row++) {
+        if (row % BATCH_ROWS == 0) FS_TRY(query_check_cancelled(query, err));
+        ((uint32_t *)hashes->values)[row] = spark_row_hash(&scratch, sorted->rows->columns, column_count, row);
+    }
+    FS_TRY(sort_order(query, sorted->arena, (SortColumn[]){sorted->keys[0], {hashes}}, 2, sorted->count, &sorted->order,
+                      err));
+    for (uint32_t i = 0, source = UINT32_MAX, turn = 0; i < sorted->count; i++) {
+        uint32_t row = sorted->order[i];
+        if (source != leading_key(sorted, row)) {
+            Random random = random_from_seed(source = leading_key(sorted, row));
+            turn = random_below(&random, count);
+        }
+        partitions[row] = turn = (turn + 1) % count;
+    }
+    return FS_OK;
+}
+
+static bool keys_equal(const SortedRows *sorted, uint32_t key_count, uint32_t a, uint32_t b) {
+    for (uint32_t i = 0; i < key_count; i++)
+        if (!value_equal(sorted->keys[i].values, a, sorted->keys[i].values, b)) return false;
+    return true;
+}
+
+/* A partition ends with the key at which the rows so far reach their share. Spark does this with a sample, which is all
+ * the rows of a small input. Returns the number of partitions. */
+static uint32_t cut_ranges(SortedRows *sorted, uint32_t key_count, uint32_t count, uint32_t *partitions) {
+    count = FS_MAX(FS_MIN(count, sorted->count), 1);
+    double share = (double)sorted->count / count, target = share;
+    uint32_t bound_count = 0, bound = 0;
+    for (uint32_t i = 0; i < sorted->count; i++) {
+        uint32_t row = sorted->order[i];
+        bool is_bound = bound_count > 0 && keys_equal(sorted, key_count, bound, row);
+        partitions[row] = bound_count - is_bound;
+        if (is_bound || i + 1 < target || bound_count + 1 == count) continue;
+        bound = row;
+        bound_count++;
+        target += share;
+    }
+    for (uint32_t row = 0; row < sorted->count; row++) sorted->order[row] = row;
+    return bound_count + 1;
+}
+
+/* Partition p takes the old ones from p * old_count / count on. */
+static uint32_t coalesced(uint32_t old, uint32_t old_count, uint32_t count) {
+    return (uint32_t)((((uint64_t)old + 1) * count - 1) / old_count);
+}
+
+/* Groups the rows by partition, and keeps `sorted->order` within each. */
+static Scan *scan_grouped(const SortedRows *sorted, const uint32_t *partitions, uint32_t count, bool is_merged) {
+    uint32_t *starts = arena_new_array(sorted->arena, uint32_t, (size_t)count + 2);
+    uint32_t *rows = arena_array(sorted->arena, uint32_t, sorted->count);
+    for (uint32_t row = 0; row < sorted->count; row++) starts[partitions[row] + 2]++;
+    for (uint32_t i = 0; i < count; i++) starts[i + 2] += starts[i + 1];
+    for (uint32_t i = 0; i < sorted->count; i++) rows[starts[partitions[sorted->order[i]] + 1]++] = sorted->order[i];
+    if (is_merged) starts[1] = sorted->count;
+    return scan_partitions(sorted->arena, sorted->rows, rows, starts, is_merged ? 1 : count);
+}
+
+FsStatus repartition_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
+    Execution *execution = input->execution;
+    PartitionMethod method = plan->partitions.method;
+    uint32_t old_count = FS_MAX(stream_morsel_count(input), 1), count = (uint32_t)plan->partitions.count;
+    if (method == PARTITION_COALESCE && (count == 0 || count >= old_count)) count = old_count;
+    *out = input;
+    if (method == PARTITION_COALESCE && count == old_count && plan->exprs.count == 1) return FS_OK;
+
+    SortedRows sorted;
+    FS_TRY(sort_run(input, plan->output, plan->exprs, NO_LIMIT, &sorted, err));
+    uint32_t *partitions = arena_array(sorted.arena, uint32_t, sorted.count);
+    if (method == PARTITION_BY_RANGE)
+        count = cut_ranges(&sorted, plan->exprs.count, count, partitions);
+    else if (method == PARTITION_IN_TURN)
+        FS_TRY(deal_in_turn(execution->query, &sorted, plan->output.count, count, partitions, err));
+    for (uint32_t row = 0; method >= PARTITION_BY_ID && row < sorted.count; row++)
+        partitions[row] = method == PARTITION_BY_ID ? leading_key(&sorted, row)
+                                                    : coalesced(leading_key(&sorted, row), old_count, count);
+    *out = stream_new(execution, scan_grouped(&sorted, partitions, count, plan->partitions.is_merged), sorted.columns,
+                      sorted.arena);
+    return arena_check(sorted.arena, err);
+}

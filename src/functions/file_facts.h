@@ -1,0 +1,16 @@
+/* What a row can tell of the file that it was read from. The optimizer turns each call into a column of the scan. */
+#pragma once
+
+#include "functions/function.h"
+
+typedef enum FileFact {
+    FILE_PATH = 1,
+    FILE_NAME,
+    FILE_SIZE,
+    FILE_BLOCK_START,
+    FILE_MODIFIED,
+    FILE_ROW_INDEX,
+} FileFact;
+
+/* 0 for any other function. */
+FileFact function_file_fact(const BoundFunction *function);
