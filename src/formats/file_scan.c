@@ -92,7 +92,7 @@ static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Ty
     }
     const Vector *value;
     if (fact == FILE_PATH || fact == FILE_NAME) {
-        const char *uri = path_uri(arena, "file://", info->path);
+        const char *uri = path_escaped_uri(arena, info->path);
         value = vector_of_bytes(arena, type, bytes_of(fact == FILE_NAME ? path_name(uri) : uri));
     } else {
         int64_t whole_millis = info->modified_nanos / 1000000 * 1000;

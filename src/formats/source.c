@@ -151,5 +151,5 @@ FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *so
 
 void source_list_files(Arena *arena, const Source *source, NameList *uris) {
     LIST_EACH (file, ((const FileSource *)source)->files)
-        list_push(arena, uris, path_uri(arena, "file://", file->info.path));
+        list_push(arena, uris, path_escaped_uri(arena, file->info.path));
 }

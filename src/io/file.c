@@ -60,9 +60,9 @@ FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError 
     return FS_OK;
 }
 
-const char *path_uri(Arena *arena, const char *prefix, const char *path) {
+const char *path_escaped_uri(Arena *arena, const char *path) {
     TextBuffer uri = text_make(arena);
-    text_puts(&uri, prefix);
+    text_puts(&uri, "file://");
     for (const char *next = path; *next; next++) {
         if ((uint8_t)*next <= ' ' || strchr("\"#%<>?[\\]^`{|}\x7F", *next))
             text_printf(&uri, "%%%02X", (unsigned)*next);

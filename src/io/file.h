@@ -29,8 +29,8 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* As Spark shows it: "file:/data/a". */
 const char *path_uri(Arena *arena, const char *path);
 const char *folder_of(Arena *arena, const char *path);
-/* The path behind a prefix, escaped as in a URI. */
-const char *path_uri(Arena *arena, const char *prefix, const char *path);
+/* As a well-formed URI: "file:///data/a%20b". */
+const char *path_escaped_uri(Arena *arena, const char *path);
 static inline const char *path_name(const char *path) { return strrchr(path, '/') + 1; }
 
 /* Fails with PATH_NOT_FOUND if nothing is there. */
