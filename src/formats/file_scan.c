@@ -91,8 +91,9 @@ static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Ty
         return indexes;
     }
     const Vector *value;
-    if (fact == FILE_PATH || fact == FILE_NAME) {
+    if (fact <= FILE_NAME) {
         const char *uri = path_escaped_uri(arena, info->path);
+        if (fact == FILE_PATH) uri = arena_printf(arena, "file:%s", uri + strlen("file://"));
         value = vector_of_bytes(arena, type, bytes_of(fact == FILE_NAME ? path_name(uri) : uri));
     } else {
         int64_t whole_millis = info->modified_nanos / 1000000 * 1000;

@@ -85,6 +85,7 @@ const FunctionFamily function_families[] = {
         percentile_aggregates,
         percentile_sketch_aggregates,
         sketch_aggregates,
+        theta_functions,
         histogram_aggregates,
         grouping_functions),
     FAMILY("Window functions",

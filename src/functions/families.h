@@ -58,6 +58,7 @@ extern const FunctionDef struct_edit_functions[];
 extern const FunctionDef substring_functions[];
 extern const FunctionDef sum_aggregates[];
 extern const FunctionDef table_functions[];
+extern const FunctionDef theta_functions[];
 extern const FunctionDef time_constructor_functions[];
 extern const FunctionDef time_field_functions[];
 extern const FunctionDef time_pattern_functions[];

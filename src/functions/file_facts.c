@@ -17,7 +17,7 @@ FileFact function_file_fact(const BoundFunction *function) {
 /* A file is one block, however many threads read it. The internal functions are the fields of `_metadata`. */
 /* clang-format off */
 const FunctionDef file_fact_functions[] = {
-    {"input_file_name", "-> string", FACT(FILE_PATH, 0), .summary = "The URI of the row's file, or an empty string."},
+    {"input_file_name", "-> string", FACT(FILE_URI, 0), .summary = "The URI of the row's file, or an empty string."},
     {"input_file_block_start", "-> bigint", FACT(FILE_BLOCK_START, 0), .summary = "0 for a row of a file, otherwise -1."},
     {"input_file_block_length", "-> bigint", FACT(FILE_SIZE, 0), .summary = "The size of the row's file, or -1."},
     {"_file_path", "-> string", FACT(FILE_PATH, FN_INTERNAL), .summary = "The URI of the row's file."},

@@ -4,7 +4,8 @@
 #include "functions/function.h"
 
 typedef enum FileFact {
-    FILE_PATH = 1,
+    FILE_URI = 1, /* file:///a */
+    FILE_PATH,    /* file:/a */
     FILE_NAME,
     FILE_SIZE,
     FILE_BLOCK_START,

@@ -5,6 +5,7 @@
 #include "functions/coercion.h"
 #include "functions/families.h"
 #include "functions/kernel.h"
+#include "functions/strict_math.h"
 
 static FS_ALWAYS_INLINE FsStatus map_doubles(const Call *call, double (*function)(double)) {
     const double *in = call->args[0]->values;
@@ -34,13 +35,13 @@ static FsStatus null_up_to(const Call *call, uint32_t index, double limit) {
 
 /* Spark computes these by their textbook formulas, which lose digits that the C library keeps. */
 static double plain_acosh(double x) {
-    return x >= sqrt(DBL_MAX) ? M_LN2 + log(x) : x < 1 ? NAN : log(x + sqrt(x * x - 1));
+    return x >= sqrt(DBL_MAX) ? M_LN2 + log(x) : x < 1 ? NAN : strict_log(x + sqrt(x * x - 1));
 }
 static double plain_asinh(double x) {
-    return fabs(x) >= sqrt(DBL_MAX) ? copysign(M_LN2 + log(fabs(x)), x) : log(x + sqrt(x * x + 1));
+    return fabs(x) >= sqrt(DBL_MAX) ? copysign(M_LN2 + log(fabs(x)), x) : strict_log(x + sqrt(x * x + 1));
 }
 static double plain_atanh(double x) { return 0.5 * (log1p(x) - log1p(-x)); }
-static double plain_log2(double x) { return log(x) / M_LN2; }
+static double plain_log2(double x) { return strict_log(x) / M_LN2; }
 
 static double cot(double x) { return 1 / tan(x); }
 static double csc(double x) { return 1 / sin(x); }
@@ -56,16 +57,16 @@ static double cube_root(double x) {
 
 /* clang-format off */
 MATH_KERNEL(acos) MATH_KERNEL(asin) MATH_KERNEL(atan) MATH_KERNEL(cos) MATH_KERNEL(sin) MATH_KERNEL(tan)
-MATH_KERNEL(cosh) MATH_KERNEL(sinh) MATH_KERNEL(tanh) MATH_KERNEL(cot) MATH_KERNEL(csc) MATH_KERNEL(sec)
+MATH_KERNEL(strict_cosh) MATH_KERNEL(sinh) MATH_KERNEL(tanh) MATH_KERNEL(cot) MATH_KERNEL(csc) MATH_KERNEL(sec)
 MATH_KERNEL(plain_acosh) MATH_KERNEL(plain_asinh) MATH_KERNEL(plain_atanh)
-MATH_KERNEL(cube_root) MATH_KERNEL(exp) MATH_KERNEL(expm1)
+MATH_KERNEL(cube_root) MATH_KERNEL(strict_exp) MATH_KERNEL(expm1)
 VECTOR_MATH_KERNEL(sqrt) VECTOR_MATH_KERNEL(rint) VECTOR_MATH_KERNEL(degrees) VECTOR_MATH_KERNEL(radians)
-LOGARITHM_KERNEL(log, 0) LOGARITHM_KERNEL(log10, 0) LOGARITHM_KERNEL(plain_log2, 0) LOGARITHM_KERNEL(log1p, -1)
+LOGARITHM_KERNEL(strict_log, 0) LOGARITHM_KERNEL(log10, 0) LOGARITHM_KERNEL(plain_log2, 0) LOGARITHM_KERNEL(log1p, -1)
 
 static FsStatus log_base_rule(const Call *call, uint32_t row, FsError *err) {
     /* clang-format on */
     double base = arg_double(call, 0, row), value = arg_double(call, 1, row);
-    return base <= 0 || value <= 0 ? put_null(call, row) : put_double(call, row, log(value) / log(base));
+    return base <= 0 || value <= 0 ? put_null(call, row) : put_double(call, row, strict_log(value) / strict_log(base));
 }
 
 static FsStatus power_rule(const Call *call, uint32_t row, FsError *err) {
@@ -131,17 +132,17 @@ const FunctionDef math_functions[] = {
     {"atanh", UNARY, .kernel = plain_atanh_kernel, .display = "ATANH($1)", .summary = "The inverse of `tanh`."},
     {"cbrt", UNARY, .kernel = cube_root_kernel, .display = "CBRT($1)", .summary = "The cube root."},
     {"cos", UNARY, .kernel = cos_kernel, .display = "COS($1)", .summary = "The cosine."},
-    {"cosh", UNARY, .kernel = cosh_kernel, .display = "COSH($1)", .summary = "The hyperbolic cosine."},
+    {"cosh", UNARY, .kernel = strict_cosh_kernel, .display = "COSH($1)", .summary = "The hyperbolic cosine."},
     {"cot", UNARY, .kernel = cot_kernel, .display = "COT($1)", .summary = "The cotangent."},
     {"csc", UNARY, .kernel = csc_kernel, .display = "CSC($1)", .summary = "The cosecant."},
     {"degrees", UNARY | FN_CHEAP, .kernel = degrees_kernel, .display = "DEGREES($1)", .summary = "Radians as degrees."},
     {"e", "-> double", FN_NEVER_FAILS, .rule = e_rule, .display = "E()", .summary = "Euler's number."},
-    {"exp", UNARY, .kernel = exp_kernel, .display = "EXP($1)", .summary = "e to a power."},
+    {"exp", UNARY, .kernel = strict_exp_kernel, .display = "EXP($1)", .summary = "e to a power."},
     {"expm1", UNARY, .kernel = expm1_kernel, .display = "EXPM1($1)", .summary = "e to a power, minus 1."},
     {"factorial", "int -> bigint", TOTAL, .rule = factorial_rule, .summary = "The factorial of 0 to 20, or null."},
     {"hypot", BINARY, .rule = hypot_rule, .display = "HYPOT($*)", .summary = "The root of the sum of two squares."},
-    {"ln", UNARY, .kernel = log_kernel, .summary = "The natural logarithm."},
-    {"log", UNARY, .kernel = log_kernel, .display = "LOG(E(), $1)", .summary = "The natural logarithm."},
+    {"ln", UNARY, .kernel = strict_log_kernel, .summary = "The natural logarithm."},
+    {"log", UNARY, .kernel = strict_log_kernel, .display = "LOG(E(), $1)", .summary = "The natural logarithm."},
     {"log", BINARY | FN_ALWAYS_NULLABLE, .rule = log_base_rule, .display = "LOG($*)",
      .summary = "The logarithm to the base that comes first."},
     {"log10", UNARY, .kernel = log10_kernel, .display = "LOG10($1)", .summary = "The logarithm to base 10."},

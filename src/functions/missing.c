@@ -6,18 +6,16 @@
 /* clang-format off */
 static const char *const names[] = {
     "approx_top_k", "approx_top_k_accumulate", "approx_top_k_combine", "approx_top_k_estimate", "from_avro",
-    "from_protobuf", "from_xml", "hll_sketch_agg", "hll_sketch_estimate", "hll_union", "hll_union_agg",
-    "java_method", "kll_merge_agg_bigint",
-    "kll_merge_agg_double", "kll_merge_agg_float", "kll_sketch_agg_bigint", "kll_sketch_agg_double",
-    "kll_sketch_agg_float", "kll_sketch_get_n_bigint", "kll_sketch_get_n_double", "kll_sketch_get_n_float",
-    "kll_sketch_get_quantile_bigint", "kll_sketch_get_quantile_double", "kll_sketch_get_quantile_float",
-    "kll_sketch_get_rank_bigint", "kll_sketch_get_rank_double", "kll_sketch_get_rank_float", "kll_sketch_merge_bigint",
-    "kll_sketch_merge_double", "kll_sketch_merge_float", "kll_sketch_to_string_bigint", "kll_sketch_to_string_double",
-    "kll_sketch_to_string_float", "python_worker_logs", "reflect", "schema_of_avro", "schema_of_xml", "st_asbinary",
-    "st_geogfromwkb", "st_geomfromwkb", "st_setsrid", "st_srid", "theta_difference", "theta_intersection",
-    "theta_intersection_agg", "theta_sketch_agg", "theta_sketch_estimate", "theta_union", "theta_union_agg", 
-    "to_avro", "to_protobuf", "to_xml", "try_reflect", "xpath", "xpath_boolean", "xpath_double", "xpath_float",
-    "xpath_int", "xpath_long", "xpath_number", "xpath_short", "xpath_string",
+    "from_protobuf", "from_xml", "hll_sketch_agg", "hll_sketch_estimate", "hll_union", "hll_union_agg", "java_method",
+    "kll_merge_agg_bigint", "kll_merge_agg_double", "kll_merge_agg_float", "kll_sketch_agg_bigint",
+    "kll_sketch_agg_double", "kll_sketch_agg_float", "kll_sketch_get_n_bigint", "kll_sketch_get_n_double",
+    "kll_sketch_get_n_float", "kll_sketch_get_quantile_bigint", "kll_sketch_get_quantile_double",
+    "kll_sketch_get_quantile_float", "kll_sketch_get_rank_bigint", "kll_sketch_get_rank_double",
+    "kll_sketch_get_rank_float", "kll_sketch_merge_bigint", "kll_sketch_merge_double", "kll_sketch_merge_float",
+    "kll_sketch_to_string_bigint", "kll_sketch_to_string_double", "kll_sketch_to_string_float", "python_worker_logs",
+    "reflect", "schema_of_avro", "schema_of_xml", "st_asbinary", "st_geogfromwkb", "st_geomfromwkb", "st_setsrid",
+    "st_srid", "to_avro", "to_protobuf", "to_xml", "try_reflect", "xpath", "xpath_boolean", "xpath_double",
+    "xpath_float", "xpath_int", "xpath_long", "xpath_number", "xpath_short", "xpath_string",
 };
 /* clang-format on */
 

@@ -5,7 +5,8 @@
 
 /* In Spark, `input_file_name` asks the running task, which knows no file after a shuffle. `_metadata` is a column. */
 static bool passes_on(const Plan *plan, const Expr *call) {
-    bool shuffles = plan->kind == PLAN_WINDOW || (plan->kind == PLAN_SORT && !plan->sort.is_local) ||
+    bool shuffles = plan->kind == PLAN_WINDOW || plan->kind == PLAN_LIMIT ||
+                    (plan->kind == PLAN_SORT && !plan->sort.is_local) ||
                     (plan->kind == PLAN_REPARTITION && plan->partitions.method != PARTITION_COALESCE);
     return plan->kind != PLAN_AGGREGATE && plan->kind != PLAN_RECURSION &&
            (!shuffles || call->function->flags & FN_INTERNAL);

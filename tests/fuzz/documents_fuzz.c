@@ -65,6 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Typer typer = {&arena, &(QueryContext){0}, &(SqlSettings){.ansi = true, .zone = time_zone_utc()}, &err};
     const Expr *text = text_of(&arena, second);
     read_json(&typer, text, text_of(&arena, first));
+    const Expr *sketch = expr_literal(&arena, vector_of_bytes(&arena, &type_binary, second));
+    call(&typer, "theta_sketch_estimate", ARGS(call(&typer, "theta_union", ARGS(sketch, sketch))));
     call(&typer, "schema_of_csv", ARGS(text));
     call(&typer, "to_csv",
          ARGS(call(&typer, "from_csv", ARGS(text, typed_string(&arena, "a STRING, b INT, c STRING")))));

@@ -1,0 +1,1 @@
+SELECT bit_xor(xxhash64(exp(x))), bit_xor(xxhash64(exp(x / 700))), bit_xor(xxhash64(ln(abs(x)))), bit_xor(xxhash64(ln(exp(x)))), bit_xor(xxhash64(ln(1 + x / 1e8))), bit_xor(xxhash64(log2(x))), bit_xor(xxhash64(log(3, x))), bit_xor(xxhash64(cosh(1 + abs(x) / 2))), bit_xor(xxhash64(asinh(x))), bit_xor(xxhash64(acosh(x))) FROM (SELECT (id - 50000) / 66.7D x FROM range(100000))
