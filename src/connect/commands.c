@@ -83,6 +83,8 @@ FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePl
         return checkpoint(request, command->checkpoint_command, response, err);
     case PB__COMMAND__COMMAND_TYPE_REGISTER_FUNCTION:
         return register_function(request, command->register_function, err);
+    case PB__COMMAND__COMMAND_TYPE_WRITE_OPERATION:
+        return request_write(request, command->write_operation, response, err);
     default:
         return fs_unsupported(err, "The `%s` command", proto_field_name(&command->base, command->command_type_case));
     }

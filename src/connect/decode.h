@@ -82,6 +82,7 @@ FS_MUST_CHECK FsStatus decode_input(Decoder *decoder, Plan *plan, const Pb__Rela
 
 /* A terminated copy. If the name holds a NUL, `decode_plan` fails in the end. */
 const char *decode_name(Decoder *decoder, ProtoBytes name);
+Option decode_option(Decoder *decoder, ProtoBytes name, ProtoBytes value);
 NameList decode_names(Decoder *decoder, const ProtoBytes *names, size_t count);
 Bytes decode_bytes(Decoder *decoder, ProtoBytes bytes);
 

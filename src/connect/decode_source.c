@@ -5,14 +5,14 @@
 #include "data/arrow_reader.h"
 #include "plan/fingerprint.h"
 
-static Option decode_option(Decoder *decoder, const Pb__Read__DataSource__OptionsEntry *entry) {
+Option decode_option(Decoder *decoder, ProtoBytes name, ProtoBytes value) {
     /* For these, Spark reads an empty value as the NUL character. Scripts write either to turn the feature off. */
     static const char *const characters[] = {"quote", "escape", "comment", "charToEscapeQuoteEscaping"};
-    const char *key = decode_name(decoder, entry->key);
+    const char *key = decode_name(decoder, name);
     for (size_t i = 0; i < FS_COUNT_OF(characters); i++)
-        if (strcasecmp(key, characters[i]) == 0 && bytes_equal(from_proto(entry->value), (Bytes){"", 1}))
+        if (strcasecmp(key, characters[i]) == 0 && bytes_equal(from_proto(value), (Bytes){"", 1}))
             return (Option){key, ""};
-    return (Option){key, decode_name(decoder, entry->value)};
+    return (Option){key, decode_name(decoder, value)};
 }
 
 static FsStatus decode_files(Decoder *decoder, const Pb__Read__DataSource *source, Plan **out, FsError *err) {
@@ -22,7 +22,8 @@ static FsStatus decode_files(Decoder *decoder, const Pb__Read__DataSource *sourc
     if (source->format.len > 0) read->format = decode_name(decoder, source->format);
     read->paths = decode_names(decoder, source->paths, source->n_paths);
     for (size_t i = 0; i < source->n_options; i++)
-        list_push(decoder->arena, &read->options, decode_option(decoder, source->options[i]));
+        list_push(decoder->arena, &read->options,
+                  decode_option(decoder, source->options[i]->key, source->options[i]->value));
     FS_TRY(decode_schema(decoder, source->schema, &read->schema, err));
     if (read->schema && read->schema->kind != TYPE_STRUCT)
         return fs_fail(err, "INVALID_SCHEMA.NON_STRUCT_TYPE", "A reader's schema must be a struct type, but is \"%s\".",

@@ -92,7 +92,8 @@ static FsStatus run_relation(Request *request, Operation *operation, const Pb__R
 static FsStatus run_command(Request *request, Operation *operation, const Pb__Command *command,
                             Pb__ExecutePlanResponse response, FsError *err) {
     FS_TRY(command_run(request, command, &response, err));
-    return response.response_type_case ? operation_emit(operation, &response, err) : FS_OK;
+    return response.response_type_case || response.n_observed_metrics ? operation_emit(operation, &response, err)
+                                                                      : FS_OK;
 }
 
 static FsStatus run_plan(Request *request, Operation *operation, const Pb__Plan *plan,

@@ -14,6 +14,7 @@
 #include "exec/sort.h"
 #include "exec/sources.h"
 #include "exec/window.h"
+#include "exec/write.h"
 #include "formats/source.h"
 #include "plan/expr_tools.h"
 
@@ -170,11 +171,18 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
     return FS_OK;
 }
 
+static FsStatus write_files(Execution *execution, const Plan *plan, FsError *err) {
+    Stream *stream;
+    FS_TRY(execute_open(execution, plan->inputs.items[0], plan->inputs.items[0]->output, &stream, err));
+    return stream_write(stream, plan->write.files, plan->write.part_count, err);
+}
+
 FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *consume, void *context, FsError *err) {
     Arena arena = arena_make(query->budget);
     Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
     if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1]; /* the rest run when first read */
-    FsStatus status = deliver(&execution, plan, consume, context, err);
+    FsStatus status = plan->kind == PLAN_WRITE ? write_files(&execution, plan, err)
+                                               : deliver(&execution, plan, consume, context, err);
     arena_free(&arena);
     return status;
 }

@@ -38,6 +38,7 @@ typedef struct Encoder {
                        FsError *err);
 } Encoder;
 
-/* Refuses the types and options that the format cannot write. `settings` has the zone of the `timeZone` option. */
+/* Refuses the types and options that the format cannot write. `settings` has the zone of the `timeZone` option, and
+ * `options` has the `spark.*` settings that the session has set. */
 typedef FsStatus EncoderOpen(Arena *arena, const Type *schema, OptionList options, const SqlSettings *settings,
                              const Encoder **out, FsError *err);

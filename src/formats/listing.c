@@ -1,6 +1,7 @@
 #include "formats/listing.h"
 
 #include "base/nesting.h"
+#include "io/draft.h"
 #include "io/glob.h"
 #include "text/options.h"
 
@@ -40,9 +41,15 @@ static FsStatus add_folder(const Lister *lister, const char *path, uint32_t dept
 static FsStatus add_root(const Lister *lister, const FileInfo *root, FsError *err) {
     Arena *arena = lister->arena;
     list_push(arena, &lister->listing->base_folders, root->is_folder ? root->path : folder_of(arena, root->path));
-    if (root->is_folder) return add_folder(lister, root->path, 0, err);
-    add_file(lister, root, false);
-    return FS_OK;
+    if (!root->is_folder) {
+        add_file(lister, root, false);
+        return FS_OK;
+    }
+    Arena hold = arena_make(arena->budget);
+    FsStatus status = folder_hold(&hold, lister->query, root->path, err);
+    if (status == FS_OK) status = add_folder(lister, root->path, 0, err);
+    arena_free(&hold);
+    return status;
 }
 
 static FsStatus add_path(const Lister *lister, const char *text, FsError *err) {

@@ -20,6 +20,17 @@ static FsStatus find_format(const char *name, const Format **out, FsError *err) 
     return fs_unsupported(err, "The data source `%s`", name);
 }
 
+FsStatus encoder_open(Arena *arena, const char *name, const Type *schema, OptionList options,
+                      const SqlSettings *settings, const Encoder **out, FsError *err) {
+    const Format *format;
+    FS_TRY(find_format(name, &format, err));
+    if (!format->open_encoder) return fs_unsupported(err, "Writing %s", format->name);
+    if (schema->field_count == 0)
+        return fs_fail(err, "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE",
+                       "The %s data source cannot write rows without columns.", format->name);
+    return format->open_encoder(arena, schema, options, settings, out, err);
+}
+
 static int larger_first(const void *a, const void *b) {
     const DataFile *left = *(const DataFile *const *)a, *right = *(const DataFile *const *)b;
     if (left->info.size_bytes != right->info.size_bytes) return left->info.size_bytes > right->info.size_bytes ? -1 : 1;
@@ -56,7 +67,7 @@ static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRe
         FS_TRY(
             partitions_discover(arena, query, &listing, request->schema, &source->settings, &source->partitions, err));
     keep_files_in_row_order(arena, listing.files, source);
-    NameList paths = listing.paths;
+    NameList paths = source->source.paths = listing.paths;
     source->source.identity = identity_of(arena, source, paths, request->options);
     source->source.location = paths.count == 0 ? ""
                               : paths.count == 1

@@ -1,6 +1,7 @@
 /* Files as a table, whatever their format. */
 #pragma once
 
+#include "formats/encoder.h"
 #include "formats/scan.h"
 #include "plan/plan.h"
 
@@ -12,6 +13,10 @@ FS_MUST_CHECK FsStatus source_open(Arena *arena, const QueryContext *query, cons
 /* Lists the files of a source again, and keeps its schema. The result borrows from `source`. */
 FS_MUST_CHECK FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *source, const Source **out,
                                      FsError *err);
+
+/* `options` may hold the session's `spark.*` settings too. */
+FS_MUST_CHECK FsStatus encoder_open(Arena *arena, const char *format, const Type *schema, OptionList options,
+                                    const SqlSettings *settings, const Encoder **out, FsError *err);
 
 typedef struct ScanRequest {
     IndexList fields;      /* of the source's schema: the columns of each batch. Empty for a bare count */

@@ -14,7 +14,7 @@ struct OutputFile {
     bool is_finished;
 };
 
-static FsStatus fail_on(const char *action, const char *path, FsError *err) {
+FsStatus output_fail(const char *action, const char *path, FsError *err) {
     return write_fail(err, "Cannot %s file:%s. %s.", action, path, strerrordesc_np(errno));
 }
 
@@ -27,9 +27,9 @@ const char *unique_name(Arena *arena) {
 
 static FsStatus make_folders(Arena *arena, const char *path, FsError *err) {
     if (mkdir(path, 0777) == 0 || errno == EEXIST) return FS_OK;
-    if (errno != ENOENT) return fail_on("make the folder", path, err);
+    if (errno != ENOENT) return output_fail("make the folder", path, err);
     FS_TRY(make_folders(arena, folder_of(arena, path), err));
-    return mkdir(path, 0777) == 0 || errno == EEXIST ? FS_OK : fail_on("make the folder", path, err);
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? FS_OK : output_fail("make the folder", path, err);
 }
 
 FsStatus folder_make(const QueryContext *query, const char *path, FsError *err) {
@@ -47,7 +47,7 @@ static void remove_unfinished(void *resource) {
 FsStatus output_create(Arena *arena, const QueryContext *query, const char *path, OutputFile **out, FsError *err) {
     FS_TRY(make_folders(arena, folder_of(arena, path), err));
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0) return fail_on("create", path, err);
+    if (descriptor < 0) return output_fail("create", path, err);
     close(descriptor);
     *out = arena_copy(arena, &(OutputFile){query, path}, sizeof(OutputFile));
     arena_defer(arena, remove_unfinished, *out);
@@ -66,21 +66,21 @@ static bool write_all(int descriptor, Bytes bytes) {
 FsStatus output_write(OutputFile *file, Bytes bytes, FsError *err) {
     if (bytes.size == 0) return FS_OK;
     int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (descriptor < 0) return fail_on("write", file->path, err);
-    FsStatus status = write_all(descriptor, bytes) ? FS_OK : fail_on("write", file->path, err);
-    return close(descriptor) != 0 && status == FS_OK ? fail_on("write", file->path, err) : status;
+    if (descriptor < 0) return output_fail("write", file->path, err);
+    FsStatus status = write_all(descriptor, bytes) ? FS_OK : output_fail("write", file->path, err);
+    return close(descriptor) != 0 && status == FS_OK ? output_fail("write", file->path, err) : status;
 }
 
-static FsStatus sync_path(const char *path, FsError *err) {
+FsStatus path_sync(const char *path, FsError *err) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return fail_on("sync", path, err);
-    FsStatus status = fsync(descriptor) == 0 || errno == EINVAL ? FS_OK : fail_on("sync", path, err);
+    if (descriptor < 0) return output_fail("sync", path, err);
+    FsStatus status = fsync(descriptor) == 0 || errno == EINVAL ? FS_OK : output_fail("sync", path, err);
     close(descriptor);
     return status;
 }
 
 FsStatus output_finish(OutputFile *file, FileInfo *info, FsError *err) {
-    FS_TRY(sync_path(file->path, err));
+    FS_TRY(path_sync(file->path, err));
     FS_TRY(file_stat(file->query, file->path, info, err));
     file->is_finished = true;
     return FS_OK;
@@ -93,10 +93,10 @@ static FsStatus put_by_way_of_draft(Arena *arena, const QueryContext *query, con
     OutputFile *file;
     FS_TRY(output_create(arena, query, draft, &file, err));
     FS_TRY(output_write(file, contents, err));
-    FS_TRY(sync_path(draft, err));
+    FS_TRY(path_sync(draft, err));
     bool is_placed = (was_taken ? link(draft, path) : rename(draft, path)) == 0;
     if (was_taken && (*was_taken = !is_placed && errno == EEXIST)) return FS_OK;
-    return is_placed ? sync_path(folder, err) : fail_on("create", path, err);
+    return is_placed ? path_sync(folder, err) : output_fail("create", path, err);
 }
 
 FsStatus file_put(const QueryContext *query, const char *path, Bytes contents, bool *was_taken, FsError *err) {
@@ -113,5 +113,5 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 FsStatus path_remove(const QueryContext *query, const char *path, FsError *err) {
     enum { OPEN_FOLDERS = 16 };
     if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT) return FS_OK;
-    return fail_on("remove", path, err);
+    return output_fail("remove", path, err);
 }

@@ -27,4 +27,8 @@ FS_MUST_CHECK FsStatus path_remove(const QueryContext *query, const char *path, 
 /* A random UUID, for the names of files. */
 const char *unique_name(Arena *arena);
 
+/* For local paths. `output_fail` gives the cause in `errno`. */
+FS_MUST_CHECK FsStatus path_sync(const char *path, FsError *err);
+FS_MUST_CHECK FsStatus output_fail(const char *action, const char *path, FsError *err);
+
 #define write_fail(err, ...) fs_fail(err, "TASK_WRITE_FAILED", __VA_ARGS__)

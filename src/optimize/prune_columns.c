@@ -70,7 +70,7 @@ static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool kee
     /* Backwards, since shared rows come before those that read them. */
     for (uint32_t i = plan->inputs.count; i-- > 0;) {
         bool by_position = plan->kind == PLAN_SET || plan->kind == PLAN_SHOW || plan->kind == PLAN_RECURSION ||
-                           (plan->kind == PLAN_ROOT && i + 1 == plan->inputs.count);
+                           plan->kind == PLAN_WRITE || (plan->kind == PLAN_ROOT && i + 1 == plan->inputs.count);
         FS_TRY(prune(typer, read, &plan->inputs.items[i], by_position));
     }
     if (plan->kind == PLAN_WINDOW && plan->exprs.count == 0) *slot = plan->inputs.items[0];

@@ -67,6 +67,20 @@ typedef enum CommandKind {
     COMMAND_IS_CACHED,
 } CommandKind;
 
+typedef enum SaveMode { SAVE_ERROR_IF_EXISTS, SAVE_APPEND, SAVE_OVERWRITE, SAVE_IGNORE } SaveMode;
+
+/* `df.write`. */
+typedef struct SaveRequest {
+    const char *format; /* NULL: Parquet, or the table's own */
+    const char *path;   /* or NULL */
+    NameList table;
+    bool inserts; /* into the table by position, rather than saving as it */
+    SaveMode mode;
+    OptionList options;
+    NameList partition_names, cluster_names, bucket_names, sort_names;
+    int32_t bucket_count;
+} SaveRequest;
+
 typedef LIST_OF(NameList) VariableNames;
 
 /* Its plans and expressions are unresolved. */

@@ -10,6 +10,8 @@ struct Fingerprinter {
     ColumnMap known;
     ColumnMap parameters; /* the position of each among those of its subquery */
     Arena *scratch;
+    Arena *arena;
+    NameList paths;
 };
 
 typedef struct Spelling {
@@ -20,9 +22,11 @@ typedef struct Spelling {
 } Spelling;
 
 Fingerprinter *fingerprinter_new(Arena *arena) {
-    Fingerprinter fingerprinter = {column_map_make(arena), column_map_make(arena), arena_child(arena)};
+    Fingerprinter fingerprinter = {column_map_make(arena), column_map_make(arena), arena_child(arena), arena};
     return arena_copy(arena, &fingerprinter, sizeof(fingerprinter));
 }
+
+NameList fingerprinter_paths(const Fingerprinter *fingerprinter) { return fingerprinter->paths; }
 
 Fingerprint fingerprint_add(Fingerprint earlier, Bytes bytes) {
     XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.size);
@@ -174,6 +178,9 @@ static FsStatus spell_node(Spelling *spelling, const Plan *plan) {
     uintptr_t next = 0;
     PUT(&spelling->bytes, plan->kind, plan->inputs.count, plan->output.count);
     put_details(&spelling->bytes, plan);
+    if (plan->kind == PLAN_SCAN)
+        LIST_EACH (path, plan->scan.source->paths)
+            list_push(spelling->fingerprinter->arena, &spelling->fingerprinter->paths, *path);
     LIST_EACH (input, plan->inputs) {
         FS_TRY(put_plan(spelling, *input, plan->kind == PLAN_JOIN ? plan->join.parameters : (ExprList){0}));
         note_positions(&spelling->positions, (*input)->output, &next);

@@ -10,6 +10,9 @@ typedef struct Fingerprinter Fingerprinter;
 Fingerprinter *fingerprinter_new(Arena *arena);
 FS_MUST_CHECK FsStatus plan_fingerprint(Fingerprinter *fingerprinter, const Plan *plan, Fingerprint *out, FsError *err);
 
+/* What the nodes that it has seen read. */
+NameList fingerprinter_paths(const Fingerprinter *fingerprinter);
+
 /* Whether it has the fingerprint of its input. */
 bool node_is_transparent(const Plan *plan);
 

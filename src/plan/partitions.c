@@ -11,6 +11,7 @@ static bool observes_partitions(const Expr *expr, const void *unused) {
 }
 
 bool node_observes_partitions(const Plan *plan) {
+    if (plan->kind == PLAN_WRITE) return plan->write.part_count == PART_FOR_EACH_PARTITION;
     return (plan->kind == PLAN_SORT && plan->sort.is_local) || node_has(plan, observes_partitions, NULL);
 }
 

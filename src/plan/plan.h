@@ -41,7 +41,7 @@ typedef enum PlanKind {
     PLAN_TRANSPOSE,    /* around exprs[0], or else the first column */
     PLAN_ZIP,          /* the columns of two projections of the same rows */
     PLAN_NEAREST,      /* a join that keeps each left row's first `join.match_limit` matches by the sort key exprs[0] */
-    PLAN_SAMPLE, /* `sample`; or by the stratum exprs[0], whose values alternate with their fractions after it */
+    PLAN_SAMPLE,       /* `sample`; or by the stratum exprs[0], whose values alternate with their fractions after it */
 
     /* Before and after. */
     PLAN_OBSERVE,     /* its input, of which the client learns `exprs` under `name`; after analysis, `metrics` */
@@ -68,6 +68,7 @@ typedef enum PlanKind {
     PLAN_RECURSION, /* its first input, then its second until that has no rows; see `recursion` */
     PLAN_SHARED,    /* its input's rows, computed once for all the rereads of it */
     PLAN_REREAD,    /* the columns `reread.columns` of a PLAN_SHARED, or of a PLAN_RECURSION's previous step */
+    PLAN_WRITE,     /* puts its rows in `write.files`, and yields none */
     PLAN_ROOT,      /* its last input. The others are the PLAN_SHARED nodes, each before those that read it */
 } PlanKind;
 
@@ -101,6 +102,7 @@ typedef enum StatisticKind {
 } StatisticKind;
 
 #define NO_LIMIT INT64_MAX
+#define PART_FOR_EACH_PARTITION UINT32_MAX
 
 typedef struct ReadRequest {
     const char *format; /* NULL: Parquet */
@@ -121,6 +123,7 @@ typedef struct Source {
     const char *location; /* for plans: the first path, and how many more there are */
     const Type *schema;
     uint64_t estimated_rows;
+    NameList paths;       /* as given, made absolute */
     const char *identity; /* the same for two reads of the same paths with the same options */
     bool numbers_rows;    /* whether a scan can yield FILE_ROW_INDEX */
 } Source;
@@ -217,6 +220,10 @@ struct Plan {
             uint32_t number;
             bool varies; /* from one step of a recursion to the next */
         } shared;
+        struct {
+            struct FileWrite *files;
+            uint32_t part_count; /* the most files in a folder, size aside; 0: as few as their size allows */
+        } write;
         struct {
             PartitionMethod method;
             int32_t count;  /* 0: the default; after the optimizer, as many as the input has */

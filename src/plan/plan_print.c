@@ -36,6 +36,7 @@ static const char *node_name(const Plan *plan) {
                                         [PLAN_RECURSION] = "UnionLoop",
                                         [PLAN_SHARED] = "Shared",
                                         [PLAN_REREAD] = "Reread",
+                                        [PLAN_WRITE] = "WriteFiles",
                                         [PLAN_ROOT] = "WithShared"};
     if (plan->kind == PLAN_VALUES && plan->values.is_stored) return "InMemoryTableScan";
     if (plan->kind == PLAN_JOIN && plan->join.left_keys.count > 0) return "HashJoin";

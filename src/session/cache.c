@@ -15,6 +15,9 @@ typedef struct CacheEntry {
     Frame *rows; /* NULL: not filled */
     BatchList batches;
     bool is_too_large;
+    uint32_t write_count; /* of writes to its files; after one they are listed anew */
+    size_t paths_size;
+    char paths[]; /* those that it reads, each terminated */
 } CacheEntry;
 
 static Cache *lock_cache(const Session *session) {
@@ -51,9 +54,17 @@ static FsStatus fingerprint_of(Query *query, const Plan *plan, Fingerprint *out,
 FsStatus query_cache(Query *query, const Plan *plan, StorageLevel level, FsError *err) {
     if (!level.uses_disk && !level.uses_memory) return FS_OK;
     CacheEntry entry = {.session = query->session, .level = level};
-    FS_TRY(fingerprint_of(query, plan, &entry.fingerprint, err));
+    Fingerprinter *fingerprinter = fingerprinter_new(&query->arena);
+    FS_TRY(plan_fingerprint(fingerprinter, plan, &entry.fingerprint, err));
+    NameList read = fingerprinter_paths(fingerprinter);
+    TextBuffer paths = text_make(&query->arena);
+    LIST_EACH (path, read) text_append(&paths, (Bytes){*path, strlen(*path) + 1});
+    entry.paths_size = paths.size;
     CacheEntry **link = lock_entry(query->session, entry.fingerprint);
-    if (!*link && (*link = malloc(sizeof(entry)))) **link = entry;
+    if (!*link && (*link = malloc(sizeof(entry) + paths.size))) {
+        **link = entry;
+        memcpy((*link)->paths, text_string(&paths), paths.size);
+    }
     bool is_marked = *link != NULL;
     unlock_cache(query->session);
     return is_marked ? FS_OK : fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot note that the frame is cached.");
@@ -94,6 +105,27 @@ void session_refresh_cache(Session *session) {
         entry->is_too_large = false;
     }
     unlock_cache(session);
+}
+
+/* Whether one lies in the other. A pattern counts as far as it is plain. */
+static bool paths_overlap(const char *read, const char *written) {
+    size_t plain = strcspn(read, "*?[{\\"), common = 0;
+    while (common < plain && read[common] == written[common]) common++;
+    if (common == plain) return read[plain] || !written[common] || written[common] == '/';
+    return !written[common] && read[common] == '/';
+}
+
+void cache_note_write(Engine *engine, const char *written) {
+    pthread_mutex_lock(&engine->cache.lock);
+    for (CacheEntry *entry = engine->cache.entries; entry; entry = entry->next) {
+        for (const char *path = entry->paths; path < entry->paths + entry->paths_size; path += strlen(path) + 1) {
+            if (!paths_overlap(path, written)) continue;
+            drop_rows(entry);
+            entry->is_too_large = false;
+            entry->write_count++;
+        }
+    }
+    pthread_mutex_unlock(&engine->cache.lock);
 }
 
 /* Drops the rows of the oldest entry that no query is reading. */
@@ -165,6 +197,7 @@ static FsStatus substitute_below(Substitution *job, const Plan *plan, Need needs
 /* Sets the rows of `wanted`, with a reference for the caller, unless they do not fit half of the budget. */
 static FsStatus fill(Substitution *job, const Plan *plan, CacheEntry *wanted) {
     Query *query = job->query;
+    if (wanted->write_count > 0) FS_TRY(plan_reopen_sources(job->arena, &query->context, plan, &plan, job->err));
     FS_TRY(substitute_below(job, plan, 0, &plan));
     FS_TRY(frame_create(query_budget(query), &wanted->rows, job->err));
     RowStore store = row_store_make(&wanted->rows->arena, plan);
@@ -175,7 +208,7 @@ static FsStatus fill(Substitution *job, const Plan *plan, CacheEntry *wanted) {
     }
     wanted->batches = store.batches;
     CacheEntry *entry = *lock_entry(query->session, wanted->fingerprint);
-    if (entry && !entry->rows) {
+    if (entry && !entry->rows && entry->write_count == wanted->write_count) {
         entry->is_too_large = !wanted->rows;
         entry->batches = wanted->batches;
         if ((entry->rows = wanted->rows)) frame_retain(entry->rows);

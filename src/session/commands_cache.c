@@ -37,14 +37,18 @@ static FsStatus reopen_sources(Refresh *refresh, const Plan *plan, Plan **out) {
     return refresh->status;
 }
 
+FsStatus plan_reopen_sources(Arena *arena, const QueryContext *query, const Plan *plan, const Plan **out,
+                             FsError *err) {
+    return reopen_sources(&(Refresh){arena, query, FS_OK, err}, plan, (Plan **)out);
+}
+
 /* The new view starts from the plan as it was defined, so a view that is refreshed often holds no chain of frames. */
 static FsStatus store_refreshed(Statement *statement, const View *old, Place place, Frame *frame) {
     const QueryContext *query = &statement->query->context;
     View *view = arena_copy(&frame->arena, old, sizeof(View));
     frame_hold(old->defining_frame, &frame->arena);
     pool_acquire_core(query->pool);
-    FsStatus status = reopen_sources(&(Refresh){&frame->arena, query, FS_OK, statement->err}, old->defined_plan,
-                                     (Plan **)&view->plan);
+    FsStatus status = plan_reopen_sources(&frame->arena, query, old->defined_plan, &view->plan, statement->err);
     pool_release_core(query->pool);
     FS_TRY(status);
     return catalog_check_stored(shelf_put(place.shelf, place.key, frame, view, true), place.key, NULL, statement->err);

@@ -66,7 +66,7 @@ static FsStatus note_delivery(void *context, Batch *batch, FsError *err) {
 /* The budget cannot reclaim the cached rows that a query reads, so one that runs short tries again without them. */
 FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
     Arena arena = arena_make(query_budget(query));
-    Attempt attempt = {consume, context};
+    Attempt attempt = {consume, context, .has_delivered = plan->kind == PLAN_WRITE};
     const Plan *reading = plan;
     FsStatus status = cache_substitute(query, &arena, plan, true, &reading, err);
     if (status == FS_OK) status = query_run_uncached(query, reading, note_delivery, &attempt, err);
@@ -129,11 +129,13 @@ FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError 
 FsStatus query_register_function(Query *query, const PythonFunction *python, FsError *err) {
     Arena *arena = query_arena(query);
     SqlFunction *function = arena_new(arena, SqlFunction);
-    *function = (SqlFunction){python->name, .parameters = type_struct(arena, NULL, 0), .result_type = python->result_type, .python = python};
+    *function = (SqlFunction){python->name, .parameters = type_struct(arena, NULL, 0),
+                              .result_type = python->result_type, .python = python};
     CatalogAccess access = {&query->session->catalog, arena, query->settings->case_sensitive, err};
     Place place;
     FS_TRY(catalog_function_place(&access, (NameList){&function->name, 1}, &place));
-    return catalog_check_stored(shelf_put(place.shelf, place.key, query->frame, function, true), place.key, "ROUTINE_ALREADY_EXISTS", err);
+    return catalog_check_stored(shelf_put(place.shelf, place.key, query->frame, function, true), place.key,
+                                "ROUTINE_ALREADY_EXISTS", err);
 }
 
 FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {

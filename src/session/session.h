@@ -65,6 +65,8 @@ FS_MUST_CHECK FsStatus query_checkpoint(Query *query, const Plan *plan, const ch
 /* `python` lives in the query's arena. It replaces any function of its name. */
 FS_MUST_CHECK FsStatus query_register_function(Query *query, const PythonFunction *python, FsError *err);
 
+FS_MUST_CHECK FsStatus query_save(Query *query, const Plan *rows, const SaveRequest *request, FsError *err);
+
 /* What one `observe` found. It lives as long as the query. */
 typedef struct Observation {
     const Plan *node;

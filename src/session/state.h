@@ -45,6 +45,10 @@ FS_MUST_CHECK FsStatus query_collect(Query *query, const Plan *plan, BatchList *
 
 FS_MUST_CHECK FsStatus pin_in_frame(Query *query, Frame *frame, const Plan *plan, const char **handle, FsError *err);
 
+/* commands_cache.c. A copy of an analysed plan with its files listed anew. The caller holds a core. */
+FS_MUST_CHECK FsStatus plan_reopen_sources(Arena *arena, const QueryContext *query, const Plan *plan, const Plan **out,
+                                           FsError *err);
+
 /* commands.c */
 FS_MUST_CHECK FsStatus run_command(Query *query, const Command *command, const Plan **out, FsError *err);
 
@@ -73,5 +77,7 @@ FS_MUST_CHECK FsStatus query_store(Query *query, const Plan *plan, RowStore *sto
  * `fills`, the result is only good for showing. */
 FS_MUST_CHECK FsStatus cache_substitute(Query *query, Arena *arena, const Plan *plan, bool fills, const Plan **out,
                                         FsError *err);
+/* Makes the cached plans that read there, in any session, start afresh. */
+void cache_note_write(Engine *engine, const char *path);
 /* The budget's `reclaim`. */
 bool cache_reclaim(void *cache);
