@@ -24,6 +24,7 @@ demo: $(BIN)/firesteel $(DATA)
 test: build
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
 	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/pytest -q
+	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/python tests/doctests/run.py
 
 build: $(VENV)/.tools test-packages
 	cmake -G Ninja -B $(BUILD) -DFIRESTEEL_TESTS=ON -DFIRESTEEL_WERROR=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) \

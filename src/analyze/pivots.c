@@ -111,6 +111,9 @@ FsStatus analyze_pivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
     FS_TRY(resolve_named(analyzer, &scope, node->pivot.keys, &keys));
     const Expr *column = expr_unaliased(columns.items[0]);
     if (columns.count > 1) FS_TRY(typed_call(analyzer->typer, "struct", columns, &column));
+    if (needs_groups(column) || expr_contains(column, EXPR_WINDOW))
+        return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_OPERATOR", "Cannot pivot on \"%s\".",
+                       name_of(analyzer, column));
     if (!type_is_orderable(column->type))
         return fs_fail(analyzer->err, "INCOMPARABLE_PIVOT_COLUMN", "Cannot pivot on \"%s\".",
                        name_of(analyzer, column));

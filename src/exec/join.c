@@ -115,7 +115,10 @@ static double most_rows(const Stream *stream) {
 static FsStatus choose_sides(Side **build, Side **probe, JoinType type, FsError *err) {
     Side *left = *probe, *right = *build;
     bool may_swap = type != JOIN_SINGLE;
-    if (may_swap && right->stream->estimated_rows > FS_MAX(left->stream->estimated_rows, ALWAYS_BUILD_RIGHT_ROWS)) {
+    /* A right join with a small left side keeps the order of its right rows, as Spark's broadcast does. */
+    bool keeps_right_order = type == JOIN_RIGHT && left->stream->estimated_rows <= ALWAYS_BUILD_RIGHT_ROWS;
+    if (keeps_right_order ||
+        (may_swap && right->stream->estimated_rows > FS_MAX(left->stream->estimated_rows, ALWAYS_BUILD_RIGHT_ROWS))) {
         *build = left;
         *probe = right;
     }

@@ -151,7 +151,7 @@ const FunctionDef random_functions[] = {
      .summary = "A number that grows from row to row, with gaps."},
     {"spark_partition_id", "-> int", SEEDED, .kernel = partition_id_kernel, .display = "SPARK_PARTITION_ID()",
      .summary = "The number of the piece of input that holds the row."},
-    {"distributed_sequence_id", "-> bigint", FN_INTERNAL, .expansion = "bigint(row_number() OVER (ORDER BY true)) - 1",
+    {"distributed_sequence_id", "[boolean] -> bigint", FN_INTERNAL, .expansion = "bigint(row_number() OVER (ORDER BY true)) - 1",
      .summary = "The row's position, from 0."},
     {0},
 };

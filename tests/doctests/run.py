@@ -1,6 +1,7 @@
 """Runs PySpark's own doctests for functions, DataFrame, Column, Window and GroupedData against Firesteel.
 
 A docstring passes if all its examples do. The score is the share of those in baseline.txt, which Apache Spark passes.
+Each name there has a checksum of its examples. Those that another client version has changed are left out.
 Without --remote, this starts the server named by FIRESTEEL_BINARY, by default build/dev/firesteel.
 """
 
@@ -14,6 +15,7 @@ import re
 import sys
 import tempfile
 import warnings
+import zlib
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
@@ -55,6 +57,11 @@ def docstrings(spark):
                 yield test.name.removeprefix(f"{module.__name__}."), test
 
 
+def baseline_entry(name, test):
+    examples = " ".join(word for example in test.examples for word in (example.source + example.want).split())
+    return f"{name} {zlib.crc32(examples.encode()):08x}"
+
+
 def failure_of(test):
     runner = Runner(verbose=False, optionflags=FLAGS)
     runner.run(test)
@@ -64,17 +71,17 @@ def failure_of(test):
 def record(spark):
     if not spark.conf.get("spark.driver.host", None):
         sys.exit("only Apache Spark's results are recorded")
-    passed = [name for name, test in docstrings(spark) if failure_of(test) is None]
+    passed = [baseline_entry(name, test) for name, test in docstrings(spark) if failure_of(test) is None]
     heading = f"# The docstrings of PySpark {client_version} that pass on Apache Spark {spark.version}."
     BASELINE.write_text("\n".join([heading, *passed, ""]))
     return True
 
 
 def score(spark, pattern):
-    baseline = set(BASELINE.read_text().splitlines())
+    baseline = set(BASELINE.read_text().splitlines()[1:])
     results, plain_results = [], []
     for name, test in docstrings(spark):
-        if name not in baseline or not fnmatch.fnmatchcase(name, pattern):
+        if baseline_entry(name, test) not in baseline or not fnmatch.fnmatchcase(name, pattern):
             continue
         reason = failure_of(test)
         if reason:
@@ -82,6 +89,7 @@ def score(spark, pattern):
         results.append(reason is None)
         if not any(NEEDS_FILES_OR_PYTHON.search(example.source) for example in test.examples):
             plain_results.append(reason is None)
+    print(f"PySpark {client_version} ran {len(results)} of the {len(baseline)} docstrings in the baseline")
     for label, passes in (("All", results), ("Without file formats and Python functions", plain_results)):
         print(f"{label}: {sum(passes)} of {len(passes)} docstrings pass ({sum(passes) / max(len(passes), 1):.1%})")
     return bool(results) and sum(results) >= REQUIRED_SHARE * len(results)
