@@ -18,6 +18,7 @@ from pyspark import StorageLevel
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Observation, Row, Window, functions, types
 from pyspark.sql.connect.session import SparkSession
+
 from record import FOLDER, plain
 
 FRAMES = FOLDER / "frames"

@@ -21,9 +21,10 @@ from pathlib import Path
 FOLDER = Path(__file__).resolve().parent
 sys.path.insert(0, str(FOLDER.parent / "python"))
 
-from conftest import Server  # noqa: E402 - it also sets the time zone, before pyspark reads it
 from pyspark import __version__ as client_version  # noqa: E402
 from pyspark.sql import SparkSession  # noqa: E402
+
+from conftest import Server  # noqa: E402 - it also sets the time zone, before pyspark reads it
 
 BASELINE = FOLDER / "baseline.txt"
 REQUIRED_SHARE = 0.9

@@ -1,6 +1,7 @@
 """DataFrame calls give the answers recorded from Spark in tests/cases/frames, through the server and the launcher."""
 
 import pytest
+
 from record_frames import FRAMES, differences
 
 AREAS = sorted(path.stem for path in FRAMES.glob("*.txt"))

@@ -112,7 +112,7 @@ def test_classic_meanings(run_job):
         from pyspark.sql import SparkSession
         spark = SparkSession.builder.getOrCreate()
         frame = spark.createDataFrame([(None, 1), (None, 2)], "s string, n int")
-        print(frame.na.fill({"s": 0}).first().s, frame.dropDuplicates([]).count(), frame.limit(0).dropDuplicates([]).count())
+        print(frame.na.fill({"s": 0}).first().s, *(frame.limit(n).dropDuplicates([]).count() for n in (2, 0)))
         spark.sparkContext.setCheckpointDir("unused")
         kept = frame.checkpoint()
         print(kept.where(kept.n > 1).count())
