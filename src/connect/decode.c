@@ -28,8 +28,7 @@ FsStatus decode_schema(Decoder *decoder, ProtoBytes text, const Type **out, FsEr
 }
 
 StorageLevel decode_storage_level(const Pb__StorageLevel *level) {
-    if (!level)
-        return (StorageLevel){.uses_disk = true, .uses_memory = true, .is_deserialized = true, .replication = 1};
+    if (!level) return DEFAULT_STORAGE_LEVEL;
     return (StorageLevel){level->use_disk, level->use_memory, level->use_off_heap, level->deserialized,
                           level->replication};
 }

@@ -73,6 +73,8 @@ FsStatus decode_catalog(Decoder *decoder, const Pb__Relation *relation, Plan **o
     Command command = {
         call->kind, .text = text_field(decoder, message, call->kind == COMMAND_REFRESH_PATH ? "path" : "pattern"),
         .if_exists = if_exists && *if_exists, .is_global = call->form == SUBJECT_IS_GLOBAL, .is_lazy = true};
+    if (call->kind == COMMAND_CACHE_TABLE)
+        command.storage_level = decode_storage_level(relation->catalog->cache_table->storage_level);
     FS_TRY(decode_subject(decoder, call, message, &command.name, err));
     *out = plan_of_command(decoder->arena, command);
     return FS_OK;

@@ -6,6 +6,14 @@
 
 typedef enum ExplainMode { EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED } ExplainMode;
 
+/* Reported back as it was given. Whatever it says, rows are cached in memory. All zeros means not cached. */
+typedef struct StorageLevel {
+    bool uses_disk, uses_memory, is_off_heap, is_deserialized;
+    int32_t replication;
+} StorageLevel;
+
+#define DEFAULT_STORAGE_LEVEL ((StorageLevel){true, true, .is_deserialized = true, .replication = 1})
+
 typedef enum CommandKind {
     COMMAND_CREATE_VIEW, /* `name` (`columns`) AS `query`; for a view USING files, that is a PLAN_READ */
     COMMAND_ALTER_VIEW,  /* `name` AS `query` */
@@ -95,6 +103,7 @@ typedef struct Command {
     const Expr *body;
     ExprList values;
     ExplainMode explain_mode;
+    StorageLevel storage_level;
     bool replaces, if_exists, is_global, is_extended, is_lazy;
     bool hides_built_ins, hides_user_functions;
 } Command;

@@ -98,13 +98,10 @@ void session_clear_cache(Session *session) {
     unlock_cache(session);
 }
 
-void session_refresh_cache(Session *session) {
-    for (CacheEntry *entry = lock_cache(session)->entries; entry; entry = entry->next) {
-        if (entry->session != session) continue;
-        drop_rows(entry);
-        entry->is_too_large = false;
-    }
+bool cache_is_empty(const Session *session) {
+    bool is_empty = !lock_cache(session)->entries;
     unlock_cache(session);
+    return is_empty;
 }
 
 /* Whether one lies in the other. A pattern counts as far as it is plain. */

@@ -37,6 +37,8 @@ FS_MUST_CHECK FsStatus require_view(Statement *statement, const View **out);
 Plan *named_table(Statement *statement);
 
 /* commands_cache.c */
+/* For a view that is about to go, unless its analysed `successor`, which may be NULL, has the same rows. */
+FS_MUST_CHECK FsStatus uncache_view(Statement *statement, Place place, const Plan *successor);
 CommandHandler run_refresh_table, run_refresh_path, run_cache_table, run_uncache_table, run_clear_cache, run_is_cached;
 
 /* commands_tables.c */

@@ -1,7 +1,9 @@
 /* Refreshing and caching views. */
 #include "base/nesting.h"
 #include "formats/source.h"
+#include "io/file.h"
 #include "plan/expr_tools.h"
+#include "plan/fingerprint.h"
 #include "session/commands.h"
 
 typedef struct Refresh {
@@ -32,7 +34,9 @@ static FsStatus reopen_sources(Refresh *refresh, const Plan *plan, Plan **out) {
     if (plan->kind == PLAN_SCAN)
         return source_reopen(refresh->arena, refresh->query, plan->scan.source, &copy->scan.source, refresh->err);
     LIST_EACH (input, copy->inputs) FS_TRY(reopen_sources(refresh, *input, input));
-    copy->exprs = exprs_rewrite(refresh->arena, plan->exprs, reopen_in_subquery, refresh);
+    ExprList *lists[MAX_EXPR_LISTS];
+    for (uint32_t i = node_expr_lists(copy, lists); i-- > 0;)
+        *lists[i] = exprs_rewrite(refresh->arena, *lists[i], reopen_in_subquery, refresh);
     if (plan->condition) copy->condition = expr_rewrite(refresh->arena, plan->condition, reopen_in_subquery, refresh);
     return refresh->status;
 }
@@ -54,6 +58,15 @@ static FsStatus store_refreshed(Statement *statement, const View *old, Place pla
     return catalog_check_stored(shelf_put(place.shelf, place.key, frame, view, true), place.key, NULL, statement->err);
 }
 
+static FsStatus refresh_cached_readers(Statement *statement, const Plan *plan) {
+    Fingerprinter *fingerprinter = fingerprinter_new(statement->access.arena);
+    Fingerprint unused;
+    FS_TRY(plan_fingerprint(fingerprinter, plan, &unused, statement->err));
+    NameList paths = fingerprinter_paths(fingerprinter);
+    LIST_EACH (path, paths) cache_note_write(statement->query->session->engine, *path);
+    return FS_OK;
+}
+
 /* A view from SQL lists its files at each use anyway. The views of frames below it do not. */
 FsStatus run_refresh_table(Statement *statement) {
     DependencyList dependencies = {0};
@@ -70,11 +83,76 @@ FsStatus run_refresh_table(Statement *statement) {
         frame_release(frame);
         FS_TRY(status);
     }
+    return refresh_cached_readers(statement, plan);
+}
+
+FsStatus run_refresh_path(Statement *statement) {
+    const char *path;
+    FS_TRY(path_resolve(statement->arena, statement->command->text, &path, statement->err));
+    cache_note_write(statement->query->session->engine, path);
     return FS_OK;
 }
 
-FsStatus run_refresh_path(Statement *statement) { return FS_OK; }
-FsStatus run_cache_table(Statement *statement) { return fs_unsupported(statement->err, "Caching a table"); }
-FsStatus run_uncache_table(Statement *statement) { return run_cache_table(statement); }
-FsStatus run_clear_cache(Statement *statement) { return run_cache_table(statement); }
-FsStatus run_is_cached(Statement *statement) { return run_cache_table(statement); }
+static FsStatus resolve_table(Statement *statement, const Plan **out) {
+    return query_resolve(statement->query, named_table(statement), NULL, out, statement->err);
+}
+
+FsStatus run_cache_table(Statement *statement) {
+    Query *query = statement->query;
+    const Plan *plan;
+    if (statement->command->query) FS_TRY(run_create_view(statement));
+    FS_TRY(resolve_table(statement, &plan));
+    FS_TRY(query_cache(query, plan, statement->command->storage_level, statement->err));
+    if (statement->command->is_lazy) return FS_OK;
+    pool_acquire_core(query->context.pool);
+    FsStatus status = cache_substitute(query, &query->arena, plan, true, &plan, statement->err);
+    pool_release_core(query->context.pool);
+    return status;
+}
+
+FsStatus run_uncache_table(Statement *statement) {
+    const View *view;
+    const Plan *plan;
+    FS_TRY(catalog_find_view(&statement->access, statement->command->name, &view));
+    if (!view && statement->command->if_exists) return FS_OK;
+    FS_TRY(resolve_table(statement, &plan));
+    return query_uncache(statement->query, plan, statement->err);
+}
+
+FsStatus run_clear_cache(Statement *statement) {
+    session_clear_cache(statement->query->session);
+    return FS_OK;
+}
+
+FsStatus run_is_cached(Statement *statement) {
+    const Plan *plan;
+    StorageLevel level;
+    FS_TRY(resolve_table(statement, &plan));
+    FS_TRY(query_storage_level(statement->query, plan, &level, statement->err));
+    return answer_truth(statement, level.uses_disk || level.uses_memory);
+}
+
+static FsStatus uncache_unless_same(Query *query, NameList name, const Plan *successor, FsError *err) {
+    Plan table = {PLAN_TABLE, .names = name};
+    const Plan *plan;
+    if (query_resolve(query, &table, NULL, &plan, err) != FS_OK) return FS_OK; /* it is absent, or broken */
+    Fingerprinter *fingerprinter = fingerprinter_new(&query->arena);
+    Fingerprint old, new = {0};
+    FS_TRY(plan_fingerprint(fingerprinter, plan, &old, err));
+    if (successor) FS_TRY(plan_fingerprint(fingerprinter, successor, &new, err));
+    return fingerprints_equal(old, new) ? FS_OK : query_uncache(query, plan, err);
+}
+
+/* In a query of its own, so that the statement's frame does not hold the old view. */
+FsStatus uncache_view(Statement *statement, Place place, const Plan *successor) {
+    Session *session = statement->query->session;
+    if (!place.shelf || cache_is_empty(session)) return FS_OK;
+    bool is_global = place.shelf == session->catalog.global_views;
+    const char *parts[] = {GLOBAL_DATABASE, place.key};
+    Query *query;
+    FS_TRY(query_begin(session, &query, statement->err));
+    FsStatus status =
+        uncache_unless_same(query, (NameList){parts + !is_global, 1 + is_global}, successor, statement->err);
+    query_end(query);
+    return status;
+}

@@ -16,7 +16,9 @@ typedef LIST_OF(Routine) RoutineList;
 /* Both are NULL if there is none. */
 static FsStatus find_routine(Statement *statement, NameList name, Routine *out) {
     *out = (Routine){last_part(name), name.count == 1 ? function_find_public(name.items[0]) : NULL};
-    return catalog_find_function(&statement->access, name, &out->defined);
+    FS_TRY(catalog_find_function(&statement->access, name, &out->defined));
+    if (out->defined) out->built_in = NULL; /* a Python function hides it */
+    return FS_OK;
 }
 
 static FsStatus require_routine(Statement *statement, Routine *out) {
@@ -84,11 +86,11 @@ FsStatus run_create_function(Statement *statement) {
     Place place;
     FS_TRY(find_routine(statement, command->name, &old));
     FS_TRY(catalog_function_place(&statement->access, command->name, &place));
-    if (old.built_in)
+    if (old.built_in || (old.defined && old.defined->python))
         return fs_fail(statement->err,
                        command->replaces ? "USER_DEFINED_FUNCTIONS.CANNOT_REPLACE_NON_SQL_UDF_WITH_SQL_UDF"
                                          : "ROUTINE_ALREADY_EXISTS",
-                       "`%s` is a built-in function.", old.name);
+                       "`%s` is a built-in or Python function.", old.name);
     SqlFunction *function = arena_new(statement->arena, SqlFunction);
     *function = (SqlFunction){old.name, command->text, .body = command->body, .settings = statement->query->settings};
     FS_TRY(declare_parameters(statement, function));
@@ -122,7 +124,7 @@ static const char *usage_of(Arena *arena, const Routine *routine) {
         LIST_EACH (usage, usages) text_printf(&text, "%s%s", text.size ? "; " : "", *usage);
     } else {
         const Type *parameters = routine->defined->parameters;
-        text_printf(&text, "%s(", routine->defined->name);
+        text_printf(&text, "%s(%s", routine->defined->name, routine->defined->python ? "..." : "");
         for (uint32_t i = 0; i < parameters->field_count; i++)
             text_printf(&text, "%s%s %s", i ? ", " : "", parameters->fields[i].name,
                         type_simple_name(arena, parameters->fields[i].type));
@@ -133,7 +135,9 @@ static const char *usage_of(Arena *arena, const Routine *routine) {
     return text_string(&text);
 }
 
-static const char *class_of(const Routine *routine) { return routine->built_in ? "built-in" : "sqlFunction."; }
+static const char *class_of(const Routine *routine) {
+    return routine->built_in ? "built-in" : routine->defined->python ? "Python" : "sqlFunction.";
+}
 
 static const char *family_title(Arena *arena, const FunctionDef *def) {
     for (const FunctionFamily *family = function_families;; family++) {
@@ -179,7 +183,8 @@ static FsStatus matching_routines(Statement *statement, RoutineList *out) {
         bool matches;
         FS_TRY(name_pattern_test(statement, &pattern, name, &matches));
         FS_TRY(find_routine(statement, (NameList){&name, 1}, &routine));
-        if (matches && (routine.built_in || routine.defined)) list_push(arena, out, routine);
+        if (matches && (i < built_ins.count ? routine.built_in != NULL : routine.defined != NULL))
+            list_push(arena, out, routine);
     }
     return FS_OK;
 }

@@ -19,7 +19,10 @@ static FsStatus place_of(Statement *statement, const char *name, bool is_global,
     return catalog_view_place(&statement->access, (NameList){parts + !is_global, 1 + is_global}, out);
 }
 
-static FsStatus store_view(Statement *statement, Place place, View view, bool replace) {
+static FsStatus store_view(Statement *statement, Place place, View view, const Plan *analyzed, bool replace) {
+    const View *old = replace ? catalog_get(&statement->access, place) : NULL;
+    /* A frame may still be in use under no name, and stays cached. */
+    if (old && old->query) FS_TRY(uncache_view(statement, place, analyzed));
     view.defining_frame = statement->query->frame;
     view.defined_plan = view.plan;
     view.settings = statement->query->settings;
@@ -33,7 +36,7 @@ FsStatus query_create_view(Query *query, const Plan *plan, const char *name, boo
     Statement statement = statement_make(query, NULL, err);
     Place place;
     FS_TRY(place_of(&statement, name, is_global, &place));
-    return store_view(&statement, place, (View){plan_schema(statement.arena, plan), plan}, replace);
+    return store_view(&statement, place, (View){plan_schema(statement.arena, plan), plan}, plan, replace);
 }
 
 static FsStatus apply_column_list(Statement *statement, const Type **schema) {
@@ -71,7 +74,7 @@ static FsStatus define_view(Statement *statement, Place place, bool replace) {
     const char *repeated = repeated_name(statement, view.schema);
     if (repeated)
         return fs_fail(statement->err, "COLUMN_ALREADY_EXISTS", "The view has two columns named `%s`.", repeated);
-    return store_view(statement, place, view, replace);
+    return store_view(statement, place, view, plan, replace);
 }
 
 FsStatus run_create_view(Statement *statement) {
@@ -109,6 +112,7 @@ FsStatus run_rename_view(Statement *statement) {
 FsStatus run_drop_table(Statement *statement) {
     Place place;
     FS_TRY(catalog_view_place(&statement->access, statement->command->name, &place));
+    FS_TRY(uncache_view(statement, place, NULL));
     if (catalog_remove(place) || statement->command->if_exists) return FS_OK;
     return catalog_fail_no_table(&statement->access, statement->command->name);
 }
@@ -116,5 +120,6 @@ FsStatus run_drop_table(Statement *statement) {
 FsStatus run_drop_temp_view(Statement *statement) {
     Place place;
     FS_TRY(place_of(statement, statement->command->name.items[0], statement->command->is_global, &place));
+    FS_TRY(uncache_view(statement, place, NULL));
     return answer_truth(statement, catalog_remove(place));
 }

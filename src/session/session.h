@@ -77,17 +77,9 @@ typedef LIST_OF(Observation) ObservationList;
 /* Computes the metrics of every `observe` in the plan. */
 FS_MUST_CHECK FsStatus query_observe(Query *query, const Plan *plan, ObservationList *out, FsError *err);
 
-/* Reported back as it was given. Whatever it says, rows are cached in memory. All zeros means not cached. */
-typedef struct StorageLevel {
-    bool uses_disk, uses_memory, is_off_heap, is_deserialized;
-    int32_t replication;
-} StorageLevel;
-
 /* Marks the plan as cached, unless it is already. The first query of the session that contains an equal plan keeps its
  * rows for later ones. When memory runs short the rows are dropped, and the mark stays. */
 FS_MUST_CHECK FsStatus query_cache(Query *query, const Plan *plan, StorageLevel level, FsError *err);
 FS_MUST_CHECK FsStatus query_uncache(Query *query, const Plan *plan, FsError *err);
 FS_MUST_CHECK FsStatus query_storage_level(Query *query, const Plan *plan, StorageLevel *out, FsError *err);
 void session_clear_cache(Session *session);
-/* Drops the rows and keeps the marks, as after a change to the files that they came from. */
-void session_refresh_cache(Session *session);

@@ -77,6 +77,8 @@ FS_MUST_CHECK FsStatus query_store(Query *query, const Plan *plan, RowStore *sto
  * `fills`, the result is only good for showing. */
 FS_MUST_CHECK FsStatus cache_substitute(Query *query, Arena *arena, const Plan *plan, bool fills, const Plan **out,
                                         FsError *err);
+/* Of all sessions. */
+bool cache_is_empty(const Session *session);
 /* Makes the cached plans that read there, in any session, start afresh. */
 void cache_note_write(Engine *engine, const char *path);
 /* The budget's `reclaim`. */

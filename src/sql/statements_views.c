@@ -159,13 +159,28 @@ void parse_refresh(Parser *parser, Command *command) {
         parser_fail(parser, start, "_LEGACY_ERROR_TEMP_0064", "REFRESH takes a path, in quotes if it has spaces.");
 }
 
+static StorageLevel storage_level_named(Parser *parser, const char *name) {
+    static const char names[] =
+        "NONE OFF_HEAP DISK_ONLY DISK_ONLY_2 DISK_ONLY_3 MEMORY_ONLY MEMORY_ONLY_2 MEMORY_ONLY_SER "
+        "MEMORY_ONLY_SER_2 MEMORY_AND_DISK MEMORY_AND_DISK_2 MEMORY_AND_DISK_SER MEMORY_AND_DISK_SER_2";
+    if (!is_one_of(&(Token){.kind = TOKEN_WORD, .source = bytes_of(name)}, names)) {
+        if (!parser->failed) parser_note(parser, option_fail(parser->context->err, "Invalid StorageLevel: %s", name));
+        return (StorageLevel){0};
+    }
+    bool is_off_heap = strcasestr(name, "HEAP"), in_memory = strcasestr(name, "MEMORY");
+    char last = name[strlen(name) - 1];
+    return (StorageLevel){is_off_heap || strcasestr(name, "DISK"), is_off_heap || in_memory, is_off_heap,
+                          in_memory && !strcasestr(name, "SER"), last == '2' || last == '3' ? last - '0' : 1};
+}
+
 void parse_cache(Parser *parser, Command *command) {
     command->kind = COMMAND_CACHE_TABLE;
     command->is_lazy = takes(parser, "LAZY");
     expect(parser, "TABLE");
     const Token *start = peek(parser, 0);
     command->name = parse_dotted_name(parser);
-    command->text = option_text(parse_options(parser), "storageLevel", NULL);
+    command->storage_level =
+        storage_level_named(parser, option_text(parse_options(parser), "storageLevel", "MEMORY_AND_DISK"));
     if (at_statement_end(parser)) return;
     takes(parser, "AS");
     command->query = parse_query(parser);

@@ -1,6 +1,7 @@
 """`spark.catalog`, and the statements that recorded cases cannot show."""
 
 import pytest
+from pyspark import StorageLevel
 from pyspark.errors import AnalysisException, ParseException, PySparkException
 
 
@@ -133,3 +134,36 @@ def test_statements_that_run_themselves_end(spark):
 def test_what_would_last_or_write_is_refused_by_name(spark, statement, named):
     with pytest.raises(PySparkException, match=f"UNSUPPORTED_BY_FIRESTEEL.*{named}"):
         spark.sql(statement)
+
+
+def test_cached_views(spark, tmp_path):
+    catalog = spark.catalog
+    (tmp_path / "1.csv").write_text("1\n")
+    spark.sql(f"CACHE TABLE eager OPTIONS ('storageLevel' 'disk_only_2') AS SELECT int(_c0) n FROM csv.`{tmp_path}`")
+    assert spark.table("eager").storageLevel == StorageLevel.DISK_ONLY_2
+    (tmp_path / "1.csv").write_text("2\n")
+    assert rows(spark, "SELECT n FROM eager") == [(1,)]
+    spark.sql(f"REFRESH '{tmp_path}'")
+    assert rows(spark, "SELECT n FROM eager") == [(2,)]
+    (tmp_path / "2.csv").write_text("3\n")
+    catalog.refreshTable("eager")
+    assert rows(spark, "SELECT sum(n) FROM eager") == [(5,)]
+    spark.sql("UNCACHE TABLE eager")
+    assert not catalog.isCached("eager")
+    catalog.cacheTable("eager")
+    assert catalog.isCached("eager")
+    spark.sql("CLEAR CACHE")
+    assert not catalog.isCached("eager")
+
+
+def test_a_view_that_goes_is_uncached(spark):
+    first, second = spark.range(1).cache(), spark.range(2).cache()
+    first.createTempView("v")
+    second.createOrReplaceTempView("v")
+    spark.sql("DROP VIEW v")
+    assert (first.storageLevel.useMemory, second.storageLevel.useMemory) == (True, False)
+    spark.sql("CACHE TABLE w AS SELECT 1")
+    spark.sql("CREATE OR REPLACE TEMP VIEW w AS SELECT 1")
+    assert spark.catalog.isCached("w")
+    spark.sql("CREATE OR REPLACE TEMP VIEW w AS SELECT 2")
+    assert not spark.sql("SELECT 1").storageLevel.useMemory
