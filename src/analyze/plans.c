@@ -1,6 +1,7 @@
 /* Walks the unresolved plan, and analyses the nodes that need no file of their own. */
 #include "analyze/windows.h"
 #include "base/nesting.h"
+#include "formats/advice.h"
 
 Plan *node_above(Analyzer *analyzer, PlanKind kind, Plan *input) {
     Plan *plan = plan_new(analyzer->arena, kind, input);
@@ -124,7 +125,9 @@ static FsStatus analyze_node(Analyzer *analyzer, const Plan *node, Plan **out) {
     Plan **inputs = arena_new_array(analyzer->arena, Plan *, node->inputs.count + 1);
     for (uint32_t i = 0; i < independent_input_count(node); i++)
         FS_TRY(analyze_plan(analyzer, node->inputs.items[i], &inputs[i]));
-    return analyze_with_time_windows(analyzer, node, inputs, analyses[node->kind], out);
+    if (analyze_with_time_windows(analyzer, node, inputs, analyses[node->kind], out) == FS_OK) return FS_OK;
+    advise_on_files(analyzer->typer->query, (const Plan *const *)inputs, node->inputs.count, analyzer->err);
+    return FS_FAILED;
 }
 
 /* The node that a frame's tag goes on must be its own, since another frame may share the one that analysis returned. */

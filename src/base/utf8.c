@@ -2,6 +2,8 @@
 
 #include <unicode/utf8.h>
 
+#include "base/cpu.h"
+
 /* The length of the character at `position`, or minus the length of the ill-formed sequence there. */
 static int next_character(Bytes text, size_t position) {
     const uint8_t *start = (const uint8_t *)text.data + position;
@@ -32,7 +34,36 @@ static size_t valid_prefix_size(Bytes text) {
     return position;
 }
 
-bool utf8_is_valid(Bytes text) { return valid_prefix_size(text) == text.size; }
+static FS_ALWAYS_INLINE uint8_t is_misplaced(uint8_t byte, uint8_t last, uint8_t second_last, uint8_t third_last) {
+    uint8_t must_continue = (last >= 0xC0) | (second_last >= 0xE0) | (third_last >= 0xF0);
+    return (must_continue ^ ((byte & 0xC0) == 0x80)) | ((byte & 0xFE) == 0xC0) | (byte > 0xF4) |
+           ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xED) & (byte > 0x9F)) | ((last == 0xF0) & (byte < 0x90)) |
+           ((last == 0xF4) & (byte > 0x8F));
+}
+
+/* Judges each byte by the three before it, so that the loops vectorise. */
+FS_KERNEL(bool, long_text_is_valid, (const uint8_t *text, size_t size), (text, size)) {
+    enum { RUN_BYTES = 4096 };
+    uint8_t wrong = is_misplaced(text[0], 0, 0, 0) | is_misplaced(text[1], text[0], 0, 0) |
+                    is_misplaced(text[2], text[1], text[0], 0) |
+                    is_misplaced(0, text[size - 1], text[size - 2], text[size - 3]);
+    for (size_t first = 3; first < size && !wrong; first += RUN_BYTES) {
+        size_t end = FS_MIN(first + RUN_BYTES, size);
+        uint8_t seen = text[first - 3] | text[first - 2] | text[first - 1];
+        for (size_t i = first; i < end; i++) seen |= text[i];
+        if (seen < 0x80) continue;
+        for (size_t i = first; i < end; i++) wrong |= is_misplaced(text[i], text[i - 1], text[i - 2], text[i - 3]);
+    }
+    return !wrong;
+}
+
+bool utf8_is_valid(Bytes text) {
+    enum { LONG_BYTES = 256 };
+    if (text.size >= LONG_BYTES) return long_text_is_valid((const uint8_t *)text.data, text.size);
+    return valid_prefix_size(text) == text.size;
+}
+
+size_t utf8_valid_size(Bytes text) { return valid_prefix_size(text); }
 
 void utf8_append_repaired(TextBuffer *out, Bytes text) {
     while (text.size > 0) {

@@ -4,6 +4,8 @@
 #include "base/text_buffer.h"
 
 bool utf8_is_valid(Bytes text);
+/* Up to the first ill-formed sequence. */
+size_t utf8_valid_size(Bytes text);
 
 /* Appends the text with U+FFFD in place of each ill-formed sequence. It grows at most threefold. */
 void utf8_append_repaired(TextBuffer *out, Bytes text);

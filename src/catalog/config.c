@@ -175,6 +175,9 @@ FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err) {
     pthread_mutex_lock(&config->lock);
     *out = (SqlSettings){.ansi = is_among(current_value(config, CONFIG_ANSI), "true"),
                          .last_map_key_wins = is_among(current_value(config, CONFIG_MAP_KEY_POLICY), "last_win"),
+                         .ignores_corrupt_files = is_among(current_value(config, CONFIG_IGNORE_CORRUPT_FILES), "true"),
+                         .ignores_missing_files = is_among(current_value(config, CONFIG_IGNORE_MISSING_FILES), "true"),
+                         .json_keeps_nulls = is_among(current_value(config, CONFIG_JSON_IGNORE_NULL_FIELDS), "false"),
                          .size_of_null_is_null = is_among(current_value(config, CONFIG_LEGACY_SIZE_OF_NULL), "false"),
                          .case_sensitive = is_among(current_value(config, CONFIG_CASE_SENSITIVE), "true"),
                          .timestamp_means_ntz = is_among(current_value(config, CONFIG_TIMESTAMP_TYPE), "timestamp_ntz"),

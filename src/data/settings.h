@@ -19,5 +19,7 @@ typedef struct SqlSettings {
     bool double_quoted_names;  /* "a" is a name rather than a string */
     uint32_t recursion_limit;  /* the most levels of a recursive query */
     bool keeps_decimal_scale;  /* spark.sql.decimalOperations.allowPrecisionLoss is off */
+    bool json_keeps_nulls;     /* spark.sql.jsonGenerator.ignoreNullFields is off */
+    bool ignores_missing_files, ignores_corrupt_files;
     const TimeZone *zone;
 } SqlSettings;

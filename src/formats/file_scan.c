@@ -39,6 +39,7 @@ typedef struct FileCursor {
     const ScanFile *current;
     File file;
     uint64_t next_row; /* in the file */
+    bool is_skipping;  /* the rest of a morsel of a file that is ignored */
 } FileCursor;
 
 static void close_cursor(void *cursor) { file_close(&((FileCursor *)cursor)->file); }
@@ -74,11 +75,17 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
     return cursor->format->start_piece(cursor->reader, &cursor->file, morsel->piece, err);
 }
 
+static FsStatus fail_or_skip(FileCursor *cursor, const ScanFile *file, FsError *err) {
+    cursor->is_skipping = is_ignored(cursor->scan->request.source->ignored, err);
+    return cursor->is_skipping ? FS_OK : fail_in_file(file->info.path, err);
+}
+
 static FsStatus start_morsel(void *state, uint32_t index, FsError *err) {
     FileCursor *cursor = state;
     const Morsel *morsel = &cursor->scan->morsels.items[index];
     if (cursor->evaluator) evaluator_start_morsel(cursor->evaluator, index);
-    return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_in_file(morsel->file->info.path, err);
+    cursor->is_skipping = false;
+    return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_or_skip(cursor, morsel->file, err);
 }
 
 static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Type *type, const Batch *batch) {
@@ -138,15 +145,18 @@ static FsStatus read_batch(const FileCursor *cursor, Batch *batch, Batch **out, 
 
 static FsStatus next_batch(void *state, Arena *scratch, Batch **out, FsError *err) {
     FileCursor *cursor = state;
+    *out = NULL;
+    if (cursor->is_skipping) return FS_OK;
     const FileInfo *info = &cursor->current->info;
     ArenaMark mark = arena_mark(scratch);
-    for (*out = NULL;; arena_rewind(scratch, mark)) {
+    for (;; arena_rewind(scratch, mark)) {
         uint32_t row_count;
         if (cursor->format->next_rows(cursor->reader, scratch, &row_count, err) != FS_OK)
-            return fail_in_file(info->path, err);
+            return fail_or_skip(cursor, cursor->current, err);
         if (row_count == 0)
             return file_check_unchanged(&cursor->file, info, err) == FS_OK ? FS_OK : fail_in_file(info->path, err);
-        FS_TRY(read_batch(cursor, batch_new(scratch, row_count, cursor->scan->column_count), out, err));
+        if (read_batch(cursor, batch_new(scratch, row_count, cursor->scan->column_count), out, err) != FS_OK)
+            return is_ignored(cursor->scan->request.source->ignored, err) ? FS_OK : FS_FAILED;
         cursor->next_row += row_count;
         if (*out) return FS_OK;
         FS_TRY(query_check_cancelled(cursor->scan->request.query, err));

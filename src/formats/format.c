@@ -12,8 +12,15 @@ typedef struct FileRuns {
     Arena **arenas;
 } FileRuns;
 
+bool is_ignored(IgnoredFiles ignored, const FsError *err) {
+    if (error_is(err, "FAILED_READ_FILE.FILE_NOT_EXIST")) return ignored.missing;
+    return ignored.corrupt && error_is(err, "FAILED_READ_FILE");
+}
+
 FsStatus fail_in_file(const char *path, FsError *err) {
     if (error_is(err, "OPERATION_CANCELED")) return FS_FAILED;
+    if (error_is(err, "MALFORMED_RECORD_IN_PARSING"))
+        error_wrap(err, "FAILED_READ_FILE.NO_HINT", "[%s]", err->condition);
     ExceptionClass exception = err->exception;
     error_wrap(err, err->condition, "Encountered error while reading file file://%s.", path);
     err->exception = exception;
@@ -27,6 +34,7 @@ static FsStatus visit_file(const FileRuns *runs, uint32_t index, Arena *arena, A
     FsStatus status = file_open(runs->query, path, &file, err);
     if (status == FS_OK) status = runs->task(runs->context, index, &file, arena, scratch, err);
     file_close(&file);
+    if (status != FS_OK && is_ignored(runs->files.items[index].ignored, err)) status = FS_OK;
     return status == FS_OK ? arena_check(arena, err) : fail_in_file(path, err);
 }
 

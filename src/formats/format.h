@@ -21,6 +21,7 @@ typedef struct FileSource {
     SqlSettings settings; /* with the zone of the `timeZone` option */
     DataFileList files;   /* in row order */
     uint64_t total_bytes;
+    IgnoredFiles ignored;
     const Type *data_schema; /* what the files hold */
     Partitions partitions;
     const ColumnOrigin *origins; /* for each field of `source.schema` */
@@ -68,19 +69,27 @@ struct Format {
     FsStatus (*read_column)(void *reader, Arena *scratch, uint32_t column, const Vector **out, FsError *err);
 
     EncoderOpen *open_encoder;
+
+    /* After a query has failed: sentences on the options that the file seems to need, or "". May be NULL. */
+    FsStatus (*advise)(Arena *arena, const QueryContext *query, const FileSource *source, const File *file,
+                       const char **advice, FsError *err);
 };
 
-extern const Format parquet_format, csv_format;
+extern const Format parquet_format, csv_format, json_format, text_format;
 
 /* Widens the range by the valid rows, if they are numbers or times. */
 void range_include(ValueRange *range, const Vector *values);
 
 typedef FsStatus FileTask(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch, FsError *err);
 
-/* Opens each file and runs `task` on it, on all cores. What a task puts in its `arena` lives as long as the caller's.
+/* Opens each file and runs `task` on it, on all cores. For a file that may be ignored, it may not run to its end. What
+ * a task puts in its `arena` lives as long as the caller's.
  */
 FS_MUST_CHECK FsStatus files_for_each(Arena *arena, const QueryContext *query, DataFileList files, FileTask *task,
                                       void *context, FsError *err);
+
+/* Whether the options say to pass over the rest of a file that gave this error. */
+bool is_ignored(IgnoredFiles ignored, const FsError *err);
 
 /* Adds the file's name to an error, and yields FS_FAILED. */
 FS_MUST_CHECK FsStatus fail_in_file(const char *path, FsError *err);

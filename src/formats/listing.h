@@ -4,10 +4,15 @@
 #include "io/file.h"
 #include "plan/plan.h"
 
+typedef struct IgnoredFiles {
+    bool missing, corrupt;
+} IgnoredFiles;
+
 typedef struct DataFile {
     FileInfo info;
     bool is_nested;     /* in a folder below the one that was named */
     uint32_t partition; /* the row of its partition values */
+    IgnoredFiles ignored;
 } DataFile;
 
 typedef LIST_OF(DataFile) DataFileList;

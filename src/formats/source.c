@@ -4,13 +4,12 @@
 #include "data/time_zone.h"
 #include "formats/format.h"
 #include "formats/names.h"
+#include "text/datetime_text.h"
 #include "text/options.h"
 
-static const Format *const formats[] = {&parquet_format, &csv_format};
+static const Format *const formats[] = {&parquet_format, &csv_format, &json_format, &text_format};
 
-static const MissingOption missing_options[] = {
-    {"ignoreCorruptFiles", "false"}, {"ignoreMissingFiles", "false"}, {"modifiedBefore"}, {"modifiedAfter"}, {"paths"},
-};
+static const MissingOption missing_options[] = {{"paths"}};
 
 static FsStatus find_format(const char *name, const Format **out, FsError *err) {
     for (size_t i = 0; i < FS_COUNT_OF(formats); i++) {
@@ -51,9 +50,37 @@ static void keep_files_in_row_order(Arena *arena, DataFileList listed, FileSourc
 static const char *identity_of(Arena *arena, const FileSource *source, NameList paths, OptionList options) {
     TextBuffer text = text_make(arena);
     text_printf(&text, "%s %s", source->format->name, time_zone_name(source->settings.zone));
+    if (source->request.guesses_layout) text_puts(&text, " guessed");
     LIST_EACH (path, paths) text_printf(&text, " %zu:%s", strlen(*path), *path);
     LIST_EACH (option, options) text_printf(&text, " %s=%zu:%s", option->key, strlen(option->value), option->value);
     return text_string(&text);
+}
+
+static FsStatus parse_moment(const FileSource *source, const char *key, int64_t *micros, FsError *err) {
+    const char *text = option_text(source->request.options, key, NULL);
+    if (!text || timestamp_parse(bytes_of(text), source->settings.zone, micros)) return FS_OK;
+    return fs_fail(err, "_LEGACY_ERROR_TEMP_1143",
+                   "The timestamp provided for the '%s' option is invalid. The expected format is "
+                   "'YYYY-MM-DDTHH:mm:ss', but the provided timestamp: %s.",
+                   key, text);
+}
+
+/* Applies the options that choose among the files. */
+static FsStatus choose_files(FileSource *source, DataFileList *files, FsError *err) {
+    int64_t after = INT64_MIN, before = INT64_MAX;
+    source->ignored = (IgnoredFiles){source->settings.ignores_missing_files, source->settings.ignores_corrupt_files};
+    FS_TRY(option_flag(source->request.options, "ignoreMissingFiles", &source->ignored.missing, err));
+    FS_TRY(option_flag(source->request.options, "ignoreCorruptFiles", &source->ignored.corrupt, err));
+    FS_TRY(parse_moment(source, "modifiedAfter", &after, err));
+    FS_TRY(parse_moment(source, "modifiedBefore", &before, err));
+    uint32_t kept = 0;
+    LIST_EACH (file, *files) {
+        int64_t whole_millis = file->info.modified_nanos / 1000000 * 1000;
+        file->ignored = source->ignored;
+        if (whole_millis > after && whole_millis < before) files->items[kept++] = *file;
+    }
+    files->count = kept;
+    return FS_OK;
 }
 
 static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRequest *request, FileSource *source,
@@ -62,6 +89,7 @@ static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRe
     bool recursive = false;
     FS_TRY(option_flag(request->options, "recursiveFileLookup", &recursive, err));
     FS_TRY(list_files(arena, query, request, &listing, err));
+    FS_TRY(choose_files(source, &listing.files, err));
     source->partitions.schema = type_struct(arena, NULL, 0);
     if (!recursive)
         FS_TRY(

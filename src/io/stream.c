@@ -1,37 +1,79 @@
 #include "io/stream.h"
 
+#include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <snappy-c.h>
 #include <strings.h>
 #include <zstd.h>
 
-enum { STORED_BYTES = 128 << 10, MAX_STEP_BYTES = 1 << 30 };
+enum { LOCAL_FETCH_BYTES = 128 << 10, REMOTE_FETCH_BYTES = 8 << 20, MAX_STEP_BYTES = 1 << 30 };
 
-FsStatus stream_codec_of(const char *path, Codec *out, FsError *err) {
-    static const char *const missing[] = {".bz2", ".deflate", ".lz4", ".snappy"};
-    const char *extension = strrchr(path_name(path), '.');
-    *out = CODEC_NONE;
-    if (!extension) return FS_OK;
-    if (strcasecmp(extension, ".gz") == 0 || strcasecmp(extension, ".gzip") == 0) *out = CODEC_GZIP;
-    if (strcasecmp(extension, ".zst") == 0 || strcasecmp(extension, ".zstd") == 0) *out = CODEC_ZSTD;
-    for (size_t i = 0; i < FS_COUNT_OF(missing); i++)
-        if (strcasecmp(extension, missing[i]) == 0) return fs_unsupported(err, "Text compressed as `%s`", missing[i]);
-    return FS_OK;
+const char *stream_codec_extension(StreamCodec codec) {
+    return (const char *const[]){"", ".gz", ".deflate", ".zst", ".bz2", ".snappy", ".lz4"}[codec];
 }
 
-FsStatus stream_start(InputStream *stream, const File *file, uint64_t offset, FsError *err) {
-    *stream = (InputStream){stream->decompressor, file, .file_offset = offset, .stored = stream->stored};
-    return stream_codec_of(file->info.path, &stream->codec, err);
+StreamCodec stream_codec_of(const char *path) {
+    const char *extension = strrchr(path, '.');
+    if (!extension) return STREAM_PLAIN;
+    for (StreamCodec codec = STREAM_GZIP; codec < STREAM_CODEC_COUNT; codec++)
+        if (strcasecmp(extension, stream_codec_extension(codec)) == 0) return codec;
+    if (strcasecmp(extension, ".gzip") == 0) return STREAM_GZIP;
+    return strcasecmp(extension, ".zstd") == 0 ? STREAM_ZSTD : STREAM_PLAIN;
+}
+
+void stream_start(InputStream *stream, const File *file, uint64_t offset, uint64_t expected_end) {
+    *stream = (InputStream){stream->decompressor,
+                            stream->bzip2,
+                            stream->stored,
+                            stream->block,
+                            stream->expanded,
+                            file,
+                            stream_codec_of(file->info.path),
+                            offset,
+                            expected_end};
+}
+
+static bool is_local(const InputStream *stream) { return stream->file->info.path[0] == '/'; }
+
+static FsStatus read_file(InputStream *stream, char *out, size_t wanted, size_t *size, FsError *err) {
+    *size = FS_MIN(wanted, stream->file->info.size_bytes - stream->file_offset);
+    stream->file_offset += *size;
+    return *size ? file_read_at(stream->file, stream->file_offset - *size, out, *size, err) : FS_OK;
+}
+
+/* Leaves nothing unread only at the end of the file. */
+static FsStatus fetch(InputStream *stream, FsError *err) {
+    if (stream->unread.size > 0) return FS_OK;
+    uint64_t end = FS_MIN(stream->expected_end, stream->file->info.size_bytes), wanted = LOCAL_FETCH_BYTES;
+    if (!is_local(stream) && end > stream->file_offset + wanted)
+        wanted = FS_MIN(end - stream->file_offset, (uint64_t)REMOTE_FETCH_BYTES);
+    FS_TRY(buffer_reserve(stream->decompressor.arena, &stream->stored, wanted, err));
+    stream->unread.data = stream->stored.data;
+    return read_file(stream, stream->stored.data, wanted, &stream->unread.size, err);
+}
+
+static size_t take_bytes(Bytes *source, char *out, size_t wanted) {
+    size_t size = FS_MIN(wanted, source->size);
+    memcpy(out, source->data, size);
+    *source = (Bytes){source->data + size, source->size - size};
+    return size;
 }
 
 static FsStatus read_stored(InputStream *stream, char *out, size_t wanted, size_t *size, FsError *err) {
-    *size = FS_MIN(wanted, stream->file->info.size_bytes - stream->file_offset);
-    stream->file_offset += *size;
-    return file_read_at(stream->file, stream->file_offset - *size, out, *size, err);
+    for (*size = 0; *size < wanted; *size += take_bytes(&stream->unread, out + *size, wanted - *size)) {
+        FS_TRY(fetch(stream, err));
+        if (stream->unread.size == 0) break;
+    }
+    return FS_OK;
 }
+
+static FsStatus fail_cut_short(FsError *err) { return read_fail(err, "Its compressed data is cut short."); }
 
 static FsStatus inflate_step(InputStream *stream, char *out, size_t wanted, size_t *made, FsError *err) {
     struct inflate_state *state =
         stream->in_member ? stream->decompressor.gzip : decompressor_gzip(&stream->decompressor);
+    if (!stream->in_member && stream->codec == STREAM_DEFLATE) state->crc_flag = ISAL_ZLIB;
     state->next_in = (uint8_t *)stream->unread.data;
     state->avail_in = (uint32_t)stream->unread.size;
     state->next_out = (uint8_t *)out;
@@ -57,19 +99,87 @@ static FsStatus zstd_step(InputStream *stream, char *out, size_t wanted, size_t 
     return FS_OK;
 }
 
+typedef struct Bzip2Decoder {
+    bz_stream state;
+} Bzip2Decoder;
+
+/* Does nothing to a decoder that has not begun. */
+static void end_bzip2(void *decoder) { BZ2_bzDecompressEnd(&((Bzip2Decoder *)decoder)->state); }
+
+static FsStatus bzip2_step(InputStream *stream, char *out, size_t wanted, size_t *made, FsError *err) {
+    if (!stream->bzip2) {
+        stream->bzip2 = arena_new(stream->decompressor.arena, Bzip2Decoder);
+        arena_defer(stream->decompressor.arena, end_bzip2, stream->bzip2);
+    }
+    bz_stream *state = &stream->bzip2->state;
+    if (!stream->in_member) {
+        end_bzip2(stream->bzip2);
+        if (BZ2_bzDecompressInit(state, 0, 0) != BZ_OK)
+            return read_fail(err, "There is no memory for a bzip2 decoder.");
+    }
+    state->next_in = (char *)stream->unread.data;
+    state->avail_in = (unsigned)stream->unread.size;
+    state->next_out = out;
+    state->avail_out = (unsigned)wanted;
+    int result = BZ2_bzDecompress(state);
+    if (result != BZ_OK && result != BZ_STREAM_END) return read_fail(err, "Its bzip2 data is corrupt.");
+    stream->unread = (Bytes){state->next_in, state->avail_in};
+    stream->in_member = result == BZ_OK;
+    *made = wanted - state->avail_out;
+    return FS_OK;
+}
+
+static FsStatus read_length(InputStream *stream, uint32_t *length, FsError *err) {
+    size_t size;
+    FS_TRY(read_stored(stream, (char *)length, sizeof(*length), &size, err));
+    if (size < sizeof(*length)) return fail_cut_short(err);
+    *length = __builtin_bswap32(*length);
+    return *length <= MAX_STEP_BYTES ? FS_OK : read_fail(err, "It is not compressed in Hadoop's framing.");
+}
+
+/* A frame is its decompressed length, then blocks, each behind its compressed length. */
+static FsStatus expand_block(InputStream *stream, FsError *err) {
+    Arena *arena = stream->decompressor.arena;
+    uint32_t stored;
+    size_t size;
+    FS_TRY(read_length(stream, &stored, err));
+    if (stored > stream->file->info.size_bytes) return fail_cut_short(err);
+    size_t made = FS_MIN(stream->frame_bytes, codec_max_output(CODEC_LZ4, stored));
+    FS_TRY(buffer_reserve(arena, &stream->block, stored, err));
+    FS_TRY(buffer_reserve(arena, &stream->expanded, made, err));
+    FS_TRY(read_stored(stream, stream->block.data, stored, &size, err));
+    if (size < stored) return fail_cut_short(err);
+    if (stream->codec == STREAM_LZ4)
+        made = (size_t)LZ4_decompress_safe(stream->block.data, stream->expanded.data, (int)stored, (int)made);
+    else if (snappy_uncompress(stream->block.data, stored, stream->expanded.data, &made) != SNAPPY_OK)
+        made = SIZE_MAX;
+    if (made > stream->frame_bytes) return read_fail(err, "Its compressed data is corrupt.");
+    stream->frame_bytes -= (uint32_t)made;
+    stream->unread_block = (Bytes){stream->expanded.data, made};
+    return FS_OK;
+}
+
+static FsStatus hadoop_step(InputStream *stream, char *out, size_t wanted, size_t *made, FsError *err) {
+    if (!stream->in_member) FS_TRY(read_length(stream, &stream->frame_bytes, err));
+    if (stream->unread_block.size == 0 && stream->frame_bytes > 0) FS_TRY(expand_block(stream, err));
+    *made = stream->unread_block.size ? take_bytes(&stream->unread_block, out, wanted) : 0;
+    stream->in_member = stream->unread_block.size > 0 || stream->frame_bytes > 0;
+    return FS_OK;
+}
+
 FsStatus stream_read(InputStream *stream, char *out, size_t wanted, size_t *size, FsError *err) {
-    if (stream->codec == CODEC_NONE) return read_stored(stream, out, wanted, size, err);
-    FS_TRY(buffer_reserve(stream->decompressor.arena, &stream->stored, STORED_BYTES, err));
+    static FsStatus (*const steps[])(InputStream *, char *, size_t, size_t *, FsError *) = {
+        NULL, inflate_step, inflate_step, zstd_step, bzip2_step, hadoop_step, hadoop_step};
+    if (stream->codec == STREAM_PLAIN)
+        return (is_local(stream) ? read_file : read_stored)(stream, out, wanted, size, err);
     for (*size = 0; *size < wanted;) {
-        if (stream->unread.size == 0) {
-            stream->unread.data = stream->stored.data;
-            FS_TRY(read_stored(stream, stream->stored.data, STORED_BYTES, &stream->unread.size, err));
-        }
+        FS_TRY(fetch(stream, err));
         bool is_drained = stream->unread.size == 0;
         if (is_drained && !stream->in_member) break;
-        size_t made, step = FS_MIN(wanted - *size, (size_t)MAX_STEP_BYTES);
-        FS_TRY((stream->codec == CODEC_GZIP ? inflate_step : zstd_step)(stream, out + *size, step, &made, err));
-        if (is_drained && made == 0 && stream->in_member) return read_fail(err, "Its compressed data is cut short.");
+        size_t made;
+        FS_TRY(steps[stream->codec](stream, out + *size, FS_MIN(wanted - *size, (size_t)MAX_STEP_BYTES), &made, err));
+        stream->is_cut_short = is_drained && made == 0 && stream->in_member;
+        if (stream->is_cut_short) return fail_cut_short(err);
         *size += made;
     }
     return FS_OK;

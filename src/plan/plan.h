@@ -108,7 +108,8 @@ typedef struct ReadRequest {
     const char *format; /* NULL: Parquet */
     NameList paths;
     OptionList options;
-    const Type *schema; /* NULL: infer it */
+    const Type *schema;  /* NULL: infer it */
+    bool guesses_layout; /* a quoted path in SQL, for which what the options leave open is found out */
 } ReadRequest;
 
 /* Where a column's numbers or times lie, by a sample of the files' statistics. Good for estimates only. */

@@ -4,6 +4,7 @@
 
 #include "analyze/analyze.h"
 #include "exec/execute.h"
+#include "formats/advice.h"
 #include "optimize/optimize.h"
 #include "plan/plan_print.h"
 #include "session/state.h"
@@ -47,6 +48,7 @@ FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *cons
     Arena arena = arena_make(query_budget(query));
     FsStatus status = optimize_in(query, &arena, plan, &plan, err);
     if (status == FS_OK) status = execute(&query->context, plan, consume, context, err);
+    if (status != FS_OK) advise_on_files(&query->context, &plan, 1, err);
     arena_free(&arena);
     return status;
 }

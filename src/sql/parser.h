@@ -98,6 +98,12 @@ void parse_window_clause(Parser *parser, uint32_t first_use);
 /* Fails if any of those uses is left. */
 void check_windows_defined(Parser *parser, uint32_t first_use);
 
+/* statements_views.c. None unless the `opening`, such as "OPTIONS (", comes next. */
+OptionList parse_options_after(Parser *parser, const char *opening);
+
+/* file_tables.c */
+Plan *parse_file_table(Parser *parser);
+
 /* relations.c */
 Plan *parse_from(Parser *parser);
 Plan *parse_inline_table(Parser *parser);

@@ -84,6 +84,8 @@ static Plan *parse_primary(Parser *parser) {
         plan = is_query ? aliased_as(parser, parse_query(parser), "__auto_generated_subquery_name", (NameList){0})
                         : parse_joined(parser);
         expect(parser, ")");
+    } else if (peek(parser, 0)->kind == TOKEN_STRING) {
+        plan = parse_file_table(parser);
     } else {
         NameList name = parse_dotted_name(parser);
         if (sees(parser, "(")) {

@@ -22,9 +22,9 @@ static const char *parse_option_value(Parser *parser) {
     return is_number ? arena_string(parser->arena, advance(parser)->source) : parse_text(parser);
 }
 
-static OptionList parse_options(Parser *parser) {
+OptionList parse_options_after(Parser *parser, const char *opening) {
     OptionList options = {0};
-    if (!takes(parser, "OPTIONS (")) return options;
+    if (!takes(parser, opening)) return options;
     do {
         const Token *start = peek(parser, 0);
         const char *key = parse_option_key(parser);
@@ -51,7 +51,7 @@ static void parse_files(Parser *parser, Command *command) {
     }
     expect(parser, "USING");
     read->format = parse_option_key(parser);
-    OptionList options = parse_options(parser);
+    OptionList options = parse_options_after(parser, "OPTIONS (");
     LIST_EACH (option, options) {
         if (strcasecmp(option->key, "path") == 0)
             list_push(parser->arena, &read->paths, option->value);

@@ -2,17 +2,11 @@
 
 #include <strings.h>
 
+#include "text/characters.h"
 #include "text/number_text.h"
 #include "text/options.h"
 
 static const MissingOption missing_options[] = {
-    {"enableDateTimeParsingFallback", "true"},
-    {"lineSep"},
-    {"charToEscapeQuoteEscaping"},
-    {"unescapedQuoteHandling", "STOP_AT_DELIMITER"},
-    {"enforceSchema", "true"},
-    {"samplingRatio", "1.0"},
-    {"maxCharsPerColumn", "-1"},
     {"singleVariantColumn"},
 };
 
@@ -50,12 +44,30 @@ static FsStatus parse_separator(Arena *arena, const char *text, Bytes *out, FsEr
     return FS_OK;
 }
 
+static FsStatus parse_stray_quote(OptionList options, StrayQuote *out, FsError *err) {
+    static const char *const names[] = {"STOP_AT_DELIMITER", "STOP_AT_CLOSING_QUOTE", "SKIP_VALUE", "RAISE_ERROR"};
+    const char *name = option_text(options, "unescapedQuoteHandling", names[0]);
+    for (*out = 0; *out < FS_COUNT_OF(names); ++*out)
+        if (strcasecmp(name, names[*out]) == 0) return FS_OK;
+    return fs_unsupported(err, "The reader option `unescapedQuoteHandling` = '%s'", name);
+}
+
+static FsStatus parse_line_end(Arena *arena, OptionList options, Bytes *out, FsError *err) {
+    *out = copy_option(arena, options, "lineSep", "");
+    if (character_count(*out) <= 2) return FS_OK;
+    return fs_fail(err, "_LEGACY_REQUIREMENT_FAILED", "requirement failed: 'lineSep' can contain only 1 character.");
+}
+
 static FsStatus parse_dialect(Arena *arena, OptionList options, CsvDialect *out, FsError *err) {
     FS_TRY(parse_separator(arena, option_text(options, "sep", option_text(options, "delimiter", ",")), &out->separator,
                            err));
     FS_TRY(parse_character(options, "quote", "\"", &out->quote, err));
     FS_TRY(parse_character(options, "escape", "\\", &out->escape, err));
     FS_TRY(parse_character(options, "comment", "", &out->comment, err));
+    FS_TRY(parse_character(options, "charToEscapeQuoteEscaping", "", &out->escape_escape, err));
+    if (out->escape_escape == out->escape) out->escape_escape = 0;
+    FS_TRY(parse_stray_quote(options, &out->stray_quote, err));
+    FS_TRY(parse_line_end(arena, options, &out->line_end, err));
     if (out->quote && out->quote == out->separator.data[0])
         return fs_unsupported(err, "A CSV separator that starts with the quote");
     FS_TRY(option_flag(options, "ignoreLeadingWhiteSpace", &out->trim_leading, err));
@@ -76,9 +88,6 @@ static bool dates_are_timestamps(OptionList options) {
 FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use, const SqlSettings *settings,
                            CsvOptions *out, FsError *err) {
     FS_TRY(options_refuse(options, missing_options, FS_COUNT_OF(missing_options), err));
-    const char *encoding = option_text(options, "encoding", option_text(options, "charset", "UTF-8"));
-    if (strcasecmp(encoding, "UTF-8") != 0 && strcasecmp(encoding, "UTF8") != 0)
-        return fs_unsupported(err, "The reader option `encoding` = '%s'", encoding);
     *out = (CsvOptions){
         .prefer_date = true,
         .mode = option_parse_mode(options),
@@ -94,11 +103,13 @@ FsStatus csv_options_parse(Arena *arena, OptionList options, DatePatternUse use,
     if (!integer_parse(bytes_of(option_text(options, "maxColumns", "20480")), false, &max_columns) || max_columns < 1)
         return option_fail(err, "maxColumns should be a positive integer.");
     out->max_columns = (uint64_t)max_columns;
+    if (!integer_parse(bytes_of(option_text(options, "maxCharsPerColumn", "-1")), false, &out->max_characters))
+        return option_fail(err, "maxCharsPerColumn should be an integer.");
     FS_TRY(option_flag(options, "header", &out->has_header, err));
     FS_TRY(option_flag(options, "inferSchema", &out->infer_schema, err));
     FS_TRY(option_flag(options, "preferDate", &out->prefer_date, err));
-    FS_TRY(option_flag(options, "multiLine", &out->multi_line, err));
-    out->column_pruning = !out->multi_line;
+    FS_TRY(option_flag(options, "multiLine", &out->dialect.is_multi_line, err));
+    out->column_pruning = !out->dialect.is_multi_line;
     FS_TRY(option_flag(options, "columnPruning", &out->column_pruning, err));
     out->dates_are_timestamps = dates_are_timestamps(options);
     FS_TRY(time_formats_parse(arena, options, use, settings, &out->times, err));

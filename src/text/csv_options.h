@@ -5,12 +5,13 @@
 #include "text/time_formats.h"
 
 typedef struct CsvOptions {
-    CsvDialect dialect; /* without the line end of a multi-line file, which each file shows */
-    bool multi_line, has_header, infer_schema, prefer_date;
+    CsvDialect dialect; /* a multi-line file shows its own line end, if none is given */
+    bool has_header, infer_schema, prefer_date;
     bool dates_are_timestamps; /* whether what reads as a date also reads as a timestamp */
     bool column_pruning;       /* whether a record is judged only by the fields that a query reads */
     ParseMode mode;
     uint64_t max_columns;
+    int64_t max_characters; /* in a field; negative: any number */
     Bytes null_value, empty_value, nan_value, positive_infinity, negative_infinity;
     const char *corrupt_column;
     TimeFormats times;

@@ -1,68 +1,12 @@
 #include "text/csv_scanner.h"
 
-#include "base/cpu.h"
 #include "base/text_buffer.h"
+#include "text/csv_index.h"
 
-#if FS_X86
-#include <immintrin.h>
-#endif
-
-enum { BLOCK_BYTES = 64, MARKED_COUNT = 5 };
-
-/* Each of these marks whole blocks, and answers whether they hold a byte outside ASCII. */
-
-static bool mark_portable(uint64_t *marks, const char *text, size_t block_count, const char *marked) {
-    uint8_t seen = 0;
-    for (size_t block = 0; block < block_count; block++, text += BLOCK_BYTES) {
-        union {
-            uint8_t bytes[BLOCK_BYTES];
-            uint64_t words[BLOCK_BYTES / 8];
-        } flags;
-        for (size_t i = 0; i < BLOCK_BYTES; i++) {
-            flags.bytes[i] = (text[i] == marked[0]) | (text[i] == marked[1]) | (text[i] == marked[2]) |
-                             (text[i] == marked[3]) | (text[i] == marked[4]);
-            seen |= (uint8_t)text[i];
-        }
-        uint64_t bits = 0; /* the product gathers the low bit of each byte in its top byte */
-        for (size_t i = 0; i < BLOCK_BYTES / 8; i++)
-            bits |= flags.words[i] * UINT64_C(0x0102040810204080) >> 56 << 8 * i;
-        marks[block] = bits;
-    }
-    return seen >= 0x80;
-}
-
-#if FS_X86
-FS_TARGET_AVX2 static bool mark_avx2(uint64_t *restrict marks, const char *text, size_t block_count,
-                                     const char *marked) {
-    __m256i seen = _mm256_setzero_si256();
-    for (size_t block = 0; block < block_count; block++) {
-        uint64_t bits = 0;
-        for (int half = 0; half < 2; half++, text += BLOCK_BYTES / 2) {
-            __m256i bytes = _mm256_loadu_si256((const __m256i_u *)text), hits = _mm256_setzero_si256();
-            for (int i = 0; i < MARKED_COUNT; i++)
-                hits = _mm256_or_si256(hits, _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(marked[i])));
-            bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(hits) << 32 * half;
-            seen = _mm256_or_si256(seen, bytes);
-        }
-        marks[block] = bits;
-    }
-    return _mm256_movemask_epi8(seen) != 0;
-}
-#endif
-
-CsvScanner csv_scanner_make(const CsvDialect *dialect, Bytes text, bool is_last, uint64_t *marks) {
-    const char marked[MARKED_COUNT] = {dialect->separator.data[0], dialect->quote, dialect->escape, '\n', '\r'};
-    bool (*mark)(uint64_t *, const char *, size_t, const char *) = mark_portable;
-#if FS_X86
-    if (cpu_level != CPU_BASELINE) mark = mark_avx2;
-#endif
-    size_t whole = text.size / BLOCK_BYTES, rest = text.size % BLOCK_BYTES;
-    char last[BLOCK_BYTES] = {0};
-    memcpy(last, text.data + whole * BLOCK_BYTES, rest);
-    last[rest] = '\n'; /* the end of the text is marked too, so every search for a mark ends */
-    bool has_wide_bytes = mark(marks, text.data, whole, marked);
-    has_wide_bytes |= mark(marks + whole, last, 1, marked);
-    return (CsvScanner){dialect, text.data, text.size, is_last, !has_wide_bytes, marks};
+CsvScanner csv_scanner_make(Arena *arena, const CsvDialect *dialect, Bytes text, bool is_last) {
+    uint64_t *marks = arena_alloc(arena, csv_mark_bytes(text.size));
+    csv_mark(dialect, text, marks, NULL);
+    return (CsvScanner){dialect, text.data, text.size, is_last, marks};
 }
 
 /* Hands out the marks from some position on, in order. */
@@ -73,40 +17,41 @@ typedef struct MarkCursor {
 } MarkCursor;
 
 static FS_ALWAYS_INLINE MarkCursor marks_from(const CsvScanner *scanner, size_t position) {
-    size_t block = position / BLOCK_BYTES;
-    return (MarkCursor){scanner->marks, block, scanner->marks[block] & ~UINT64_C(0) << position % BLOCK_BYTES};
+    size_t block = position / CSV_BLOCK_BYTES;
+    return (MarkCursor){scanner->marks, block, scanner->marks[block] & ~UINT64_C(0) << position % CSV_BLOCK_BYTES};
 }
 
 static FS_ALWAYS_INLINE size_t next_mark(MarkCursor *cursor) {
     while (FS_UNLIKELY(!cursor->bits)) cursor->bits = cursor->marks[++cursor->block];
-    size_t position = cursor->block * BLOCK_BYTES + (size_t)__builtin_ctzll(cursor->bits);
+    size_t position = cursor->block * CSV_BLOCK_BYTES + (size_t)__builtin_ctzll(cursor->bits);
     cursor->bits &= cursor->bits - 1;
     return position;
 }
 
 static FS_ALWAYS_INLINE bool is_blank(char character) { return (uint8_t)character <= ' '; }
 
+static FS_ALWAYS_INLINE bool has_at(const CsvScanner *scanner, size_t position, Bytes part) {
+    return scanner->text[position] == part.data[0] && part.size <= scanner->size - position &&
+           (part.size == 1 || memcmp(scanner->text + position, part.data, part.size) == 0);
+}
+
 static FS_ALWAYS_INLINE bool ends_line(const CsvScanner *scanner, size_t position) {
-    const char *text = scanner->text + position, *line_end = scanner->dialect->multi_line_end;
     if (position == scanner->size) return true;
-    if (!line_end) return *text == '\n' || *text == '\r';
-    return *text == line_end[0] && (!line_end[1] || (position + 1 < scanner->size && text[1] == line_end[1]));
+    if (scanner->dialect->line_end.size) return has_at(scanner, position, scanner->dialect->line_end);
+    return scanner->text[position] == '\n' || scanner->text[position] == '\r';
 }
 
 static size_t after_line_end(const CsvScanner *scanner, size_t position) {
-    const char *line_end = scanner->dialect->multi_line_end;
-    return FS_MIN(position + (line_end && line_end[1] ? 2 : 1), scanner->size);
+    return FS_MIN(position + FS_MAX(scanner->dialect->line_end.size, 1), scanner->size);
 }
 
 /* Whether the text that a quoted field may span ends here. */
 static FS_ALWAYS_INLINE bool ends_quoting(const CsvScanner *scanner, size_t position) {
-    return scanner->dialect->multi_line_end ? position == scanner->size : ends_line(scanner, position);
+    return scanner->dialect->is_multi_line ? position == scanner->size : ends_line(scanner, position);
 }
 
 static FS_ALWAYS_INLINE bool is_separator(const CsvScanner *scanner, size_t position) {
-    Bytes separator = scanner->dialect->separator;
-    return scanner->text[position] == separator.data[0] && separator.size <= scanner->size - position &&
-           (separator.size == 1 || memcmp(scanner->text + position, separator.data, separator.size) == 0);
+    return has_at(scanner, position, scanner->dialect->separator);
 }
 
 static FS_ALWAYS_INLINE bool ends_field(const CsvScanner *scanner, size_t position) {
@@ -145,20 +90,21 @@ typedef struct QuotedField {
     TextBuffer value;       /* starts with the opening quote, which a stray quote makes part of the field */
     int pending;            /* a quote or an escape whose meaning the next character decides */
     size_t lost_separators; /* each escape right after a closing quote swallows the next separator */
+    bool has_stray_quote;
 } QuotedField;
 
 enum { NOTHING_PENDING = 256 };
 
 static Bytes quoted_value(const QuotedField *field) { return (Bytes){field->value.data + 1, field->value.size - 1}; }
 
-/* A quote that is followed by more than blanks was a stray one: the field is then plain text up to a separator. */
-static Bytes finish_after_quote(QuotedField *field) {
+/* After a stray quote, the field is plain text up to a separator. */
+static Bytes finish_as_plain(QuotedField *field, size_t after_blanks) {
     const CsvScanner *scanner = field->scanner;
     char quote = scanner->dialect->quote;
-    size_t after_quote = field->position, after_blanks = field->position = skip_blanks(scanner, after_quote);
-    if (ends_field(scanner, after_blanks)) return quoted_value(field);
+    size_t after_quote = field->position;
     MarkCursor cursor = marks_from(scanner, after_blanks);
     field->position = find_field_end(scanner, &cursor);
+    if (scanner->dialect->stray_quote == STRAY_MAKES_NULL) return (Bytes){0};
     text_putc(&field->value, quote);
     text_append(&field->value, (Bytes){scanner->text + after_quote, field->position - after_quote});
     const char *rest = scanner->text + after_blanks;
@@ -170,7 +116,14 @@ static Bytes finish_after_quote(QuotedField *field) {
 
 static void take_quote_or_escape(QuotedField *field, char character) {
     char quote = field->scanner->dialect->quote, escape = field->scanner->dialect->escape;
-    if (field->pending == escape) {
+    char escape_escape = field->scanner->dialect->escape_escape;
+    if (escape_escape && field->pending == escape_escape && character == escape) {
+        text_putc(&field->value, escape);
+        field->pending = NOTHING_PENDING;
+    } else if (escape_escape && field->pending == escape && character != quote) {
+        text_putc(&field->value, escape);
+        field->pending = (uint8_t)character;
+    } else if (field->pending == escape) {
         text_putc(&field->value, character);
         if (escape) field->pending = NOTHING_PENDING;
     } else if (field->pending != quote) {
@@ -187,13 +140,14 @@ static void take_quote_or_escape(QuotedField *field, char character) {
 static void take_ordinary(QuotedField *field) {
     const CsvScanner *scanner = field->scanner;
     bool is_line_end = ends_line(scanner, field->position);
+    char character = scanner->text[field->position];
     if (field->lost_separators > 0 && ends_field(scanner, field->position)) {
         field->lost_separators--;
         if (!is_line_end) field->position += scanner->dialect->separator.size - 1;
     } else {
         char kept = (char)(field->lost_separators > 0 ? scanner->dialect->quote : scanner->dialect->escape);
         if (kept && field->pending == kept) text_putc(&field->value, kept);
-        text_putc(&field->value, (char)(is_line_end ? '\n' : scanner->text[field->position]));
+        text_putc(&field->value, (char)(is_line_end && character == '\r' ? '\n' : character));
     }
     field->position = is_line_end ? after_line_end(scanner, field->position) : field->position + 1;
     field->pending = NOTHING_PENDING;
@@ -205,11 +159,20 @@ static Bytes read_quoted(QuotedField *field) {
     if (ends_quoting(scanner, field->position)) return text_bytes(&field->value);
     while (!ends_quoting(scanner, field->position)) {
         char character = scanner->text[field->position];
-        if (character == quote || (escape && character == escape)) {
+        if (character == quote ||
+            (character && (character == escape || character == scanner->dialect->escape_escape))) {
             take_quote_or_escape(field, character);
             field->position++;
         } else if (field->pending == quote && field->lost_separators == 0) {
-            return finish_after_quote(field);
+            size_t after_blanks = skip_blanks(scanner, field->position);
+            if (ends_field(scanner, after_blanks)) {
+                field->position = after_blanks;
+                break;
+            }
+            field->has_stray_quote = true;
+            if (scanner->dialect->stray_quote != STRAY_IS_TEXT) return finish_as_plain(field, after_blanks);
+            text_putc(&field->value, quote);
+            field->pending = NOTHING_PENDING;
         } else {
             take_ordinary(field);
         }
@@ -217,26 +180,27 @@ static Bytes read_quoted(QuotedField *field) {
     return quoted_value(field);
 }
 
-static Bytes rewrite_quoted(const CsvScanner *scanner, Arena *arena, size_t *position) {
+static Bytes rewrite_quoted(const CsvScanner *scanner, Arena *arena, size_t *position, CsvRecord *record) {
     /* Where there is no escape, Spark acts as if the field began with one. */
     QuotedField field = {scanner, *position + 1, text_make(arena), scanner->dialect->escape ? NOTHING_PENDING : 0};
     text_putc(&field.value, scanner->dialect->quote);
     Bytes value = read_quoted(&field);
     *position = field.position;
+    record->has_stray_quote |= field.has_stray_quote;
     return value;
 }
 
 /* Moves `*position` from the opening quote to the end of the field. */
-static Bytes scan_quoted(const CsvScanner *scanner, Arena *arena, size_t *position) {
+static Bytes scan_quoted(const CsvScanner *scanner, Arena *arena, size_t *position, CsvRecord *record) {
     size_t first = *position + 1, last;
     MarkCursor cursor = marks_from(scanner, first);
     const CsvDialect *dialect = scanner->dialect;
     do last = next_mark(&cursor);
     while (!ends_line(scanner, last) && scanner->text[last] != dialect->quote &&
            scanner->text[last] != dialect->escape);
-    if (last == scanner->size || scanner->text[last] != dialect->quote || !ends_field(scanner, last + 1) ||
-        (!dialect->escape && last == first && ends_quoting(scanner, last + 1)))
-        return rewrite_quoted(scanner, arena, position);
+    if (dialect->escape_escape || last == scanner->size || scanner->text[last] != dialect->quote ||
+        !ends_field(scanner, last + 1) || (!dialect->escape && last == first && ends_quoting(scanner, last + 1)))
+        return rewrite_quoted(scanner, arena, position, record);
     *position = last + 1;
     return (Bytes){scanner->text + first, last - first};
 }
@@ -247,7 +211,7 @@ static bool find_record(CsvScanner *scanner) {
     for (size_t end; scanner->position < scanner->size; scanner->position = after_line_end(scanner, end)) {
         end = scanner->position;
         if (dialect->comment && scanner->text[end] == dialect->comment) end = find_line_end(scanner, end);
-        while (!dialect->multi_line_end && !ends_line(scanner, end) && is_blank(scanner->text[end])) end++;
+        while (!dialect->is_multi_line && !ends_line(scanner, end) && is_blank(scanner->text[end])) end++;
         if (!ends_line(scanner, end)) return true;
         if (end == scanner->size && !scanner->is_last) break;
     }
@@ -256,7 +220,7 @@ static bool find_record(CsvScanner *scanner) {
 
 /* `is_plain` promises a separator of one byte and no trimming. */
 static FS_ALWAYS_INLINE size_t scan_fields(const CsvScanner *shared, Arena *arena, CsvProjection projection,
-                                           Bytes *fields, size_t *field_count, bool is_plain) {
+                                           Bytes *fields, CsvRecord *record, bool is_plain) {
     /* Local copies stay in registers although the loop stores through `fields`. */
     CsvDialect dialect = *shared->dialect;
     if (is_plain) dialect.separator.size = 1;
@@ -269,7 +233,7 @@ static FS_ALWAYS_INLINE size_t scan_fields(const CsvScanner *shared, Arena *aren
         Bytes field = {scanner.text + position};
         if (FS_UNLIKELY(*field.data == dialect.quote) && dialect.quote && position < scanner.size) {
             size_t end = position;
-            field = scan_quoted(shared, arena, &end);
+            field = scan_quoted(shared, arena, &end, record);
             cursor = marks_from(&scanner, end);
             position = next_mark(&cursor);
         } else {
@@ -284,7 +248,7 @@ static FS_ALWAYS_INLINE size_t scan_fields(const CsvScanner *shared, Arena *aren
         }
         count++;
         if (!is_separator(&scanner, position)) {
-            *field_count = count;
+            record->field_count = count;
             return position;
         }
     }
@@ -294,8 +258,9 @@ bool csv_next_record(CsvScanner *scanner, Arena *arena, CsvProjection projection
     if (!find_record(scanner)) return false;
     const CsvDialect *dialect = scanner->dialect;
     bool is_plain = dialect->separator.size == 1 && !dialect->trim_leading && !dialect->trim_trailing;
-    size_t end = is_plain ? scan_fields(scanner, arena, projection, fields, &record->field_count, true)
-                          : scan_fields(scanner, arena, projection, fields, &record->field_count, false);
+    record->has_stray_quote = false;
+    size_t end = is_plain ? scan_fields(scanner, arena, projection, fields, record, true)
+                          : scan_fields(scanner, arena, projection, fields, record, false);
     if (end == scanner->size && !scanner->is_last) return false;
     record->line = (Bytes){scanner->text + scanner->position, end - scanner->position};
     scanner->position = after_line_end(scanner, end);

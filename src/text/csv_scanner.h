@@ -1,17 +1,22 @@
 /* Splits CSV text into records and fields as Spark does, its treatment of stray quotes included.
  *
- * A vectorised pass marks the bytes that can matter: separators, quotes, escapes and line ends. The scanner then hops
- * from mark to mark, and looks at single bytes only in a field that has an escape or a stray quote. */
+ * The scanner hops among the bytes that `csv_mark` has marked, and looks at single bytes only in a field that has an
+ * escape or a stray quote. */
 #pragma once
 
 #include "base/arena.h"
+
+/* What a quote means that is followed by more of its field. */
+typedef enum StrayQuote { STRAY_ENDS_QUOTING, STRAY_IS_TEXT, STRAY_MAKES_NULL, STRAY_FAILS } StrayQuote;
 
 typedef struct CsvDialect {
     Bytes separator;
     char quote, escape, comment; /* zero: none */
     bool trim_leading, trim_trailing;
-    /* If set, quotes can hold line ends, and only this one of \n, \r and \r\n counts. It is read as \n. */
-    const char *multi_line_end;
+    bool is_multi_line; /* quotes can hold line ends. */
+    Bytes line_end;     /* empty: \n or \r */
+    char escape_escape; /* what escapes the escape, if not the escape itself */
+    StrayQuote stray_quote;
 } CsvDialect;
 
 typedef struct CsvScanner {
@@ -19,15 +24,12 @@ typedef struct CsvScanner {
     const char *text;
     size_t size;
     bool is_last; /* no more text follows, so the end of it ends a record */
-    bool is_ascii;
     const uint64_t *marks;
     size_t position; /* where the next record, or a line to skip, starts */
 } CsvScanner;
 
-static inline size_t csv_mark_bytes(size_t text_bytes) { return (text_bytes / 64 + 1) * sizeof(uint64_t); }
-
-/* The text lies in an arena, since a little past its end is read. `marks` has room for `csv_mark_bytes`. */
-CsvScanner csv_scanner_make(const CsvDialect *dialect, Bytes text, bool is_last, uint64_t *marks);
+/* Marks the whole text. It lies in an arena, since a little past its end is read. */
+CsvScanner csv_scanner_make(Arena *arena, const CsvDialect *dialect, Bytes text, bool is_last);
 
 /* Which fields of a record to keep: field i goes to `fields[slots[i]]`, unless i is past the slots or its slot is
  * CSV_SKIP. Without `slots`, field i goes to `fields[i]`. */
@@ -41,6 +43,7 @@ typedef struct CsvProjection {
 typedef struct CsvRecord {
     Bytes line; /* without its line end */
     size_t field_count;
+    bool has_stray_quote;
 } CsvRecord;
 
 /* Reads the next record, past blank lines and comments. False if the text holds no further whole one.

@@ -69,6 +69,7 @@ static bool needs_quotes(const CsvStyle *style, Bytes text, bool is_first) {
     for (size_t i = 0; i < text.size; i++) {
         char character = text.data[i];
         if (character == '\n' || character == '\r' ||
+            (dialect->line_end.size == 1 && character == dialect->line_end.data[0]) ||
             (character == dialect->quote && (i == 0 || style->escapes_quotes)) ||
             (character == dialect->separator.data[0] && bytes_start_with(bytes_from(text, i), dialect->separator)))
             return true;
@@ -92,25 +93,37 @@ static void write_field(TextBuffer *out, const CsvStyle *style, Bytes text, bool
     }
     text_putc(out, quote);
     for (size_t i = 0; i < value.size; i++) {
-        if (value.data[i] == quote || value.data[i] == dialect->escape) text_putc(out, dialect->escape);
-        text_putc(out, value.data[i]);
+        char character = value.data[i];
+        if (character == quote || character == dialect->escape)
+            text_putc(out,
+                      (char)(character != quote && dialect->escape_escape ? dialect->escape_escape : dialect->escape));
+        if (character == '\n' && dialect->line_end.size > 1)
+            text_append(out, dialect->line_end);
+        else
+            text_putc(out, character);
     }
     text_putc(out, quote);
+}
+
+FsStatus csv_write_value(CsvWriter *writer, TextBuffer *out, const Vector *values, uint32_t row, bool is_first,
+                         FsError *err) {
+    Bytes text = {0};
+    if (!vector_is_null(values, row) && values->type->kind == TYPE_STRING) {
+        text = vector_bytes_at(values, row);
+    } else if (!vector_is_null(values, row)) {
+        writer->field.size = 0;
+        FS_TRY(print_value(writer, values, row, err));
+        text = (Bytes){text_string(&writer->field), writer->field.size};
+    }
+    write_field(out, writer->style, text, is_first);
+    return FS_OK;
 }
 
 FsStatus csv_write_record(CsvWriter *writer, TextBuffer *out, const Vector *const *columns, uint32_t column_count,
                           uint32_t row, FsError *err) {
     for (uint32_t i = 0; i < column_count; i++) {
         if (i > 0) text_append(out, writer->style->options.dialect.separator);
-        Bytes text = {0};
-        if (!vector_is_null(columns[i], row) && columns[i]->type->kind == TYPE_STRING) {
-            text = vector_bytes_at(columns[i], row);
-        } else if (!vector_is_null(columns[i], row)) {
-            writer->field.size = 0;
-            FS_TRY(print_value(writer, columns[i], row, err));
-            text = (Bytes){text_string(&writer->field), writer->field.size};
-        }
-        write_field(out, writer->style, text, i == 0);
+        FS_TRY(csv_write_value(writer, out, columns[i], row, i == 0, err));
     }
     return FS_OK;
 }

@@ -22,6 +22,9 @@ typedef struct CsvWriter {
 
 CsvWriter csv_writer_make(Arena *arena, const CsvStyle *style);
 
+FS_MUST_CHECK FsStatus csv_write_value(CsvWriter *writer, TextBuffer *out, const Vector *values, uint32_t row,
+                                       bool is_first, FsError *err);
+
 /* Appends one row of the columns, without a line end. They hold no variant. */
 FS_MUST_CHECK FsStatus csv_write_record(CsvWriter *writer, TextBuffer *out, const Vector *const *columns,
                                         uint32_t column_count, uint32_t row, FsError *err);

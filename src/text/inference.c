@@ -27,10 +27,6 @@ Bytes without_commas(Arena *arena, Bytes text) {
     return (Bytes){digits, size};
 }
 
-bool grouped_decimal_parse(Arena *arena, Bytes text, const Type *type, Int128 *out) {
-    return decimal_parse(without_commas(arena, text), type->precision, type->scale, out);
-}
-
 const Type *infer_number_type(Arena *arena, Bytes text) {
     int64_t integer;
     if (integer_parse(text, false, &integer)) return integer == (int32_t)integer ? &type_int : &type_long;

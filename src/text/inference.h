@@ -11,7 +11,6 @@ FS_MUST_CHECK bool java_double_parse(Bytes text, double *out);
 
 /* Spark drops the commas of a decimal wherever they stand. */
 Bytes without_commas(Arena *arena, Bytes text);
-FS_MUST_CHECK bool grouped_decimal_parse(Arena *arena, Bytes text, const Type *type, Int128 *out);
 
 /* The first of int, bigint, a whole decimal and double that holds the text, or NULL. */
 const Type *infer_number_type(Arena *arena, Bytes text);

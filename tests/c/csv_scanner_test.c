@@ -15,7 +15,7 @@ static const CsvDialect plain = {{",", 1}, '"', '\\', '#'};
 /* Prints each whole record as its fields in angle brackets, then a slash. Returns how much text that used. */
 static size_t print_records(TextBuffer *out, const CsvDialect *dialect, Bytes text, bool is_last) {
     text.data = arena_copy(out->arena, text.data, text.size);
-    CsvScanner scanner = csv_scanner_make(dialect, text, is_last, arena_alloc(out->arena, csv_mark_bytes(text.size)));
+    CsvScanner scanner = csv_scanner_make(out->arena, dialect, text, is_last);
     Bytes fields[MAX_FIELDS];
     CsvRecord record;
     while (csv_next_record(&scanner, out->arena, (CsvProjection){NULL, MAX_FIELDS}, fields, &record)) {
@@ -32,7 +32,7 @@ static void check(const CsvDialect *dialect, const char *text, const char *expec
     for (size_t padding = 0; padding < 64; padding++) {
         TextBuffer input = text_make(&arena);
         text_repeat(&input, '#', padding + 1);
-        text_printf(&input, "%s%s", dialect->multi_line_end ? dialect->multi_line_end : "\n", text);
+        text_printf(&input, "%s%s", dialect->is_multi_line ? dialect->line_end.data : "\n", text);
         for (size_t cut = padding; cut <= input.size; cut++) {
             TextBuffer out = text_make(&arena);
             size_t used = print_records(&out, dialect, (Bytes){input.data, cut}, false);
@@ -54,7 +54,7 @@ static void follows_spark_on_odd_quotes(void **state) {
 }
 
 static void reads_line_ends_in_quotes(void **state) {
-    CsvDialect excel = {{",", 1}, '"', '"', '#', .multi_line_end = "\r\n"};
+    CsvDialect excel = {{",", 1}, '"', '"', '#', .is_multi_line = true, .line_end = {"\r\n", 2}};
     check(&excel, "\"a\r\n\"\"b\"\"\",c\nd\r\n\r\n \r\ne", "<a\n\"b\"><c\nd>/< >/<e>/");
 }
 

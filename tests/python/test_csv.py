@@ -95,7 +95,9 @@ def test_only_the_columns_read_make_a_record_malformed(read):
 
 
 def test_fail_fast(read):
-    with pytest.raises(PySparkException, match=r"FAILED_READ_FILE.*data\.csv.*byte 4.*x,3"):
+    with pytest.raises(
+        PySparkException, match=r"FAILED_READ_FILE.*data\.csv.*Line 2 has no INT in the column `a`.*x,3"
+    ):
         read(RAGGED, "a int, b int", mode="FAILFAST").collect()
 
 
@@ -124,7 +126,9 @@ def test_compressed(read):
             read(content[:-3], "n int", name).count()
 
 
-@pytest.mark.parametrize(("key", "value"), [("locale", "de-DE"), ("encoding", "UTF-16"), ("lineSep", ";")])
+@pytest.mark.parametrize(
+    ("key", "value"), [("singleVariantColumn", "v"), ("unescapedQuoteHandling", "BACK_TO_DELIMITER")]
+)
 def test_an_option_that_we_lack_is_named(read, key, value):
     with pytest.raises(PySparkException, match=f"UNSUPPORTED_BY_FIRESTEEL.*{key}"):
         read("a", **{key: value}).collect()

@@ -1,112 +1,142 @@
 #include "formats/csv/records.h"
 
-#include "data/string_view.h"
+#include "text/characters.h"
 
-enum { PIECE_BYTES = 4 << 20, WINDOW_BYTES = 256 << 10, GUESSED_RECORD_BYTES = 64, GUESSED_COMPRESSION = 4 };
+enum { MAX_INDEXED_BYTES = 2 << 20, IRREGULAR_FIELDS = 8 * BATCH_ROWS, MIN_IRREGULAR = 128 };
 
-RecordReader records_make(Arena *arena, const QueryContext *query, const CsvOptions *options) {
-    return (RecordReader){.arena = arena, .query = query, .options = options, .stream = stream_make(arena)};
+FsStatus records_open(Arena *arena, const QueryContext *query, const CsvReading *reading, CsvProjection projection,
+                      uint32_t width, RecordReader **out, FsError *err) {
+    uint32_t max_irregular = FS_MAX(FS_MIN(IRREGULAR_FIELDS / FS_MAX(width, 1), BATCH_ROWS), MIN_IRREGULAR);
+    *out = arena_new(arena, RecordReader);
+    **out = (RecordReader){reading,
+                           window_make(arena, query, &reading->layout),
+                           .projection = projection,
+                           .width = width,
+                           .max_irregular = max_irregular,
+                           .records = arena_array(arena, uint32_t, BATCH_ROWS),
+                           .irregular = arena_array(arena, CsvRecord, max_irregular)};
+    return arena_try_alloc(arena, (size_t)max_irregular * width * sizeof(Bytes), &(*out)->irregular_fields, err);
 }
 
-FsStatus records_split(Arena *arena, const CsvOptions *options, const FileInfo *file, FilePieceList *pieces,
-                       FsError *err) {
-    Codec codec;
-    FS_TRY(stream_codec_of(file->path, &codec, err));
-    uint64_t step = codec != CODEC_NONE || options->multi_line ? file->size_bytes : PIECE_BYTES;
-    for (uint64_t begin = 0; begin < file->size_bytes; begin += step) {
-        uint64_t size = FS_MIN(step, file->size_bytes - begin) * (codec == CODEC_NONE ? 1 : GUESSED_COMPRESSION);
-        list_push(arena, pieces,
-                  (FilePiece){.begin = begin,
-                              .end = begin + step < file->size_bytes ? begin + step : UINT64_MAX,
-                              .estimated_rows = size / GUESSED_RECORD_BYTES + 1});
+static FsStatus mark_window(RecordReader *reader, FsError *err) {
+    const TextWindow *window = &reader->window;
+    const CsvOptions *options = &reader->reading->options;
+    size_t size = window->text.size, list_bytes = csv_position_bytes(size);
+    reader->has_index = size <= MAX_INDEXED_BYTES && csv_can_index(&reader->dialect) && options->max_characters < 0 &&
+                        reader->projection.slot_count - 1 < options->max_columns;
+    FS_TRY(buffer_reserve(window->arena, &reader->marks, csv_mark_bytes(size), err));
+    if (reader->has_index) {
+        FS_TRY(buffer_reserve(window->arena, &reader->positions, 3 * list_bytes, err));
+        char *lists = reader->positions.data;
+        reader->index =
+            (CsvIndex){{(uint32_t *)lists}, {(uint32_t *)(lists + list_bytes)}, {(uint32_t *)(lists + 2 * list_bytes)}};
     }
+    uint64_t *marks = (uint64_t *)reader->marks.data;
+    csv_mark(&reader->dialect, window->text, marks, reader->has_index ? &reader->index : NULL);
+    reader->scanner = (CsvScanner){&reader->dialect, window->text.data, size, window->is_last, marks, window->position};
     return FS_OK;
-}
-
-static size_t find_any_line_end(Bytes text) {
-    size_t position = 0;
-    while (position < text.size && text.data[position] != '\n' && text.data[position] != '\r') position++;
-    return position;
 }
 
 /* A multi-line file has one kind of line end: its first. The answer is a guess while the text shows none. */
-static bool detect_line_end(Bytes text, const char **out) {
-    size_t position = find_any_line_end(text);
+static bool detect_line_end(Bytes text, Bytes *out) {
+    size_t position = 0;
+    while (position < text.size && text.data[position] != '\n' && text.data[position] != '\r') position++;
     bool is_return = position < text.size && text.data[position] == '\r';
     bool is_known = position + is_return < text.size;
-    *out = !is_return ? "\n" : is_known && text.data[position + 1] == '\n' ? "\r\n" : "\r";
+    *out = bytes_of(!is_return ? "\n" : is_known && text.data[position + 1] == '\n' ? "\r\n" : "\r");
     return is_known;
 }
 
-/* Keeps the unread text and adds to it. How much is read depends on the text alone, so batches repeat. */
-static FsStatus move_window(RecordReader *reader, FsError *err) {
-    FS_TRY(query_check_cancelled(reader->query, err));
-    CsvScanner *scanner = &reader->scanner;
-    size_t kept = scanner->size - scanner->position, wanted = FS_MAX(kept, (size_t)WINDOW_BYTES), added;
-    if (kept > STRING_MAX_BYTES / 4) return fs_unsupported(err, "A CSV record of more than 512 MiB");
-    if (reader->stream.codec == CODEC_NONE)
-        wanted = FS_MIN(wanted, reader->stream.file->info.size_bytes - reader->stream.file_offset + 1);
-    FS_TRY(buffer_reserve(reader->arena, &reader->text, kept + wanted, err));
-    FS_TRY(buffer_reserve(reader->arena, &reader->marks, csv_mark_bytes(kept + wanted), err));
-    memmove(reader->text.data, reader->text.data + scanner->position, kept);
-    reader->window_offset += scanner->position;
-    FS_TRY(stream_read(&reader->stream, reader->text.data + kept, wanted, &added, err));
-    Bytes text = {reader->text.data, kept + added};
-    *scanner = csv_scanner_make(&reader->dialect, text, added < wanted, (uint64_t *)reader->marks.data);
+FsStatus records_start(RecordReader *reader, Arena *scratch, const File *file, const FilePiece *piece, FsError *err) {
+    TextWindow *window = &reader->window;
+    reader->dialect = reader->reading->options.dialect;
+    FS_TRY(window_start(window, file, piece, err));
+    bool detects = reader->dialect.is_multi_line && reader->dialect.line_end.size == 0 && !reader->reading->is_guessed;
+    while (detects && !detect_line_end(window->text, &reader->dialect.line_end) && !window->is_last)
+        FS_TRY(window_move(window, err));
+    FS_TRY(mark_window(reader, err));
+    for (uint32_t i = 0; piece->begin == 0 && i < reader->reading->title_records; i++)
+        FS_TRY(records_read(reader, scratch, 1, err));
     return FS_OK;
 }
 
-static bool is_past_end(const RecordReader *reader) {
-    return reader->window_offset + reader->scanner.position >= reader->end;
+static FsStatus check_record(const RecordReader *reader, const CsvRecord *record, const Bytes *fields, FsError *err) {
+    const CsvOptions *options = &reader->reading->options;
+    const char *problem = NULL;
+    if (record->field_count > options->max_columns) problem = "has more fields than the option `maxColumns` allows";
+    if (record->has_stray_quote && options->dialect.stray_quote == STRAY_FAILS)
+        problem = "has an unescaped quote, and the option `unescapedQuoteHandling` is RAISE_ERROR";
+    for (uint32_t i = 0; options->max_characters >= 0 && i < reader->width; i++)
+        if (character_count(fields[i]) > (uint64_t)options->max_characters)
+            problem = "has a longer field than the option `maxCharsPerColumn` allows";
+    return problem ? window_fail(&reader->window, record->line, problem, err) : FS_OK;
 }
 
-/* The line that holds the byte before the piece belongs to an earlier one. */
-static FsStatus skip_partial_line(RecordReader *reader, FsError *err) {
-    CsvScanner *scanner = &reader->scanner;
-    for (;;) {
-        size_t line_end = find_any_line_end((Bytes){scanner->text, scanner->size});
-        scanner->position = FS_MIN(line_end + 1, scanner->size);
-        if (line_end < scanner->size || scanner->is_last || is_past_end(reader)) return FS_OK;
-        FS_TRY(move_window(reader, err));
-    }
+bool csv_is_empty_row(const CsvDialect *dialect, Bytes line) {
+    for (size_t i = 0; i < line.size; i++)
+        if (line.data[i] != ' ' && line.data[i] != dialect->separator.data[0]) return false;
+    return true;
 }
 
-FsStatus records_start(RecordReader *reader, const File *file, const FilePiece *piece, FsError *err) {
+FsStatus records_read(RecordReader *reader, Arena *scratch, uint32_t max_count, FsError *err) {
     CsvScanner *scanner = &reader->scanner;
-    reader->dialect = reader->options->dialect;
-    reader->window_offset = piece->begin > 0 ? piece->begin - 1 : 0;
-    reader->end = piece->end;
-    *scanner = (CsvScanner){0};
-    FS_TRY(stream_start(&reader->stream, file, reader->window_offset, err));
-    FS_TRY(move_window(reader, err));
-    if (piece->begin > 0) return skip_partial_line(reader, err);
-    while (reader->options->multi_line &&
-           !detect_line_end((Bytes){scanner->text, scanner->size}, &reader->dialect.multi_line_end) &&
-           !scanner->is_last)
-        FS_TRY(move_window(reader, err));
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    size_t mark_bytes = strlen(byte_order_mark);
-    if (scanner->size >= mark_bytes && memcmp(scanner->text, byte_order_mark, mark_bytes) == 0)
-        scanner->position = mark_bytes;
-    return FS_OK;
-}
-
-FsStatus records_read(RecordReader *reader, Arena *scratch, CsvProjection projection, size_t width, uint32_t max_count,
-                      Bytes *fields, CsvRecord *records, uint32_t *count, FsError *err) {
-    CsvScanner *scanner = &reader->scanner;
-    for (*count = 0; *count < max_count && !is_past_end(reader);) {
-        Bytes *record_fields = fields + *count * width;
-        CsvRecord *record = &records[*count];
-        memset(record_fields, 0, width * sizeof(Bytes));
-        if (!csv_next_record(scanner, scratch, projection, record_fields, record)) {
-            if (*count > 0 || scanner->is_last) break;
-            FS_TRY(move_window(reader, err));
-        } else if (reader->window_offset + (uint64_t)(record->line.data - scanner->text) < reader->end) {
-            if (record->field_count > reader->options->max_columns)
-                return read_fail(err, "A record has %zu fields, more than the option `maxColumns` allows.",
-                                 record->field_count);
-            ++*count;
+    bool is_guessed = reader->reading->is_guessed;
+    uint32_t field_count = reader->projection.slot_count;
+    reader->count = reader->irregular_count = 0;
+    while (reader->irregular_count < reader->max_irregular) {
+        CsvRegular regular = {field_count, is_guessed ? field_count : 0, window_limit(&reader->window)};
+        if (reader->has_index)
+            reader->count += csv_take_regular(&reader->index, scanner, regular, reader->records + reader->count,
+                                              max_count - reader->count);
+        if (reader->count == max_count || scanner->position >= regular.limit) break;
+        Bytes *fields = reader->irregular_fields + (size_t)reader->irregular_count * reader->width;
+        CsvRecord *record = &reader->irregular[reader->irregular_count];
+        memset(fields, 0, reader->width * sizeof(Bytes));
+        if (!csv_next_record(scanner, scratch, reader->projection, fields, record)) {
+            if (reader->count > 0 || scanner->is_last) break;
+            reader->window.position = scanner->position;
+            FS_TRY(window_move(&reader->window, err));
+            FS_TRY(mark_window(reader, err));
+        } else if ((size_t)(record->line.data - scanner->text) < regular.limit &&
+                   !(is_guessed && csv_is_empty_row(&reader->dialect, record->line))) {
+            FS_TRY(check_record(reader, record, fields, err));
+            reader->records[reader->count++] = IRREGULAR | reader->irregular_count++;
         }
     }
     return FS_OK;
+}
+
+static FS_ALWAYS_INLINE void gather_fields(const RecordReader *reader, uint32_t field, uint32_t slot, bool has_quotes,
+                                           Bytes *restrict out) {
+    const uint32_t *records = reader->records, *ends = reader->index.field_ends.items;
+    const char *text = reader->scanner.text, quote = reader->dialect.quote;
+    for (uint32_t row = 0, count = reader->count; row < count; row++) {
+        if (FS_UNLIKELY(records[row] & IRREGULAR))
+            out[row] = reader->irregular_fields[(size_t)(records[row] - IRREGULAR) * reader->width + slot];
+        else
+            out[row] = csv_indexed_field(ends + records[row] + field, text, has_quotes, quote);
+    }
+}
+
+void records_column(const RecordReader *reader, uint32_t field, uint32_t slot, Bytes *out) {
+    if (reader->index.has_quotes)
+        gather_fields(reader, field, slot, true, out);
+    else
+        gather_fields(reader, field, slot, false, out);
+}
+
+CsvRecord records_at(const RecordReader *reader, uint32_t row) {
+    if (reader->records[row] & IRREGULAR) return reader->irregular[reader->records[row] - IRREGULAR];
+    const uint32_t *ends = reader->index.field_ends.items + reader->records[row];
+    uint32_t field_count = reader->projection.slot_count, start = ends[0] + 1;
+    return (CsvRecord){{reader->scanner.text + start, ends[field_count] - start}, field_count};
+}
+
+Bytes *records_split(const RecordReader *reader, Arena *arena, CsvRecord record) {
+    CsvScanner scanner = reader->scanner;
+    scanner.position = (size_t)(record.line.data - scanner.text);
+    scanner.is_last = true;
+    Bytes *fields = arena_new_array(arena, Bytes, record.field_count);
+    (void)!csv_next_record(&scanner, arena, (CsvProjection){NULL, (uint32_t)record.field_count}, fields, &record);
+    return fields;
 }

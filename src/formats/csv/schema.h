@@ -1,8 +1,8 @@
 /* The schema of CSV files: names from the first line and, if asked for, types from all the others. */
 #pragma once
 
-#include "formats/format.h"
-#include "text/csv_options.h"
+#include "formats/csv/records.h"
 
-FS_MUST_CHECK FsStatus csv_infer_schema(Arena *arena, const QueryContext *query, const CsvOptions *options,
+/* Notes in a guessed `reading` its header and how its dates are spelt. */
+FS_MUST_CHECK FsStatus csv_infer_schema(Arena *arena, const QueryContext *query, CsvReading *reading,
                                         DataFileList files, const Type **out, FsError *err);

@@ -39,15 +39,18 @@ static FsStatus infer_schema(Arena *arena, const QueryContext *query, bool merge
     LIST_EACH (file, source->files) list_push(arena, &by_path, file->info);
     files_sort_by_path(by_path);
     DataFileList files = {0};
-    for (uint32_t i = 0; i < (merge ? by_path.count : 1); i++) list_push(arena, &files, (DataFile){by_path.items[i]});
-    SchemaSearch search = {.schemas = arena_array(arena, const Type *, files.count),
-                           .row_counts = arena_array(arena, uint64_t, files.count)};
+    for (uint32_t i = 0; i < (merge ? by_path.count : 1); i++)
+        list_push(arena, &files, (DataFile){by_path.items[i], .ignored = source->ignored});
+    SchemaSearch search = {.schemas = arena_new_array(arena, const Type *, files.count),
+                           .row_counts = arena_new_array(arena, uint64_t, files.count)};
     FS_TRY(files_for_each(arena, query, files, read_schema, &search, err));
 
     source->data_schema = search.schemas[0];
     for (uint32_t i = 1; i < files.count; i++)
-        if (schema_merge(arena, source->data_schema, search.schemas[i], source->settings.case_sensitive,
-                         &source->data_schema, err) != FS_OK)
+        if (!source->data_schema) /* those before it were ignored */
+            source->data_schema = search.schemas[i];
+        else if (search.schemas[i] && schema_merge(arena, source->data_schema, search.schemas[i],
+                                                   source->settings.case_sensitive, &source->data_schema, err) != FS_OK)
             return fail_in_file(files.items[i].info.path, err);
     source->source.estimated_rows =
         (uint64_t)((UInt128)search.row_counts[0] * source->total_bytes / FS_MAX(files.items[0].info.size_bytes, 1));

@@ -18,7 +18,10 @@ static FsStatus bind_reading(Arena *arena, const Argument *args, uint32_t option
     FS_TRY(bind_options(arena, args, options_index, bound, &options, err));
     bound->data = *out = arena_new(arena, CsvCall);
     FS_TRY(csv_options_parse(arena, options, PATTERN_FOR_PARSING, &bound->settings, &(*out)->options, err));
-    (*out)->options.dialect.multi_line_end = "\xFF"; /* which UTF-8 never holds, so that the text is one record */
+    if ((*out)->options.dialect.stray_quote == STRAY_FAILS || (*out)->options.max_characters >= 0)
+        return fs_unsupported(err, "`maxCharsPerColumn` or RAISE_ERROR in the options of a CSV function");
+    (*out)->options.dialect.is_multi_line = true;
+    (*out)->options.dialect.line_end = bytes_of("\xFF"); /* which UTF-8 never holds, so that the text is one record */
     return FS_OK;
 }
 
@@ -27,7 +30,7 @@ static size_t split_record(Arena *arena, const CsvOptions *options, Bytes text, 
                            Bytes *fields) {
     text = utf8_repair(arena, text);
     text.data = arena_copy(arena, text.data, text.size); /* the scanner reads a little past the end */
-    CsvScanner scanner = csv_scanner_make(&options->dialect, text, true, arena_alloc(arena, csv_mark_bytes(text.size)));
+    CsvScanner scanner = csv_scanner_make(arena, &options->dialect, text, true);
     CsvRecord record;
     return csv_next_record(&scanner, arena, projection, fields, &record) ? record.field_count : 0;
 }

@@ -16,6 +16,7 @@ static FsStatus bind_json(Arena *arena, const Argument *args, uint32_t options_i
     OptionList options;
     FS_TRY(bind_options(arena, args, options_index, bound, &options, err));
     bound->data = *out = arena_new(arena, JsonCall);
+    FS_TRY(options_refuse(options, &(MissingOption){"singleVariantColumn"}, 1, err));
     return json_options_parse(arena, options, use, &bound->settings, &(*out)->options, err);
 }
 

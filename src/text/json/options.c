@@ -22,11 +22,10 @@ static FsStatus parse_leniency(OptionList options, JsonLeniency *out, FsError *e
 
 FsStatus json_options_parse(Arena *arena, OptionList options, DatePatternUse use, const SqlSettings *settings,
                             JsonOptions *out, FsError *err) {
-    FS_TRY(options_refuse(options, &(MissingOption){"singleVariantColumn"}, 1, err));
     *out = (JsonOptions){.settings = settings,
                          .mode = option_parse_mode(options),
                          .corrupt_column = option_corrupt_column(arena, options),
-                         .ignores_null_fields = true};
+                         .ignores_null_fields = !settings->json_keeps_nulls};
     bool only_ascii = false;
     FS_TRY(option_flag(options, "primitivesAsString", &out->primitives_as_string, err));
     FS_TRY(option_flag(options, "prefersDecimal", &out->prefers_decimal, err));

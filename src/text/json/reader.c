@@ -9,17 +9,6 @@
 #include "text/json/variants.h"
 #include "text/number_text.h"
 
-#define NO_FIELD UINT32_MAX
-
-struct JsonShape {
-    const Type *type;
-    JsonShape *children;
-    Bytes *names;
-    uint32_t *slots; /* a hash table of field numbers */
-    size_t slot_mask;
-    uint32_t corrupt_field;
-};
-
 static uint32_t *slot_of(const JsonShape *shape, Bytes name) {
     uint64_t hash = name.size;
     for (size_t i = 0; i < name.size; i++) hash = hash * 31 + (uint8_t)name.data[i];
@@ -28,6 +17,8 @@ static uint32_t *slot_of(const JsonShape *shape, Bytes name) {
         if (*slot == NO_FIELD || bytes_equal(shape->names[*slot], name)) return slot;
     }
 }
+
+uint32_t json_shape_field(const JsonShape *shape, Bytes name) { return *slot_of(shape, name); }
 
 static FsStatus shape_init(Arena *arena, const Type *type, const char *corrupt_name, JsonShape *shape, FsError *err) {
     FS_TRY(nesting_check(0, err));
@@ -63,7 +54,7 @@ FsStatus json_shape_new(Arena *arena, const Type *type, const JsonOptions *optio
 }
 
 JsonReader json_reader_make(Arena *arena, const JsonOptions *options) {
-    return (JsonReader){options, arena, .variants = variant_builder_make(arena)};
+    return (JsonReader){options, arena, .variants = variant_builder_make(arena), .variant_field = NO_FIELD};
 }
 
 typedef union Scalar {
@@ -111,7 +102,8 @@ static bool from_string(const JsonReader *reader, const Type *type, Bytes text, 
     if (type_is_floating(type))
         return reader->options->leniency & JSON_NON_NUMERIC_NUMBERS && json_is_non_number(text) &&
                read_floating(type, text, out);
-    if (type->kind == TYPE_DECIMAL) return grouped_decimal_parse(reader->arena, text, type, &out->wide);
+    if (type->kind == TYPE_DECIMAL)
+        return grouped_decimal_parse(reader->arena, &reader->options->times, text, type, &out->wide);
     if (type->kind == TYPE_DATE) return read_date(&reader->options->times, text, &out->integer);
     if (type->kind == TYPE_CALENDAR_INTERVAL) return calendar_interval_parse(text, &out->interval);
     return type->kind > TYPE_DATE && time_read(&reader->options->times, type, text, &out->integer);
@@ -119,7 +111,10 @@ static bool from_string(const JsonReader *reader, const Type *type, Bytes text, 
 
 static bool read_scalar(JsonReader *reader, const Type *type, JsonValue value, Scalar *out) {
     if (type->kind == TYPE_STRING) {
-        Bytes text = json_as_text(reader->arena, &reader->scanner, value);
+        bool is_verbatim = reader->keeps_spelling && value.kind != JSON_IS_STRING;
+        if (is_verbatim) json_skip(&reader->scanner, value);
+        Bytes text = is_verbatim ? (Bytes){value.text.data, (size_t)(reader->scanner.at - value.text.data)}
+                                 : json_as_text(reader->arena, &reader->scanner, value);
         out->string = string_borrow(text.data, text.size);
         return true;
     }
@@ -155,7 +150,9 @@ static FsStatus read_struct(JsonReader *reader, const JsonShape *shape, VectorBu
         VectorBuilder *child = &out->children[field];
         if (child->vector.length > row) builder_truncate(child, row); /* the last of a repeated name wins */
         FS_TRY(read_value(reader, &shape->children[field], value, child, err));
-        reader->is_malformed |= child->vector.length == row;
+        if (child->vector.length > row) continue;
+        reader->is_malformed = true;
+        reader->misfit_field = &shape->type->fields[field];
     }
     return close_struct(out, err);
 }
@@ -201,6 +198,14 @@ static FsStatus read_value(JsonReader *reader, const JsonShape *shape, JsonValue
     return FS_OK;
 }
 
+FsStatus json_read_value(JsonReader *reader, const JsonShape *shape, VectorBuilder *out, FsError *err) {
+    uint32_t row = out->vector.length;
+    reader->is_malformed = false;
+    FS_TRY(read_value(reader, shape, json_next_value(&reader->scanner), out, err));
+    reader->is_malformed |= reader->scanner.failed || out->vector.length == row;
+    return FS_OK;
+}
+
 /* A lone object serves as an array of structs. */
 static FsStatus read_root(JsonReader *reader, const JsonShape *shape, VectorBuilder *out, FsError *err) {
     JsonValue value = json_next_value(&reader->scanner);
@@ -212,6 +217,40 @@ static FsStatus read_root(JsonReader *reader, const JsonShape *shape, VectorBuil
     return builder_close_row(out, err);
 }
 
+/* False if the value is no object, nor an array of nothing else. */
+static FsStatus read_records(JsonReader *reader, const JsonShape *shape, VectorBuilder *out, bool *fits, FsError *err) {
+    JsonValue value = json_next_value(&reader->scanner);
+    *fits = value.kind >= JSON_IS_ARRAY;
+    if (value.kind == JSON_IS_OBJECT) return read_struct(reader, shape, out, err);
+    while (*fits && json_next_element(&reader->scanner, &value))
+        if ((*fits = value.kind == JSON_IS_OBJECT)) FS_TRY(read_struct(reader, shape, out, err));
+    return FS_OK;
+}
+
+static FsStatus read_variant_record(JsonReader *reader, const JsonShape *shape, VectorBuilder *out, bool *fits,
+                                    FsError *err) {
+    FS_TRY(
+        json_read_value(reader, &shape->children[reader->variant_field], &out->children[reader->variant_field], err));
+    *fits = !reader->is_malformed;
+    return close_struct(out, err);
+}
+
+/* Turns the rows from `first` on into one of nulls unless they `fit`, and fills in the corrupt-record column. */
+static FsStatus finish_document(JsonReader *reader, const JsonShape *shape, Bytes document, bool fits, uint32_t first,
+                                VectorBuilder *out, FsError *err) {
+    if (reader->scanner.failed || !fits) {
+        reader->is_malformed = true;
+        builder_truncate(out, first);
+        FS_TRY(shape->type->kind == TYPE_STRUCT ? close_struct(out, err) : builder_append_nulls(out, 1, err));
+    }
+    if (!reader->is_malformed || shape->corrupt_field == NO_FIELD) return FS_OK;
+    VectorBuilder *corrupt = &out->children[shape->corrupt_field];
+    StringView text = string_borrow(document.data, document.size);
+    builder_truncate(corrupt, first);
+    while (corrupt->vector.length < out->vector.length) FS_TRY(builder_append_value(corrupt, &text, err));
+    return FS_OK;
+}
+
 FsStatus json_read_document(JsonReader *reader, const JsonShape *shape, Bytes document, VectorBuilder *out,
                             FsError *err) {
     reader->scanner = json_scanner_make(document, reader->options->leniency);
@@ -219,12 +258,18 @@ FsStatus json_read_document(JsonReader *reader, const JsonShape *shape, Bytes do
     if (json_at_end(&reader->scanner)) return builder_append_nulls(out, 1, err);
     uint32_t row = out->vector.length;
     FS_TRY(read_root(reader, shape, out, err));
-    if (reader->scanner.failed || out->vector.length == row) {
-        reader->is_malformed = true;
-        builder_truncate(out, row);
-        FS_TRY(shape->type->kind == TYPE_STRUCT ? close_struct(out, err) : builder_append_nulls(out, 1, err));
-    }
-    if (!reader->is_malformed || shape->corrupt_field == NO_FIELD) return FS_OK;
-    builder_truncate(&out->children[shape->corrupt_field], row);
-    return builder_append_bytes(&out->children[shape->corrupt_field], document, err);
+    return finish_document(reader, shape, document, out->vector.length > row, row, out, err);
+}
+
+FsStatus json_read_records(JsonReader *reader, const JsonShape *shape, Bytes document, bool is_utf8, VectorBuilder *out,
+                           FsError *err) {
+    reader->scanner = json_scanner_of_file(document, reader->options->leniency);
+    reader->is_malformed = false;
+    if (json_at_end(&reader->scanner)) return FS_OK;
+    uint32_t row = out->vector.length;
+    bool fits = false;
+    if (is_utf8)
+        FS_TRY(
+            (reader->variant_field == NO_FIELD ? read_records : read_variant_record)(reader, shape, out, &fits, err));
+    return finish_document(reader, shape, document, fits, row, out, err);
 }

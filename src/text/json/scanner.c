@@ -45,6 +45,7 @@ size_t json_plain_size(Bytes text, char quote, bool *may_be_wide) {
 }
 
 static JsonValue fail(JsonScanner *scanner) {
+    if (!scanner->failed) scanner->failed_at = scanner->at;
     scanner->at = scanner->end;
     scanner->failed = true;
     return (JsonValue){JSON_IS_INVALID, .text = {scanner->at}};

@@ -48,11 +48,19 @@ typedef struct JsonScanner {
     JsonLeniency leniency;
     uint32_t depth;
     bool just_opened, failed;
+    const char *failed_at;
 } JsonScanner;
 
 static inline JsonScanner json_scanner_make(Bytes text, JsonLeniency leniency) {
     const char *start = text.size ? text.data : "";
     return (JsonScanner){start, start + text.size, leniency};
+}
+
+/* In a file, any document may start with a byte-order mark. */
+static inline JsonScanner json_scanner_of_file(Bytes text, JsonLeniency leniency) {
+    JsonScanner scanner = json_scanner_make(text, leniency);
+    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0) scanner.at += 3;
+    return scanner;
 }
 
 /* Whether only white space is left. */

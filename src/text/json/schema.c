@@ -18,7 +18,8 @@ static const Type *decimal_type_of(Arena *arena, Bytes text) {
 
 static const Type *infer_string(Arena *arena, const JsonOptions *options, Bytes text) {
     if (text.size == 0) return &type_null;
-    const Type *type = options->prefers_decimal ? decimal_type_of(arena, without_commas(arena, text)) : NULL;
+    const Type *type =
+        options->prefers_decimal ? decimal_type_of(arena, decimal_without_locale(arena, &options->times, text)) : NULL;
     if (!type && options->infers_timestamps) type = time_infer(&options->times, options->settings, text);
     return type ? type : &type_string;
 }

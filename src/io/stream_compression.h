@@ -1,0 +1,19 @@
+/* Compresses a file in parts that stand alone, so that any core can make one and they can be laid end to end. */
+#pragma once
+
+#include "io/stream.h"
+
+/* One thread's library contexts, made on first use and freed with `arena`. */
+typedef struct StreamCompressor {
+    Arena *arena;
+    struct isal_zstream *gzip;
+    struct ZSTD_CCtx_s *zstd;
+    Buffer gzip_memory, output;
+} StreamCompressor;
+
+/* Takes Spark's names for the codecs, and those of Hadoop's classes. */
+FS_MUST_CHECK FsStatus stream_codec_named(const char *name, StreamCodec *out, FsError *err);
+
+/* The result is valid until the next call. */
+FS_MUST_CHECK FsStatus stream_compress(StreamCompressor *compressor, StreamCodec codec, Bytes input, Bytes *out,
+                                       FsError *err);
