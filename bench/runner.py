@@ -45,6 +45,7 @@ def _serve(pipe: Connection, engine: str, firesteel: str, suite: Suite, folder: 
                 start = time.perf_counter()
                 rows = program(running.session, folder)
                 seconds = time.perf_counter() - start
+                rows = rows() if callable(rows) else rows
                 pipe.send(Run(seconds, [tuple(row) for row in rows], running.version, _peak_bytes(running.pid)))
             except Exception as error:
                 pipe.send(f"{type(error).__name__}: {str(error).strip().splitlines()[0]}")

@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 Api = Literal["pyspark", "duckdb", "polars", "datafusion"]
 Rows = Sequence[Sequence[object]]
-Program = Callable[[Any, Path], Rows]
-"""Builds a query on an engine's session, over the files in a folder, and returns its rows."""
+Program = Callable[[Any, Path], Rows | Callable[[], Rows]]
+"""Builds a query on an engine's session, over the files in a folder, and returns its rows.
+
+One that writes files returns a function instead, which checks them after the clock has stopped."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 """Every suite that `python -m bench` runs."""
 
-from bench.suites import taxi, tpc
+from bench.suites import taxi, text_files, tpc
 
-SUITES = [taxi.SUITE, *tpc.SUITES]
+SUITES = [taxi.SUITE, text_files.SUITE, *tpc.SUITES]
