@@ -179,8 +179,8 @@ void parse_cache(Parser *parser, Command *command) {
     expect(parser, "TABLE");
     const Token *start = peek(parser, 0);
     command->name = parse_dotted_name(parser);
-    command->storage_level =
-        storage_level_named(parser, option_text(parse_options(parser), "storageLevel", "MEMORY_AND_DISK"));
+    command->storage_level = storage_level_named(
+        parser, option_text(parse_options_after(parser, "OPTIONS ("), "storageLevel", "MEMORY_AND_DISK"));
     if (at_statement_end(parser)) return;
     takes(parser, "AS");
     command->query = parse_query(parser);
