@@ -22,7 +22,7 @@ function(link_modules target scope)
 endfunction()
 
 add_library(engine_dependencies INTERFACE)
-link_modules(engine_dependencies INTERFACE libzstd liblz4 libisal jansson libxxhash icu-uc icu-i18n libpcre2-8 libcrypto)
+link_modules(engine_dependencies INTERFACE libzstd liblz4 libbrotlidec libbrotlienc libisal jansson libxxhash icu-uc icu-i18n libpcre2-8 libcrypto)
 find_package(BZip2 QUIET)
 if(NOT BZIP2_FOUND)
   stop_for_missing(bzip2)

@@ -70,6 +70,8 @@ static const ConfigKey keys[] = {
     /* These govern writing. */
     {"spark.sql.files.maxRecordsPerFile", CONFIG_INT, "0"},
     {"spark.sql.parquet.compression.codec", CONFIG_TEXT, "snappy"},
+    {"spark.sql.parquet.outputTimestampType", CONFIG_CHOICE, "TIMESTAMP_MICROS",
+     .choices = "INT96, TIMESTAMP_MICROS, TIMESTAMP_MILLIS"},
     {"spark.sql.sources.partitionOverwriteMode", CONFIG_CHOICE, "STATIC", .choices = "STATIC, DYNAMIC"},
 
     /* These change results. */
@@ -97,6 +99,9 @@ static const ConfigKey keys[] = {
     {"spark.sql.orderByOrdinal", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.parquet.binaryAsString", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.parquet.datetimeRebaseModeInRead", CONFIG_TEXT, "CORRECTED", .fixed = true},
+    {"spark.sql.parquet.datetimeRebaseModeInWrite", CONFIG_TEXT, "CORRECTED", .fixed = true},
+    {"spark.sql.parquet.int96RebaseModeInWrite", CONFIG_TEXT, "CORRECTED", .fixed = true},
+    {"spark.sql.parquet.writeLegacyFormat", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.parquet.fieldId.read.enabled", CONFIG_BOOLEAN, "false", .fixed = true},
     {"spark.sql.parquet.inferTimestampNTZ.enabled", CONFIG_BOOLEAN, "true", .fixed = true},
     {"spark.sql.parquet.int96AsTimestamp", CONFIG_BOOLEAN, "true", .fixed = true},

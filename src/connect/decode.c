@@ -32,3 +32,7 @@ StorageLevel decode_storage_level(const Pb__StorageLevel *level) {
     return (StorageLevel){level->use_disk, level->use_memory, level->use_off_heap, level->deserialized,
                           level->replication};
 }
+
+FsStatus decoder_check_names(const Decoder *decoder, FsError *err) {
+    return decoder->name_has_nul ? fs_unsupported(err, "A NUL character in a name, path or option") : FS_OK;
+}

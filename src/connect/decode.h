@@ -82,6 +82,8 @@ FS_MUST_CHECK FsStatus decode_input(Decoder *decoder, Plan *plan, const Pb__Rela
 
 /* A terminated copy. If the name holds a NUL, `decode_plan` fails in the end. */
 const char *decode_name(Decoder *decoder, ProtoBytes name);
+/* Fails if any name so far could not be decoded whole. */
+FS_MUST_CHECK FsStatus decoder_check_names(const Decoder *decoder, FsError *err);
 Option decode_option(Decoder *decoder, ProtoBytes name, ProtoBytes value);
 NameList decode_names(Decoder *decoder, const ProtoBytes *names, size_t count);
 Bytes decode_bytes(Decoder *decoder, ProtoBytes bytes);

@@ -293,5 +293,5 @@ FsStatus decode_relation(Decoder *decoder, const Pb__Relation *relation, Plan **
 FsStatus decode_plan(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {
     FS_TRY(proto_refuse_unknown_fields((const ProtobufCMessage *)relation, err));
     FS_TRY(decode_relation(decoder, relation, out, err));
-    return decoder->name_has_nul ? fs_unsupported(err, "A NUL character in a name, path or option") : FS_OK;
+    return decoder_check_names(decoder, err);
 }

@@ -34,6 +34,7 @@ FsStatus request_write(Request *request, const Pb__WriteOperation *write, Pb__Ex
             decode_names(&decoder, write->bucket_by->bucket_column_names, write->bucket_by->n_bucket_column_names);
     }
     FS_TRY(decode_target(&decoder, write, &save, err));
+    FS_TRY(decoder_check_names(&decoder, err));
     const Plan *rows;
     FS_TRY(request_analyze(request, write->input, &rows, err));
     FS_TRY(request_observe(request, rows, response, err)); /* first, since the write may replace what it reads */

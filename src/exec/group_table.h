@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/batch.h"
-#include "exec/grouper.h"
+#include "data/grouper.h"
 #include "functions/function.h"
 
 typedef struct GroupShape {

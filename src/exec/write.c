@@ -2,7 +2,7 @@
  * joined with other morsels' rows when their turn comes. */
 #include "exec/write.h"
 
-#include "exec/grouper.h"
+#include "data/grouper.h"
 #include "exec/turns.h"
 #include "exec/write_lanes.h"
 

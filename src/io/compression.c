@@ -1,5 +1,6 @@
 #include "io/compression.h"
 
+#include <brotli/decode.h>
 #include <isa-l/igzip_lib.h>
 #include <lz4.h>
 #include <snappy-c.h>
@@ -11,8 +12,9 @@ static const struct {
     const char *name;
     uint32_t max_ratio;
 } codecs[] = {
-    [CODEC_NONE] = {"uncompressed", 1}, [CODEC_SNAPPY] = {"Snappy", 32}, [CODEC_GZIP] = {"gzip", 1032},
-    [CODEC_ZSTD] = {"zstd", 32768},     [CODEC_LZ4] = {"LZ4", 256},      [CODEC_LZ4_HADOOP] = {"LZ4", 256},
+    [CODEC_NONE] = {"uncompressed", 1},   [CODEC_SNAPPY] = {"Snappy", 32}, [CODEC_GZIP] = {"gzip", 1032},
+    [CODEC_ZSTD] = {"zstd", 32768},       [CODEC_LZ4] = {"LZ4", 256},      [CODEC_LZ4_HADOOP] = {"LZ4", 256},
+    [CODEC_BROTLI] = {"Brotli", 1 << 23},
 };
 
 uint64_t codec_max_output(Codec codec, uint32_t input_bytes) { return (uint64_t)input_bytes * codecs[codec].max_ratio; }
@@ -100,6 +102,13 @@ FsStatus decompress_block(Decompressor *decompressor, Codec codec, Bytes input, 
         ZSTD_DCtx *context;
         FS_TRY(decompressor_zstd(decompressor, &context, err));
         whole = ZSTD_decompressDCtx(context, output, output_bytes, input.data, input.size) == output_bytes;
+        break;
+    }
+    case CODEC_BROTLI: {
+        size_t made = output_bytes;
+        whole = BrotliDecoderDecompress(input.size, (const uint8_t *)input.data, &made, (uint8_t *)output) ==
+                    BROTLI_DECODER_RESULT_SUCCESS &&
+                made == output_bytes;
         break;
     }
     case CODEC_LZ4: whole = expand_lz4(input, output, output_bytes); break;

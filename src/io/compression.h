@@ -8,6 +8,7 @@ typedef enum Codec {
     CODEC_SNAPPY,
     CODEC_GZIP,
     CODEC_ZSTD,
+    CODEC_BROTLI,
     CODEC_LZ4,
     CODEC_LZ4_HADOOP, /* LZ4 blocks behind Hadoop's lengths; some writers leave the lengths out */
 } Codec;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "data/compare.h"
-#include "exec/grouper.h"
+#include "data/grouper.h"
 #include "exec/sort_order.h"
 #include "property.h"
 

@@ -73,10 +73,11 @@ FsStatus page_read_header(PageLoader *loader, const ColumnChunk *chunk, uint64_t
     return read_fail(err, "The page header at byte %llu is corrupt.", (unsigned long long)offset);
 }
 
-static FsStatus find_codec(uint32_t id, Codec *out, FsError *err) {
-    enum { LZO = 3, BROTLI = 4 };
-    static const Codec codecs[] = {CODEC_NONE, CODEC_SNAPPY, CODEC_GZIP, [5] = CODEC_LZ4_HADOOP, CODEC_ZSTD, CODEC_LZ4};
-    if (id == LZO || id == BROTLI) return fs_unsupported(err, "The Parquet codec %s", id == LZO ? "LZO" : "Brotli");
+FsStatus codec_of_id(uint32_t id, Codec *out, FsError *err) {
+    enum { LZO = 3 };
+    static const Codec codecs[] = {CODEC_NONE,       CODEC_SNAPPY, CODEC_GZIP, [LZO + 1] = CODEC_BROTLI,
+                                   CODEC_LZ4_HADOOP, CODEC_ZSTD,   CODEC_LZ4};
+    if (id == LZO) return fs_unsupported(err, "The Parquet codec LZO");
     if (id >= FS_COUNT_OF(codecs)) return read_fail(err, "The codec %u is unknown.", id);
     *out = codecs[id];
     return FS_OK;
@@ -85,7 +86,7 @@ static FsStatus find_codec(uint32_t id, Codec *out, FsError *err) {
 FsStatus page_read_body(PageLoader *loader, const ColumnChunk *chunk, const PageHeader *header, Buffer *buffer,
                         Bytes *out, FsError *err) {
     Codec codec = CODEC_NONE;
-    if (header->is_compressed) FS_TRY(find_codec(chunk->codec, &codec, err));
+    if (header->is_compressed) FS_TRY(codec_of_id(chunk->codec, &codec, err));
     size_t size = header->expanded_bytes, levels = (size_t)header->repetition_bytes + header->definition_bytes;
     if (size > codec_max_output(codec, header->stored_bytes))
         return read_fail(err, "A page of %u bytes cannot hold %zu.", header->stored_bytes, size);

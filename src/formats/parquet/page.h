@@ -37,6 +37,8 @@ typedef struct PageLoader {
     Buffer stored;
 } PageLoader;
 
+FS_MUST_CHECK FsStatus codec_of_id(uint32_t id, Codec *out, FsError *err);
+
 FS_MUST_CHECK FsStatus page_read_header(PageLoader *loader, const ColumnChunk *chunk, uint64_t offset, PageHeader *out,
                                         FsError *err);
 

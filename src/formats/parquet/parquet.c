@@ -6,6 +6,7 @@
 #include "data/time_zone.h"
 #include "formats/parquet/reader.h"
 #include "formats/parquet/schema.h"
+#include "formats/parquet/writer.h"
 #include "formats/pruning.h"
 #include "text/options.h"
 
@@ -207,4 +208,5 @@ const Format parquet_format = {
     .start_piece = parquet_start_piece,
     .next_rows = parquet_next_rows,
     .read_column = parquet_read_column,
+    .open_encoder = parquet_open_encoder,
 };

@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "formats/text/window.h"
-#include "io/stream_compression.h"
+#include "io/compressor.h"
 
 /* A shorter block would compress badly. */
 enum { COMPRESSED_BLOCK_ROWS = BATCH_ROWS / 2 };
@@ -19,7 +19,7 @@ typedef struct LineEncoder {
 typedef struct LineWorker {
     LinePrinter *printer;
     Transcoder *transcoder;
-    StreamCompressor compressor;
+    Compressor compressor;
 } LineWorker;
 
 static FsStatus open_worker(Arena *arena, const LineEncoder *encoder, LineWorker **out, FsError *err) {

@@ -1,4 +1,4 @@
-#include "exec/grouper.h"
+#include "data/grouper.h"
 
 #include "base/cpu.h"
 
