@@ -59,9 +59,12 @@ FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
     const char *name = parts.items[parts.count - 1];
     *out = NULL;
     if (parts.count == 2 && is_format(parts.items[0])) {
-        Plan read = {PLAN_READ, .read = {parts.items[0], {parts.items + 1, 1}}};
+        Plan read = {PLAN_READ, .read = {parts.items[0], {parts.items + 1, 1}, node->read.options}};
         return analyze_read(analyzer, &read, NULL, out);
     }
+    if (option_text(node->read.options, "versionAsOf", option_text(node->read.options, "timestampAsOf", NULL)))
+        return fs_fail(analyzer->err, "UNSUPPORTED_FEATURE.TIME_TRAVEL", "Only a Delta table has versions, not %s.",
+                       quoted_name(analyzer, parts));
     if (parts.count == 1) FS_TRY(find_common_table(analyzer, name, out));
     if (!*out) FS_TRY(analyze_view(analyzer, parts, out));
     *out = qualified(analyzer, *out, name);

@@ -51,6 +51,11 @@ static FsStatus analyze_alias(Analyzer *analyzer, const Plan *node, Plan **input
     return FS_OK;
 }
 
+static FsStatus analyze_resolved(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    *out = (Plan *)node->resolved;
+    return FS_OK;
+}
+
 static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     if (analyzer->depth > 2) return fs_unsupported(analyzer->err, "A command inside a query");
     *out = plan_copy(analyzer->arena, node);
@@ -73,6 +78,7 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_READ] = analyze_read,
     [PLAN_TABLE] = analyze_table,
     [PLAN_PINNED] = analyze_pinned,
+    [PLAN_RESOLVED] = analyze_resolved,
     [PLAN_SQL] = analyze_sql,
     [PLAN_WITH_COLUMNS] = analyze_with_columns,
     [PLAN_RENAME] = analyze_rename,

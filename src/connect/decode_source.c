@@ -37,8 +37,10 @@ FsStatus decode_read(Decoder *decoder, const Pb__Relation *relation, Plan **out,
     if (read->read_type_case == PB__READ__READ_TYPE_DATA_SOURCE)
         return decode_files(decoder, read->data_source, out, err);
     if (read->read_type_case != PB__READ__READ_TYPE_NAMED_TABLE) return fail_invalid_plan(err, "A read has no source.");
-    if (read->named_table->n_options > 0) return fs_unsupported(err, "Reading a table with options");
     *out = plan_new(decoder->arena, PLAN_TABLE, NULL);
+    for (size_t i = 0; i < read->named_table->n_options; i++)
+        list_push(decoder->arena, &(*out)->read.options,
+                  decode_option(decoder, read->named_table->options[i]->key, read->named_table->options[i]->value));
     const char *name = decode_name(decoder, read->named_table->unparsed_identifier);
     return name_split(decoder->arena, bytes_of(name), &(*out)->names, err);
 }

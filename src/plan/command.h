@@ -57,6 +57,8 @@ typedef enum CommandKind {
     COMMAND_DROP_FUNCTION,
     COMMAND_DROP_LASTING_FUNCTION,
 
+    COMMAND_DELTA, /* `delta` */
+
     /* Only `spark.catalog` asks these. */
     COMMAND_CURRENT_CATALOG,
     COMMAND_CURRENT_DATABASE,
@@ -96,6 +98,7 @@ typedef struct Command {
     CommandKind kind;
     NameList name, new_name, column;
     const Plan *query;
+    const struct DeltaCommand *delta;
     const char *key, *text;
     FieldList columns;
     VariableNames variables;

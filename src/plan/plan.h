@@ -17,8 +17,9 @@ typedef struct Fingerprint {
 typedef enum PlanKind {
     /* Before analysis only. */
     PLAN_READ,           /* `read` */
-    PLAN_TABLE,          /* the view or table `names` */
+    PLAN_TABLE,          /* the view or table `names`, with the reader's `read.options` */
     PLAN_PINNED,         /* the analysed frame that the session keeps under the handle `name` */
+    PLAN_RESOLVED,       /* the analysed plan `resolved`, inside one that is not */
     PLAN_SQL,            /* the statement `sql`, still to be parsed */
     PLAN_WITH_COLUMNS,   /* adds or replaces the aliases `exprs` */
     PLAN_RENAME,         /* renames each of `names` to the same item of `new_names` */
@@ -168,6 +169,7 @@ struct Plan {
         bool has_no_keys;  /* of a DEDUPLICATE: empty `names` mean that all rows are equal */
         const Type *schema;
         const Plan *metrics; /* one row */
+        const Plan *resolved;
         const struct Command *command;
         struct {
             Bytes text;
@@ -277,6 +279,13 @@ struct Plan {
 
 /* `input` may be NULL. */
 Plan *plan_new(Arena *arena, PlanKind kind, Plan *input);
+
+/* Lets unresolved nodes be built on an analysed plan. */
+static inline Plan *plan_resolved(Arena *arena, const Plan *analyzed) {
+    Plan *plan = plan_new(arena, PLAN_RESOLVED, NULL);
+    plan->resolved = analyzed;
+    return plan;
+}
 
 /* Analysed: one row without columns. */
 Plan *plan_one_row(Arena *arena);

@@ -101,6 +101,9 @@ void check_windows_defined(Parser *parser, uint32_t first_use);
 /* statements_views.c. None unless the `opening`, such as "OPTIONS (", comes next. */
 OptionList parse_options_after(Parser *parser, const char *opening);
 
+/* time_travel.c: VERSION AS OF or TIMESTAMP AS OF as a reader's option. None if neither is next. */
+OptionList parse_time_travel(Parser *parser);
+
 /* file_tables.c */
 Plan *parse_file_table(Parser *parser);
 

@@ -93,11 +93,10 @@ static Plan *parse_primary(Parser *parser) {
             list_push(parser->arena, &plan->exprs, parse_call(parser, name));
         } else {
             plan = table_named(parser, name);
+            OptionList travel = parse_time_travel(parser);
+            plan->read.options = parse_options_after(parser, "WITH (");
+            LIST_EACH (option, travel) list_push(parser->arena, &plan->read.options, *option);
         }
-        if (sees(parser, "VERSION AS OF") || sees(parser, "TIMESTAMP AS OF") || sees(parser, "FOR SYSTEM_TIME") ||
-            sees(parser, "FOR SYSTEM_VERSION") || sees(parser, "FOR VERSION") || sees(parser, "FOR TIMESTAMP"))
-            parser_refuse(parser, "Time travel");
-        if (sees(parser, "WITH (")) parser_refuse(parser, "Reading a table with options");
     }
     return parse_table_alias(parser, parse_sample(parser, plan));
 }
