@@ -184,18 +184,29 @@ static FsStatus add_variant(VariantBuilder *builder, Variant variant, FsError *e
         return FS_OK;
     }
     VariantContainer container = variant_open(builder);
-    for (uint32_t i = 0; i < node.count; i++) {
+    FS_TRY(variant_add_members(builder, &node, err));
+    return variant_close(builder, container, node.kind == TYPE_ARRAY ? FORM_ARRAY : FORM_OBJECT, err);
+}
+
+FsStatus variant_add_members(VariantBuilder *builder, const VariantNode *node, FsError *err) {
+    for (uint32_t i = 0; i < node->count; i++) {
         Bytes key;
-        if (node.kind == TYPE_STRUCT) {
-            FS_TRY(variant_key(&node, i, &key, err));
+        Variant member;
+        if (node->kind == TYPE_STRUCT) {
+            FS_TRY(variant_key(node, i, &key, err));
             variant_next_field(builder, key);
         } else {
             variant_next_element(builder);
         }
-        FS_TRY(variant_child(&node, i, &variant, err));
-        FS_TRY(add_variant(builder, variant, err));
+        FS_TRY(variant_child(node, i, &member, err));
+        FS_TRY(add_variant(builder, member, err));
     }
-    return variant_close(builder, container, node.kind == TYPE_ARRAY ? FORM_ARRAY : FORM_OBJECT, err);
+    return FS_OK;
+}
+
+FsStatus variant_add_variant(VariantBuilder *builder, Variant variant, FsError *err) {
+    FS_TRY(variant_check(variant, err));
+    return add_variant(builder, variant, err);
 }
 
 static FsStatus add_nested(VariantBuilder *builder, const Type *type, const Vector *vector, uint32_t row,
@@ -223,8 +234,7 @@ FsStatus variant_add_value(VariantBuilder *builder, const Type *type, const Vect
     if (vector_is_null(vector, row)) {
         variant_add_null(builder);
     } else if (type->kind == TYPE_VARIANT) {
-        FS_TRY(variant_check(variant_at(vector, row), err));
-        FS_TRY(add_variant(builder, variant_at(vector, row), err));
+        FS_TRY(variant_add_variant(builder, variant_at(vector, row), err));
     } else if (type_is_nested(type)) {
         FS_TRY(add_nested(builder, type, vector, row, err));
     } else if (type->layout == LAYOUT_STRING) {

@@ -29,6 +29,9 @@ void variant_add_bytes(VariantBuilder *builder, TypeKind kind, Bytes value);
 FS_MUST_CHECK FsStatus variant_add_value(VariantBuilder *builder, const Type *type, const Vector *vector, uint32_t row,
                                          FsError *err);
 bool variant_can_hold(const Type *type);
+FS_MUST_CHECK FsStatus variant_add_variant(VariantBuilder *builder, Variant variant, FsError *err);
+/* Adds the fields or elements of a variant that has passed `variant_check` to the open container. */
+FS_MUST_CHECK FsStatus variant_add_members(VariantBuilder *builder, const VariantNode *node, FsError *err);
 
 /* For an array or object: open it, announce and add each value, and close it. Keys are borrowed until the reset. */
 typedef struct VariantContainer {

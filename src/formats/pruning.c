@@ -31,15 +31,11 @@ static int compare_bound(const Vector *range, uint32_t row, const Vector *litera
     return (bound > value) - (bound < value);
 }
 
-static bool comparison_may_hold(const Block *block, const Expr *operand, Comparison comparison, const Vector *literal) {
-    if (vector_is_null(literal, 0)) return false;
-    ColumnSummary summary = summary_of(block, without_widening(operand));
-    if (summary.has_only_nulls) return false;
-    if (!summary.range || !type_same(operand->type, literal->type)) return true;
+static bool range_may_hold(const Vector *range, Comparison comparison, const Vector *literal) {
     /* NaN is above every number, and statistics leave it out. */
     bool is_floating = type_is_floating(literal->type);
     if (is_floating && isnan(vector_floating_at(literal, 0))) return true;
-    int low = compare_bound(summary.range, 0, literal), high = compare_bound(summary.range, 1, literal);
+    int low = compare_bound(range, 0, literal), high = compare_bound(range, 1, literal);
     switch (comparison) {
     case COMPARE_EQ: return low <= 0 && high >= 0;
     case COMPARE_LT: return low < 0;
@@ -48,6 +44,15 @@ static bool comparison_may_hold(const Block *block, const Expr *operand, Compari
     case COMPARE_GE: return high >= 0 || is_floating;
     }
     return true;
+}
+
+static bool comparison_may_hold(const Block *block, const Expr *operand, Comparison comparison, const Vector *literal) {
+    if (vector_is_null(literal, 0)) return false;
+    ColumnSummary summary = summary_of(block, without_widening(operand));
+    if (summary.has_only_nulls) return false;
+    if (!type_same(operand->type, literal->type)) return true;
+    if (summary.range && !range_may_hold(summary.range, comparison, literal)) return false;
+    return comparison != COMPARE_EQ || !summary.filter || summary.filter->may_contain(summary.filter, literal);
 }
 
 static bool membership_may_hold(const Block *block, ExprList args) {

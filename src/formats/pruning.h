@@ -3,10 +3,16 @@
 
 #include "plan/expr.h"
 
+/* Answers false only for a value that the block lacks. A format extends it. */
+typedef struct ValueFilter {
+    bool (*may_contain)(struct ValueFilter *filter, const Vector *value);
+} ValueFilter;
+
 /* All zeros says nothing. */
 typedef struct ColumnSummary {
     bool has_no_nulls, has_only_nulls;
     const Vector *range; /* two rows, between which every value but NaN lies; or NULL */
+    ValueFilter *filter; /* or NULL */
 } ColumnSummary;
 
 /* `summaries` has an item for each of `columns`. The condition may read other columns too. */

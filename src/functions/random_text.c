@@ -13,11 +13,7 @@ static FsStatus uuid_rule(const Call *call, uint32_t row, TextBuffer *out, FsErr
     char *bytes = (char *)words;
     bytes[6] = (char)((bytes[6] & 0x0F) | 0x40); /* version 4 */
     bytes[8] = (char)((bytes[8] & 0x3F) | 0x80); /* RFC 4122 */
-    static const size_t groups[] = {4, 2, 2, 2, 6};
-    for (size_t i = 0; i < FS_COUNT_OF(groups); bytes += groups[i++]) {
-        if (i > 0) text_putc(out, '-');
-        hex_print(out, (Bytes){bytes, groups[i]}, false);
-    }
+    uuid_print(out, bytes);
     return FS_OK;
 }
 TEXT_KERNEL(uuid_kernel, uuid_rule)

@@ -53,3 +53,11 @@ bool base64_mime_parse(TextBuffer *out, Bytes text, bool strict) {
     out->size = (size_t)(next - out->data);
     return padding > 0 ? padding + digits % 4 >= 4 : digits % 4 != 1;
 }
+
+void uuid_print(TextBuffer *out, const char *bytes) {
+    static const size_t groups[] = {4, 2, 2, 2, 6};
+    for (size_t i = 0; i < FS_COUNT_OF(groups); bytes += groups[i++]) {
+        if (i > 0) text_putc(out, '-');
+        hex_print(out, (Bytes){bytes, groups[i]}, false);
+    }
+}

@@ -4,6 +4,8 @@
 #include "base/text_buffer.h"
 
 void hex_print(TextBuffer *out, Bytes bytes, bool in_capitals);
+/* 16 bytes, as hexadecimal in groups. */
+void uuid_print(TextBuffer *out, const char *bytes);
 /* An odd number of digits has a zero put before it. */
 FS_MUST_CHECK bool hex_parse(TextBuffer *out, Bytes text);
 

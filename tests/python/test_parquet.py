@@ -2,13 +2,15 @@
 
 import datetime as dt
 import random
+import uuid
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
 
@@ -81,6 +83,7 @@ MIXED = mixed_table(5000)
 DELTAS = dict.fromkeys(["id", "int", "long"], "DELTA_BINARY_PACKED")
 LAYOUTS = {
     "zstd": {"compression": "zstd"},
+    "brotli": {"compression": "brotli"},
     "gzip, small pages": {"compression": "gzip", "data_page_size": 300, "write_batch_size": 37},
     "lz4, plain": {"compression": "lz4", "use_dictionary": False},
     "uncompressed, row groups": {"compression": "none", "row_group_size": 777},
@@ -213,8 +216,76 @@ def test_a_file_cut_short(spark, write, tmp_path, kept):
         spark.read.parquet(str(path)).collect()
 
 
-def test_what_we_lack_is_named(spark, write):
-    with pytest.raises(PySparkException, match="Brotli"):
-        spark.read.parquet(write({"a": [1]}, compression="brotli")).collect()
-    with pytest.raises(AnalysisException, match=r"PARQUET_TYPE_ILLEGAL.*NANOS"):
-        spark.read.parquet(write({"a": pa.array([1], pa.timestamp("ns"))})).collect()
+def test_types_that_spark_lacks(spark, write):
+    name = uuid.UUID("80000000-0000-4000-8000-0000000000ab")
+    halves = np.array([-1.5, 65504, 2**-24, np.inf], np.float16)
+    columns = {
+        "nanos": pa.array([-1, 1999, None, 0], pa.timestamp("ns")),
+        "millis_of_day": pa.array([dt.time(1, 2, 3, 4000)] * 4, pa.time32("ms")),
+        "nanos_of_day": pa.array([dt.time(23, 59, 59, 999999)] * 4, pa.time64("ns")),
+        "half": pa.array(halves),
+        "uuid": pa.array([name.bytes] * 4, pa.uuid()),
+    }
+    frame = spark.read.parquet(write(columns))
+    micro = dt.timedelta(microseconds=1)
+    epoch = dt.datetime(1970, 1, 1)
+    assert values(frame) == [epoch - micro, epoch + micro, None, epoch]
+    assert values(frame.select("half")) == halves.tolist()
+    assert frame.first()[1:3] == (dt.timedelta(seconds=3723.004), dt.timedelta(days=1) - micro)
+    assert frame.where(F.col("uuid") == str(name)).count() == 4
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["n = 70000", "n in (5, 99999)", "n < 10 or n > 99000", "gap is null and n > 15000", "text <= '000100'"],
+)
+def test_the_page_index_skips_pages(spark, write, condition):
+    numbers = np.arange(100_000)
+    table = pa.table(
+        {"n": numbers, "gap": pa.array(numbers, mask=numbers // 10_000 == 1), "text": [f"{n:06}" for n in numbers]}
+    )
+    path = write(table, write_page_index=True, data_page_size=4096, use_dictionary=False, compression="none")
+    # Give row 50,000 a value that each condition would accept. Only the index can hide it.
+    with open(path, "r+b") as file:
+        data = file.read()
+        at = data.index(np.arange(50_000, 50_002).tobytes())
+        file.seek(at)
+        file.write(np.int64(70_000 if "=" in condition else 5).tobytes())
+        file.seek(data.index(b"050000"))
+        file.write(b"000000")
+    expected = [row[0] for row in duckdb.from_arrow(table).filter(condition).fetchall()]
+    assert values(spark.read.parquet(path).where(condition)) == expected
+
+
+def test_a_bloom_filter_skips_a_row_group(spark, tmp_path):
+    path = str(tmp_path / "data.parquet")
+    duckdb.sql(
+        "select (n % 50 * 2)::int small, n % 50 * 2 large, 'k' || n % 50 * 2 \"text\" from range(5000) t(n)"
+    ).write_parquet(path)
+    frame = spark.read.parquet(path)
+    for n in range(0, 100, 14):
+        assert frame.where(f"small = {n} and large = {n} and text in ('k{n}', 'k1')").count() == 100
+    for column in range(3):
+        ruin_chunk(path, 0, column)
+    assert spark.read.parquet(path).where("small = 7 or large in (9, 11) or text = 'k13'").count() == 0
+
+
+def test_a_shredded_variant_is_put_together(spark, write):
+    def level(typed):
+        return pa.struct([("value", pa.binary()), ("typed_value", typed)])
+
+    fields = pa.struct([("n", level(pa.int64())), ("list", level(pa.list_(level(pa.string()))))])
+    stored = pa.struct([("metadata", pa.binary()), *level(fields)])
+    keys, true, object_z_true = b"\x01\x01\x00\x01z", b"\x04", b"\x02\x01\x00\x00\x01\x04"
+    rows = [
+        {"typed_value": {"n": {"typed_value": 1}, "list": {"typed_value": [{"typed_value": "a"}, {"value": true}]}}},
+        {"typed_value": {"n": {"value": true}, "list": {}}, "value": object_z_true},
+        {"value": true},
+    ]
+    path = write({"v": pa.array([*({"metadata": keys} | row for row in rows), None], stored)})
+    assert values(spark.read.schema("v variant").parquet(path).select(F.to_json("v"))) == [
+        '{"list":["a",true],"n":1}',
+        '{"n":true,"z":true}',
+        "true",
+        None,
+    ]

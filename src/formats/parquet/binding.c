@@ -3,6 +3,7 @@
 #include "base/nesting.h"
 #include "formats/names.h"
 #include "formats/parquet/schema.h"
+#include "formats/parquet/shredding.h"
 
 typedef struct Binder {
     Arena *arena, *scratch;
@@ -73,15 +74,28 @@ static FsStatus bind_elements(Binder *binder, const Shape *shape, const char *pa
     return FS_OK;
 }
 
+static FsStatus choose_variant_form(Binder *binder, const SchemaNode *group, const char *path, Binding *binding,
+                                    FsError *err) {
+    const Type *stored;
+    FS_TRY(group_type(binder->arena, group, &stored, err));
+    if (!is_shredded_variant(stored))
+        return fail_mismatch(binder, path, binding->type, type_simple_name(binder->scratch, stored), err);
+    for (uint32_t i = 0; i < stored->field_count; i++)
+        binding->is_shredded |= strcmp(stored->fields[i].name, "typed_value") == 0;
+    if (binding->is_shredded) binding->type = stored;
+    return FS_OK;
+}
+
 static FsStatus bind_shape(Binder *binder, const Shape *shape, const char *path, Binding *binding, FsError *err) {
     static const char *const shape_names[] = {"a single value", "a group", "a list", "a map"};
     FS_TRY(nesting_check(0, err));
+    if (binding->type->kind == TYPE_VARIANT && shape->kind == SHAPE_STRUCT)
+        FS_TRY(choose_variant_form(binder, shape->node, path, binding, err));
     const Type *type = binding->type;
-    if (type->kind == TYPE_VARIANT) return fs_unsupported(err, "Reading the variant column `%s` from Parquet", path);
-    ShapeKind wanted = type->kind == TYPE_STRUCT  ? SHAPE_STRUCT
-                       : type->kind == TYPE_ARRAY ? SHAPE_LIST
-                       : type->kind == TYPE_MAP   ? SHAPE_MAP
-                                                  : SHAPE_VALUE;
+    ShapeKind wanted = type->layout == LAYOUT_STRUCT ? SHAPE_STRUCT
+                       : type->kind == TYPE_ARRAY    ? SHAPE_LIST
+                       : type->kind == TYPE_MAP      ? SHAPE_MAP
+                                                     : SHAPE_VALUE;
     if (shape->kind != wanted) return fail_mismatch(binder, path, type, shape_names[shape->kind], err);
     binding->kind = wanted == SHAPE_VALUE ? BINDING_LEAF : BINDING_NESTED;
     binding->definition_level = shape->definition_level;

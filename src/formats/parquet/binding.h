@@ -9,6 +9,7 @@ typedef enum BindingKind { BINDING_MISSING, BINDING_LEAF, BINDING_NESTED } Bindi
 typedef struct Binding {
     BindingKind kind;
     const Type *type;
+    bool is_shredded;                               /* a variant, of which `type` is the stored form */
     uint32_t first_leaf, end_leaf;                  /* the leaves under it; the first one's levels give its shape */
     uint8_t definition_level;                       /* from which on it is not null */
     uint8_t element_definition, element_repetition; /* lists and maps: the levels of an element */

@@ -1,10 +1,18 @@
 #include "formats/parquet/convert.h"
 
+#include <math.h>
+
 #include "base/cpu.h"
 #include "data/calendar.h"
 #include "data/decimal.h"
+#include "text/binary_text.h"
 
-enum { FIRST_GREGORIAN_DAY = -141427, FIRST_DAY_OF_1900 = -25567, JULIAN_DAY_OF_EPOCH = 2440588 };
+enum {
+    NANOS_PER_MICRO = 1000,
+    FIRST_GREGORIAN_DAY = -141427,
+    FIRST_DAY_OF_1900 = -25567,
+    JULIAN_DAY_OF_EPOCH = 2440588
+};
 
 static bool is_signed_integer(const ValueFormat *from) {
     return (from->physical == PHYSICAL_INT32 || from->physical == PHYSICAL_INT64) &&
@@ -26,7 +34,15 @@ static bool choose_for_int32(const ValueFormat *from, const Type *to, Conversion
     return is_date || type_is_integral(to) || to->kind == TYPE_DOUBLE || to->kind == TYPE_YEAR_MONTH;
 }
 
+/* Formats that Spark has no type for. */
+static ConversionKind foreign_kind(const ValueFormat *from, const Type *to) {
+    if (is_time_of_day(from) && to->kind == TYPE_DAY_TIME) return CONVERT_TIME_OF_DAY;
+    if (is_half_float(from) && to->kind == TYPE_FLOAT) return CONVERT_HALF_FLOAT;
+    return is_uuid(from) && to->kind == TYPE_STRING ? CONVERT_UUID : CONVERT_NONE;
+}
+
 static bool choose_kind(const ValueFormat *from, const Type *to, ConversionKind *kind) {
+    if ((*kind = foreign_kind(from, to)) != CONVERT_NONE) return true;
     bool to_timestamp = to->kind == TYPE_TIMESTAMP || to->kind == TYPE_TIMESTAMP_NTZ;
     *kind = to->kind == TYPE_NULL      ? CONVERT_TO_NULL
             : to->kind == TYPE_DECIMAL ? CONVERT_DECIMAL
@@ -38,8 +54,7 @@ static bool choose_kind(const ValueFormat *from, const Type *to, ConversionKind 
     case PHYSICAL_BOOLEAN: return to->kind == TYPE_BOOLEAN;
     case PHYSICAL_INT32: return to_decimal || choose_for_int32(from, to, kind);
     case PHYSICAL_INT64:
-        if (to_timestamp)
-            return from->annotation == ANNOTATION_TIMESTAMP && (from->unit == TIME_MILLIS || from->unit == TIME_MICROS);
+        if (to_timestamp) return from->annotation == ANNOTATION_TIMESTAMP && from->unit;
         return to_decimal || to->kind == TYPE_LONG || to->kind == TYPE_DAY_TIME;
     case PHYSICAL_INT96: return to_timestamp;
     case PHYSICAL_FLOAT:
@@ -55,7 +70,7 @@ static bool choose_kind(const ValueFormat *from, const Type *to, ConversionKind 
 
 /* Whether the order that the writer gave its statistics is the order of the converted values. */
 static bool keeps_order(const ValueFormat *from, const Type *to, RebaseMode rebase) {
-    if (from->physical == PHYSICAL_INT96 || to->kind == TYPE_NULL) return false;
+    if (from->physical == PHYSICAL_INT96 || to->kind == TYPE_NULL || is_half_float(from)) return false;
     if (to->layout == LAYOUT_STRING)
         return from->annotation == ANNOTATION_NONE || from->annotation == ANNOTATION_STRING;
     if (to->kind == TYPE_DECIMAL) return from->physical != PHYSICAL_BYTE_ARRAY; /* often ordered as text */
@@ -188,19 +203,44 @@ static int64_t int96_micros(const StringView *view) {
     int32_t day;
     memcpy(&nanos, view->inlined, sizeof(nanos));
     memcpy(&day, view->inlined + sizeof(nanos), sizeof(day));
-    return (int64_t)((uint64_t)((int64_t)day - JULIAN_DAY_OF_EPOCH) * MICROS_PER_DAY + (uint64_t)(nanos / 1000));
+    return (int64_t)((uint64_t)((int64_t)day - JULIAN_DAY_OF_EPOCH) * MICROS_PER_DAY +
+                     (uint64_t)(nanos / NANOS_PER_MICRO));
 }
 
 static FsStatus convert_timestamps(const Conversion *conversion, int64_t *out, const void *in, uint32_t count,
                                    FsError *err) {
     if (conversion->from.physical == PHYSICAL_INT96) {
         for (uint32_t i = 0; i < count; i++) out[i] = int96_micros((const StringView *)in + i);
+    } else if (conversion->from.unit == TIME_NANOS) {
+        for (uint32_t i = 0; i < count; i++) out[i] = floor_div(((const int64_t *)in)[i], NANOS_PER_MICRO);
     } else {
         int64_t factor = conversion->from.unit == TIME_MILLIS ? MICROS_PER_MILLI : 1;
         for (uint32_t i = 0; i < count; i++)
             if (__builtin_mul_overflow(((const int64_t *)in)[i], factor, &out[i])) return fail_overflow(err);
     }
     return conversion->rebase == REBASE_CORRECTED ? FS_OK : rebase_timestamps(conversion, out, count, err);
+}
+
+static void convert_times_of_day(TimeUnit unit, int64_t *out, const void *in, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = unit == TIME_MILLIS ? (int64_t)((const int32_t *)in)[i] * MICROS_PER_MILLI
+                                     : ((const int64_t *)in)[i] / (unit == TIME_NANOS ? NANOS_PER_MICRO : 1);
+}
+
+/* A sign, 5 bits of exponent and 10 of fraction. */
+static float half_float(const StringView *view) {
+    uint16_t bits;
+    memcpy(&bits, view->inlined, sizeof(bits));
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                                : ldexpf((float)(fraction | (exponent > 0) << 10), FS_MAX(exponent, 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+static StringView uuid_text(Arena *arena, const StringView *view) {
+    TextBuffer text = text_make(arena);
+    uuid_print(&text, string_data(view));
+    return string_borrow(text.data, text.size);
 }
 
 FsStatus conversion_apply(const Conversion *conversion, Arena *arena, const void *values, uint32_t count,
@@ -217,6 +257,14 @@ FsStatus conversion_apply(const Conversion *conversion, Arena *arena, const void
         break;
     case CONVERT_FLOAT:
         for (size_t i = 0; i < count; i++) ((double *)converted)[i] = ((const float *)values)[i];
+        break;
+    case CONVERT_TIME_OF_DAY: convert_times_of_day(conversion->from.unit, converted, values, count); break;
+    case CONVERT_HALF_FLOAT:
+        for (size_t i = 0; i < count; i++) ((float *)converted)[i] = half_float((const StringView *)values + i);
+        break;
+    case CONVERT_UUID:
+        for (size_t i = 0; i < count; i++)
+            ((StringView *)converted)[i] = uuid_text(arena, (const StringView *)values + i);
         break;
     case CONVERT_DECIMAL: return convert_decimals(conversion, converted, values, count, err);
     case CONVERT_DATE: return convert_dates(conversion, converted, values, count, err);

@@ -19,6 +19,9 @@ typedef enum ConversionKind {
     CONVERT_DECIMAL,
     CONVERT_DATE,
     CONVERT_TIMESTAMP,
+    CONVERT_TIME_OF_DAY,
+    CONVERT_HALF_FLOAT,
+    CONVERT_UUID,
     CONVERT_TO_NULL, /* the values are not wanted */
 } ConversionKind;
 
@@ -31,7 +34,7 @@ typedef struct Conversion {
     bool keeps_order; /* so that statistics can be converted too */
 } Conversion;
 
-/* False if Spark cannot read such values as `to`. */
+/* False if such values cannot be read as `to`. */
 FS_MUST_CHECK bool conversion_choose(const ValueFormat *from, const Type *to, Calendars calendars, Conversion *out);
 
 /* `*out` is `values` itself, or new in `arena`. */

@@ -36,11 +36,9 @@ static void apply_converted_type(ValueFormat *format, uint32_t converted) {
     }
 }
 
-/* Which member of a union is set, when the member's contents do not matter. */
-static uint32_t parse_choice(Thrift *in) {
-    uint32_t choice = 0;
-    for (ThriftField field = {0}; thrift_next_field(in, &field); choice = field.id) thrift_skip(in, field.type);
-    return choice;
+static TimeUnit parse_time_unit(Thrift *in) {
+    uint32_t choice = thrift_choice(in);
+    return choice <= TIME_NANOS ? choice : 0;
 }
 
 static void parse_annotation_field(Thrift *in, ThriftField field, ValueFormat *format) {
@@ -53,7 +51,7 @@ static void parse_annotation_field(Thrift *in, ThriftField field, ValueFormat *f
     else if (is_time && field.id == 1)
         format->is_utc = thrift_flag(in, field);
     else if (is_time && field.id == 2 && thrift_expect(in, field, THRIFT_STRUCT))
-        format->unit = parse_choice(in);
+        format->unit = parse_time_unit(in);
     else if (is_integer && field.id == 1)
         format->bit_width = thrift_count(in, field);
     else if (is_integer && field.id == 2)
@@ -183,7 +181,7 @@ static void parse_key_value(Thrift *in, Footer *footer) {
 static void parse_column_orders(FooterParser *parser, uint32_t count) {
     enum { TYPE_DEFINED_ORDER = 1 };
     for (uint32_t i = 0; i < count; i++)
-        if (parse_choice(&parser->in) == TYPE_DEFINED_ORDER && i < parser->leaves.count)
+        if (thrift_choice(&parser->in) == TYPE_DEFINED_ORDER && i < parser->leaves.count)
             parser->leaves.items[i]->has_sorted_statistics = true;
 }
 
@@ -231,9 +229,13 @@ FsStatus footer_read(Arena *arena, const File *file, Footer *out, FsError *err) 
     return parse_footer(arena, out, err);
 }
 
+/* The old bounds compare as signed whatever the type, which is right only for signed numbers. */
+static bool is_signed_number(const ValueFormat *format) {
+    return format->physical < PHYSICAL_BYTE_ARRAY && !format->is_unsigned;
+}
+
 static void parse_statistics(Thrift *in, const SchemaNode *leaf, Statistics *out) {
-    /* The old bounds compare as signed whatever the type, which is right only for signed numbers. */
-    bool old_bounds_hold = leaf->format.physical < PHYSICAL_BYTE_ARRAY && !leaf->format.is_unsigned;
+    bool old_bounds_hold = is_signed_number(&leaf->format);
     bool new_bounds_hold = old_bounds_hold || leaf->has_sorted_statistics;
     for (ThriftField field = {0}; thrift_next_field(in, &field);) {
         if ((field.id == 1 && old_bounds_hold) || (field.id == 5 && new_bounds_hold))
@@ -261,6 +263,7 @@ static void parse_column_metadata(Thrift *in, const SchemaNode *leaf, ColumnChun
         case 12:
             if (thrift_expect(in, field, THRIFT_STRUCT)) parse_statistics(in, leaf, statistics);
             break;
+        case 14: statistics->bloom_filter = (uint64_t)thrift_integer(in, field); break;
         default: thrift_skip(in, field.type);
         }
     }
@@ -279,6 +282,9 @@ FsStatus footer_chunk(const Footer *footer, const RowGroup *group, const SchemaN
             if (thrift_bytes(&in, field).size > 0) return fs_unsupported(err, "A Parquet column in another file");
         } else if (field.id == 3 && thrift_expect(&in, field, THRIFT_STRUCT)) {
             parse_column_metadata(&in, leaf, chunk, statistics);
+        } else if (field.id >= 4 && field.id <= 7 && (leaf->has_sorted_statistics || is_signed_number(&leaf->format))) {
+            FileSpan *index = field.id <= 5 ? &statistics->offset_index : &statistics->column_index;
+            *(field.id % 2 ? &index->size_bytes : &index->offset) = (uint64_t)thrift_integer(&in, field);
         } else {
             thrift_skip(&in, field.type);
         }

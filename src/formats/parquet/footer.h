@@ -52,6 +52,21 @@ typedef struct ValueFormat {
     bool is_unsigned, is_utc;
 } ValueFormat;
 
+static inline bool is_uuid(const ValueFormat *format) {
+    return format->annotation == ANNOTATION_UUID && format->physical == PHYSICAL_FIXED_BYTES &&
+           format->fixed_bytes == 16;
+}
+
+static inline bool is_half_float(const ValueFormat *format) {
+    return format->annotation == ANNOTATION_FLOAT16 && format->physical == PHYSICAL_FIXED_BYTES &&
+           format->fixed_bytes == 2;
+}
+
+static inline bool is_time_of_day(const ValueFormat *format) {
+    return format->annotation == ANNOTATION_TIME && format->unit &&
+           format->physical == (format->unit == TIME_MILLIS ? PHYSICAL_INT32 : PHYSICAL_INT64);
+}
+
 enum { MAX_SCHEMA_DEPTH = 200 }; /* levels fit a byte */
 
 typedef struct SchemaNode {
@@ -83,9 +98,15 @@ typedef struct Footer {
     bool legacy_datetime, legacy_int96;
 } Footer;
 
+typedef struct FileSpan {
+    uint64_t offset, size_bytes;
+} FileSpan;
+
 typedef struct Statistics {
-    Bytes min, max;     /* `data` is NULL unless the bound can be trusted */
-    int64_t null_count; /* negative: unknown */
+    Bytes min, max;                      /* `data` is NULL unless the bound can be trusted */
+    int64_t null_count;                  /* negative: unknown */
+    uint64_t bloom_filter;               /* its offset, or 0 */
+    FileSpan column_index, offset_index; /* the statistics and the places of the pages */
 } Statistics;
 
 typedef struct ColumnChunk {

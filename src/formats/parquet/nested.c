@@ -3,6 +3,7 @@
 #include "base/nesting.h"
 #include "data/batch.h"
 #include "data/builder.h"
+#include "formats/parquet/shredding.h"
 
 static FsStatus fail_levels(FsError *err) { return read_fail(err, "Its levels do not describe the rows."); }
 
@@ -133,7 +134,7 @@ static FsStatus assemble(Arena *scratch, const Binding *binding, const LeafEntri
     for (uint32_t i = 0; i < binding->type->field_count; i++)
         FS_TRY(assemble(scratch, &binding->children[i], leaves, slots, &vector->children[i], err));
     *out = vector;
-    return FS_OK;
+    return binding->is_shredded ? variants_unshred(scratch, vector, out, err) : FS_OK;
 }
 
 FsStatus nested_assemble(Arena *scratch, const Binding *binding, const LeafEntries *leaves, uint32_t row_count,

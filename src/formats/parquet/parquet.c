@@ -1,13 +1,11 @@
 /* Parquet as a format: its options, its schema, and the row groups that a scan must read. */
-#include <math.h>
 #include <strings.h>
 
-#include "data/compare.h"
 #include "data/time_zone.h"
 #include "formats/parquet/reader.h"
 #include "formats/parquet/schema.h"
+#include "formats/parquet/skipping.h"
 #include "formats/parquet/writer.h"
-#include "formats/pruning.h"
 #include "text/options.h"
 
 enum { GUESSED_VALUE_BYTES = 2 };
@@ -88,58 +86,20 @@ static Calendars calendars_of(Arena *scratch, const Footer *footer, const FileSo
     return calendars;
 }
 
-/* The bounds as two values of the column's type, or NULL if they cannot be trusted. */
-static const Vector *convert_bounds(Arena *scratch, const Conversion *conversion, const Statistics *statistics,
-                                    FsError *err) {
-    if (!conversion->keeps_order || !statistics->min.data || !statistics->max.data) return NULL;
-    PhysicalType physical = conversion->from.physical;
-    size_t width = physical == PHYSICAL_BOOLEAN ? 1 : stored_width(&conversion->from);
-    if (width > 0 && (statistics->min.size != width || statistics->max.size != width)) return NULL;
-    StringView *stored = arena_array(scratch, StringView, 2);
-    if (physical >= PHYSICAL_BYTE_ARRAY) {
-        stored[0] = string_borrow(statistics->min.data, statistics->min.size);
-        stored[1] = string_borrow(statistics->max.data, statistics->max.size);
-    } else {
-        memcpy(stored, statistics->min.data, width);
-        memcpy((char *)stored + width, statistics->max.data, width);
-    }
-    const void *values;
-    if (conversion_apply(conversion, scratch, stored, 2, &values, err) != FS_OK) return NULL;
-    Vector *range = arena_new(scratch, Vector);
-    *range = (Vector){.type = conversion->to, .length = 2, .values = (void *)values};
-    bool has_nan = type_is_floating(range->type) && isnan(vector_floating_at(range, 1));
-    return has_nan || value_compare(range, 0, range, 1) > 0 ? NULL : range;
-}
-
-static bool row_group_may_match(Arena *scratch, const FileRequest *request, const FileBinding *binding,
-                                const Statistics *statistics, uint64_t row_count, FsError *err) {
-    ColumnSummary *summaries = arena_new_array(scratch, ColumnSummary, request->columns.count);
-    for (uint32_t i = 0; i < request->columns.count; i++) {
-        const Binding *column = &binding->columns[i];
-        summaries[i].has_only_nulls = column->kind == BINDING_MISSING;
-        if (column->kind != BINDING_LEAF || column->type->kind == TYPE_NULL) continue;
-        const Leaf *leaf = &binding->leaves.items[column->first_leaf];
-        const Statistics *known = &statistics[column->first_leaf];
-        summaries[i] = (ColumnSummary){.has_no_nulls = known->null_count == 0 || leaf->definition_level == 0,
-                                       .has_only_nulls = known->null_count == (int64_t)row_count,
-                                       .range = convert_bounds(scratch, &leaf->conversion, known, err)};
-    }
-    return condition_may_hold(request->condition, request->columns, summaries);
-}
-
 /* Equal morsels, but for rounding to whole batches. */
-static void add_pieces(Arena *arena, const RowGroupPlan *plan, uint64_t row_count, FilePieceList *pieces) {
+static void add_pieces(Arena *arena, const RowGroupPlan *plan, RowRange rows, FilePieceList *pieces) {
+    uint64_t row_count = rows.end - rows.begin;
     uint64_t count = FS_MAX((row_count + MORSEL_ROWS / 2) / MORSEL_ROWS, 1);
     uint64_t step = (row_count + count * BATCH_ROWS - 1) / (count * BATCH_ROWS) * BATCH_ROWS;
-    for (uint64_t begin = 0; begin < row_count; begin += step) {
-        uint64_t end = FS_MIN(begin + step, row_count);
-        list_push(arena, pieces,
-                  (FilePiece){plan, begin, end, end - begin, .continues_previous = begin > 0, plan->first_row + begin});
+    for (uint64_t begin = rows.begin; begin < rows.end; begin += step) {
+        uint64_t end = FS_MIN(begin + step, rows.end);
+        bool continues = pieces->count > 0 && pieces->items[pieces->count - 1].part == plan;
+        list_push(arena, pieces, (FilePiece){plan, begin, end, end - begin, continues, plan->first_row + begin});
     }
 }
 
-static FsStatus split_row_group(Arena *arena, Arena *scratch, const FileRequest *request, const Footer *footer,
-                                RowGroupPlan plan, FilePieceList *pieces, FsError *err) {
+static FsStatus split_row_group(Arena *arena, Arena *scratch, const FileRequest *request, const File *file,
+                                const Footer *footer, RowGroupPlan plan, FilePieceList *pieces, FsError *err) {
     const RowGroup *group = &footer->row_groups[plan.index];
     uint32_t leaf_count = plan.binding->leaves.count;
     ColumnChunk *chunks = arena_array(scratch, ColumnChunk, leaf_count);
@@ -147,10 +107,13 @@ static FsStatus split_row_group(Arena *arena, Arena *scratch, const FileRequest 
     for (uint32_t i = 0; i < leaf_count; i++)
         if (footer_chunk(footer, group, plan.binding->nodes.items[i], &chunks[i], &statistics[i], err) != FS_OK)
             return fail_in_chunk(&plan, i, err);
-    if (request->condition && !row_group_may_match(scratch, request, plan.binding, statistics, group->row_count, err))
-        return FS_OK;
+    RowRangeList ranges = {0};
+    FS_TRY(find_candidate_rows(&(RowGroupFacts){scratch, request, file, plan.binding, statistics, group->row_count},
+                               &ranges, err));
+    if (ranges.count == 0) return FS_OK;
     plan.chunks = arena_copy(arena, chunks, leaf_count * sizeof(ColumnChunk));
-    add_pieces(arena, arena_copy(arena, &plan, sizeof(plan)), group->row_count, pieces);
+    const RowGroupPlan *kept = arena_copy(arena, &plan, sizeof(plan));
+    LIST_EACH (rows, ranges) add_pieces(arena, kept, *rows, pieces);
     return FS_OK;
 }
 
@@ -167,8 +130,8 @@ static FsStatus parquet_split(Arena *arena, Arena *scratch, const FileRequest *r
     uint64_t first_row = 0;
     for (uint32_t i = 0; i < footer.row_group_count; first_row += footer.row_groups[i++].row_count) {
         if (footer.row_groups[i].row_count == 0) continue;
-        FS_TRY(split_row_group(arena, scratch, request, &footer, (RowGroupPlan){binding, i, NULL, first_row}, pieces,
-                               err));
+        FS_TRY(split_row_group(arena, scratch, request, file, &footer, (RowGroupPlan){binding, i, NULL, first_row},
+                               pieces, err));
         arena_rewind(scratch, mark);
     }
     return FS_OK;
@@ -192,7 +155,7 @@ static FsStatus parquet_describe(Arena *scratch, const FileRequest *request, con
             Statistics statistics;
             FS_TRY(footer_chunk(&footer, group, binding.nodes.items[column->first_leaf], &chunk, &statistics, err));
             const Vector *bounds =
-                convert_bounds(scratch, &binding.leaves.items[column->first_leaf].conversion, &statistics, err);
+                statistics_range(scratch, &binding.leaves.items[column->first_leaf].conversion, &statistics, err);
             if (bounds) range_include(&ranges[i], bounds);
         }
     }

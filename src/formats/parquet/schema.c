@@ -17,6 +17,7 @@ static FsStatus shape_of_occurrence(const SchemaNode *node, Shape *out, FsError 
     out->kind = annotation == ANNOTATION_LIST ? SHAPE_LIST : annotation == ANNOTATION_MAP ? SHAPE_MAP : SHAPE_STRUCT;
     if (out->kind == SHAPE_STRUCT) return FS_OK;
     out->repeated = node->children[0];
+    if (out->repeated->child_count == 1) out->kind = SHAPE_LIST; /* a map may have keys alone */
     bool well_formed = node->child_count == 1 && out->repeated->repetition == REPETITION_REPEATED &&
                        (out->kind == SHAPE_LIST || out->repeated->child_count == 2);
     return well_formed ? FS_OK : fail_malformed(node, err);
@@ -74,7 +75,7 @@ static const Type *integer_type(Arena *arena, const ValueFormat *format) {
     }
 }
 
-/* NULL where Spark has no type for the values. */
+/* NULL where we have no type for the values. */
 static const Type *value_type(Arena *arena, const ValueFormat *format) {
     static const Type *const plain_types[] = {&type_boolean, &type_int,    &type_long,   &type_timestamp,
                                               &type_float,   &type_double, &type_binary, &type_binary};
@@ -89,8 +90,11 @@ static const Type *value_type(Arena *arena, const ValueFormat *format) {
     case ANNOTATION_INTEGER: return integer_type(arena, format);
     case ANNOTATION_DATE: return physical == PHYSICAL_INT32 ? &type_date : NULL;
     case ANNOTATION_TIMESTAMP:
-        if (physical != PHYSICAL_INT64 || (format->unit != TIME_MILLIS && format->unit != TIME_MICROS)) return NULL;
+        if (physical != PHYSICAL_INT64 || !format->unit) return NULL;
         return format->is_utc ? &type_timestamp : &type_timestamp_ntz;
+    case ANNOTATION_TIME: return is_time_of_day(format) ? &type_day_time : NULL;
+    case ANNOTATION_UUID: return is_uuid(format) ? &type_string : NULL;
+    case ANNOTATION_FLOAT16: return is_half_float(format) ? &type_float : NULL;
     case ANNOTATION_DECIMAL: {
         uint32_t max_precision = physical == PHYSICAL_INT32        ? 9
                                  : physical == PHYSICAL_INT64      ? DECIMAL_MAX_INT64_PRECISION
@@ -131,6 +135,11 @@ static FsStatus type_of_shape(Arena *arena, const Shape *shape, const Type **out
     return FS_OK;
 }
 
+FsStatus group_type(Arena *arena, const SchemaNode *group, const Type **out, FsError *err) {
+    SchemaNode plain = {.child_count = group->child_count, .children = group->children};
+    return type_of_shape(arena, &(Shape){.kind = SHAPE_STRUCT, .node = &plain}, out, err);
+}
+
 FsStatus footer_schema(Arena *arena, const Footer *footer, const Type **out, FsError *err) {
     if (footer->spark_schema.data) {
         FsStatus status = type_parse_json(arena, footer->spark_schema, out, err);
@@ -138,8 +147,7 @@ FsStatus footer_schema(Arena *arena, const Footer *footer, const Type **out, FsE
         /* Spark passes over a schema that is malformed. One that it knows and we do not must not be read as another. */
         if (status != FS_OK && (error_is_fatal(err) || error_is(err, "UNSUPPORTED_BY_FIRESTEEL"))) return FS_FAILED;
     }
-    SchemaNode root = {.child_count = footer->root->child_count, .children = footer->root->children};
-    return type_of_shape(arena, &(Shape){.kind = SHAPE_STRUCT, .node = &root}, out, err);
+    return group_type(arena, footer->root, out, err);
 }
 
 FsStatus schema_merge(Arena *arena, const Type *left, const Type *right, bool case_sensitive, const Type **out,

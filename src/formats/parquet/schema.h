@@ -16,6 +16,8 @@ typedef struct Shape {
 
 /* Fails if a list or a map is malformed. */
 FS_MUST_CHECK FsStatus shape_of(const SchemaNode *node, Shape *out, FsError *err);
+/* A group as a struct, whatever its annotation. */
+FS_MUST_CHECK FsStatus group_type(Arena *arena, const SchemaNode *group, const Type **out, FsError *err);
 /* A struct's field, a list's element, or a map's key or value. */
 FS_MUST_CHECK FsStatus shape_child(const Shape *shape, uint32_t index, Shape *out, FsError *err);
 

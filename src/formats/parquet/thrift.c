@@ -14,17 +14,17 @@ static uint32_t list_header(Thrift *in, ThriftType *element) {
     return checked_length(in, header >> 4 == 0xF ? thrift_varint(in) : header >> 4);
 }
 
-uint32_t thrift_struct_list(Thrift *in, ThriftField field) {
-    if (!thrift_expect(in, field, THRIFT_LIST)) return 0;
-    ThriftType element;
-    uint32_t length = list_header(in, &element);
-    if (length > 0 && element != THRIFT_STRUCT) thrift_fail(in);
-    return in->failed ? 0 : length;
-}
-
 /* Inside a collection, a boolean takes a byte. */
 static ThriftType as_element(ThriftType type) {
     return type == THRIFT_TRUE || type == THRIFT_FALSE ? THRIFT_BYTE : type;
+}
+
+uint32_t thrift_list(Thrift *in, ThriftField field, ThriftType expected) {
+    if (!thrift_expect(in, field, THRIFT_LIST)) return 0;
+    ThriftType element;
+    uint32_t length = list_header(in, &element);
+    if (length > 0 && as_element(element) != expected) thrift_fail(in);
+    return in->failed ? 0 : length;
 }
 
 static void skip_container(Thrift *in, ThriftType type, int depth);
@@ -61,3 +61,9 @@ static void skip_container(Thrift *in, ThriftType type, int depth) {
 }
 
 void thrift_skip(Thrift *in, ThriftType type) { skip_value(in, type, 0); }
+
+uint32_t thrift_choice(Thrift *in) {
+    uint32_t choice = 0;
+    for (ThriftField field = {0}; thrift_next_field(in, &field); choice = field.id) thrift_skip(in, field.type);
+    return choice;
+}

@@ -108,6 +108,11 @@ static inline Bytes thrift_bytes(Thrift *in, ThriftField field) {
     return thrift_expect(in, field, THRIFT_BINARY) ? thrift_take(in, thrift_varint(in)) : (Bytes){0};
 }
 
-/* The length of a list of structs, which is at most the number of bytes left. */
-uint32_t thrift_struct_list(Thrift *in, ThriftField field);
+/* The length of a list, which is at most the number of bytes left. Booleans count as THRIFT_BYTE. */
+uint32_t thrift_list(Thrift *in, ThriftField field, ThriftType element);
+static inline uint32_t thrift_struct_list(Thrift *in, ThriftField field) {
+    return thrift_list(in, field, THRIFT_STRUCT);
+}
 void thrift_skip(Thrift *in, ThriftType type);
+/* Which member of a union is set, when the member's contents do not matter. */
+uint32_t thrift_choice(Thrift *in);

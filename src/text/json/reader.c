@@ -139,6 +139,16 @@ static FsStatus close_struct(VectorBuilder *out, FsError *err) {
     return builder_close_row(out, err);
 }
 
+/* After a syntax error just behind a name, Spark's parser reports the end of the input once. That ends the innermost
+ * struct which is converting a field, and if it is the outermost one, its earlier fields survive. */
+static void note_cut(JsonReader *reader, const JsonShape *shape, const Type *field, JsonValue value) {
+    bool opens_field =
+        type_is_nested(field) && value.kind == (field->kind == TYPE_ARRAY ? JSON_IS_ARRAY : JSON_IS_OBJECT);
+    if (reader->scanner.failed_after_name && !reader->cut_struct &&
+        (opens_field || field->kind == TYPE_STRING || field->kind == TYPE_VARIANT))
+        reader->cut_struct = shape;
+}
+
 static FsStatus read_struct(JsonReader *reader, const JsonShape *shape, VectorBuilder *out, FsError *err) {
     uint32_t row = out->vector.length;
     for (JsonValue name, value; json_next_field(&reader->scanner, &name, &value);) {
@@ -150,6 +160,11 @@ static FsStatus read_struct(JsonReader *reader, const JsonShape *shape, VectorBu
         VectorBuilder *child = &out->children[field];
         if (child->vector.length > row) builder_truncate(child, row); /* the last of a repeated name wins */
         FS_TRY(read_value(reader, &shape->children[field], value, child, err));
+        if (reader->scanner.failed) {
+            note_cut(reader, shape, child->vector.type, value);
+            builder_truncate(child, row);
+            break;
+        }
         if (child->vector.length > row) continue;
         reader->is_malformed = true;
         reader->misfit_field = &shape->type->fields[field];
@@ -224,6 +239,7 @@ static FsStatus read_records(JsonReader *reader, const JsonShape *shape, VectorB
     if (value.kind == JSON_IS_OBJECT) return read_struct(reader, shape, out, err);
     while (*fits && json_next_element(&reader->scanner, &value))
         if ((*fits = value.kind == JSON_IS_OBJECT)) FS_TRY(read_struct(reader, shape, out, err));
+    reader->cut_struct = NULL;
     return FS_OK;
 }
 
@@ -238,8 +254,10 @@ static FsStatus read_variant_record(JsonReader *reader, const JsonShape *shape, 
 /* Turns the rows from `first` on into one of nulls unless they `fit`, and fills in the corrupt-record column. */
 static FsStatus finish_document(JsonReader *reader, const JsonShape *shape, Bytes document, bool fits, uint32_t first,
                                 VectorBuilder *out, FsError *err) {
-    if (reader->scanner.failed || !fits) {
-        reader->is_malformed = true;
+    bool keeps_fields = reader->cut_struct == shape;
+    reader->cut_struct = NULL;
+    reader->is_malformed |= reader->scanner.failed || !fits;
+    if ((reader->scanner.failed && !keeps_fields) || !fits) {
         builder_truncate(out, first);
         FS_TRY(shape->type->kind == TYPE_STRUCT ? close_struct(out, err) : builder_append_nulls(out, 1, err));
     }

@@ -26,8 +26,9 @@ typedef struct JsonReader {
     const JsonOptions *options;
     Arena *arena; /* for decoded strings; others are borrowed from the documents */
     JsonScanner scanner;
-    bool is_malformed;         /* the last document */
-    const Field *misfit_field; /* the last whose value did not fit */
+    bool is_malformed;           /* the last document */
+    const Field *misfit_field;   /* the last whose value did not fit */
+    const JsonShape *cut_struct; /* see `note_cut` */
     VariantBuilder variants;
     /* For files. */
     bool keeps_spelling;    /* another value that is read as a string is its text as it stands */
@@ -36,8 +37,8 @@ typedef struct JsonReader {
 
 JsonReader json_reader_make(Arena *arena, const JsonOptions *options);
 
-/* Appends one row, as the permissive mode does: a field that does not fit its type is null, and so are all after a
- * syntax error. A blank document is a null. */
+/* Appends one row, as the permissive mode does: a field that does not fit its type is null, and most syntax
+ * errors make all of them null. A blank document is a null. */
 FS_MUST_CHECK FsStatus json_read_document(JsonReader *reader, const JsonShape *shape, Bytes document,
                                           VectorBuilder *out, FsError *err);
 

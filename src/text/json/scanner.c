@@ -237,8 +237,12 @@ static JsonValue read_odd_name(JsonScanner *scanner) {
 bool json_next_field(JsonScanner *scanner, JsonValue *name, JsonValue *value) {
     if (!next_item(scanner, '}')) return false;
     *name = skip_space(scanner) == '"' ? read_string(scanner) : read_odd_name(scanner);
+    if (scanner->failed) return false;
     skip_space(scanner);
-    *value = accept(scanner, ':') ? json_next_value(scanner) : fail(scanner);
+    bool has_colon = accept(scanner, ':');
+    char first = (char)skip_space(scanner);
+    *value = has_colon ? json_next_value(scanner) : fail(scanner);
+    if (scanner->failed) scanner->failed_after_name = !has_colon || (first != '"' && first != '\'');
     return !scanner->failed;
 }
 

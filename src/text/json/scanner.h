@@ -48,6 +48,7 @@ typedef struct JsonScanner {
     JsonLeniency leniency;
     uint32_t depth;
     bool just_opened, failed;
+    bool failed_after_name; /* before a field's value began */
     const char *failed_at;
 } JsonScanner;
 
