@@ -5,6 +5,7 @@
 static FsStatus expand_struct(Analyzer *analyzer, const Scope *scope, NameList parts, ExprList *out) {
     const Expr *value, *field;
     FS_TRY(find_in_scope(analyzer, scope, parts, &value));
+    if (!value) FS_TRY(find_file_metadata(analyzer, scope, parts, &value));
     if (!value)
         return fs_fail(analyzer->err, "CANNOT_RESOLVE_STAR_EXPAND",
                        "Cannot resolve %s.*: there is no such table or struct.", quoted_name(analyzer, parts));

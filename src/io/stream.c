@@ -70,6 +70,16 @@ static FsStatus read_stored(InputStream *stream, char *out, size_t wanted, size_
 
 static FsStatus fail_cut_short(FsError *err) { return read_fail(err, "Its compressed data is cut short."); }
 
+/* The inflater reads ahead, into the next member. */
+static void give_back(InputStream *stream, size_t size) {
+    if (size <= (size_t)(stream->unread.data - stream->stored.data)) {
+        stream->unread = (Bytes){stream->unread.data - size, stream->unread.size + size};
+    } else {
+        stream->file_offset -= stream->unread.size + size;
+        stream->unread.size = 0;
+    }
+}
+
 static FsStatus inflate_step(InputStream *stream, char *out, size_t wanted, size_t *made, FsError *err) {
     struct inflate_state *state =
         stream->in_member ? stream->decompressor.gzip : decompressor_gzip(&stream->decompressor);
@@ -82,6 +92,7 @@ static FsStatus inflate_step(InputStream *stream, char *out, size_t wanted, size
     stream->unread = (Bytes){(const char *)state->next_in, state->avail_in};
     stream->in_member = state->block_state != ISAL_BLOCK_FINISH;
     *made = wanted - state->avail_out;
+    if (!stream->in_member) give_back(stream, (size_t)state->read_in_length / 8);
     return FS_OK;
 }
 

@@ -1,4 +1,3 @@
-/* The first two bytes choose the options, and the rest is the file. */
 #include "scan_bytes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -21,12 +20,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {"ignoreLeadingWhiteSpace", "true"},
         {"ignoreTrailingWhiteSpace", "true"},
         {"columnNameOfCorruptRecord", "_c1"},
+        {"lineSep", ";"},
+        {"encoding", "UTF-16"},
+        {"enforceSchema", "false"},
+        {"unescapedQuoteHandling", "SKIP_VALUE"},
     };
-    if (size < 2) return 0;
-    Option options[FS_COUNT_OF(choices)];
-    ReadRequest request = {.format = "csv", .options.items = options};
-    for (size_t i = 0; i < FS_COUNT_OF(choices); i++)
-        if (data[i / 8] >> i % 8 & 1) options[request.options.count++] = choices[i];
-    scan_bytes(request, data + 2, size - 2);
+    scan_with_choices("csv", choices, FS_COUNT_OF(choices), data, size);
     return 0;
 }

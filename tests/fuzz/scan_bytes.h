@@ -58,3 +58,16 @@ static void scan_bytes(ReadRequest request, const uint8_t *data, size_t size) {
     pool_destroy(query.pool);
     close(file);
 }
+
+enum { CHOICE_BYTES = 3 };
+
+/* The first bytes choose among the options, with the last bit for guessing the layout. The rest is the file. */
+static inline void scan_with_choices(const char *format, const Option *choices, size_t count, const uint8_t *data,
+                                     size_t size) {
+    if (size < CHOICE_BYTES) return;
+    Option options[CHOICE_BYTES * 8];
+    ReadRequest request = {.format = format, .options.items = options, .guesses_layout = data[CHOICE_BYTES - 1] >> 7};
+    for (size_t i = 0; i < count; i++)
+        if (data[i / 8] >> i % 8 & 1) options[request.options.count++] = choices[i];
+    scan_bytes(request, data + CHOICE_BYTES, size - CHOICE_BYTES);
+}

@@ -186,6 +186,7 @@ static const Vector *corrupt_records(const CsvReader *reader, Arena *scratch) {
     for (uint32_t row = 0; row < lines->length; row++) {
         if (reader->malformed[row]) {
             Bytes line = utf8_repair(scratch, records_at(reader->input, row).line);
+            line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
             ((StringView *)lines->values)[row] = string_borrow(line.data, line.size);
         } else {
             vector_set_null(scratch, lines, row);
