@@ -1,6 +1,7 @@
 #include "exec/window.h"
 
 #include "eval/typed_window.h"
+#include "exec/rank_filter.h"
 #include "exec/sources.h"
 #include "exec/window_rows.h"
 #include "functions/percentiles.h"
@@ -117,6 +118,7 @@ FsStatus window_run(Stream *input, const Plan *plan, Stream **out, FsError *err)
                                .call_count = plan->exprs.count};
     WindowRows *rows = &window->rows;
     ExprList columns = columns_to_keep(arena, plan);
+    if (plan->limit) stream_filter_ranks(input, first, plan->limit);
     FS_TRY(sort_run(input, columns, sort_keys(arena, first), NO_LIMIT, &rows->sorted, err));
     rows->every_row.count = rows->sorted.count;
     FS_TRY(mark_changes(rows, rows->sorted.keys, rows->partition_key_count, NULL, &rows->partitions, err));

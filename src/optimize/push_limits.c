@@ -1,4 +1,6 @@
-/* Moves a limit below projections, so that they run on its rows only and it can meet a sort, which makes a top-N. */
+/* Moves a limit below projections, so that they run on its rows only and it can meet a sort, which makes a top-N. A
+ * bound on a rank becomes a limit for each partition of its window. */
+#include "functions/window.h"
 #include "optimize/rules.h"
 
 static bool is_deterministic(const Plan *project) {
@@ -7,8 +9,39 @@ static bool is_deterministic(const Plan *project) {
     return true;
 }
 
+static bool only_ranks(const Plan *window) {
+    LIST_EACH (alias, window->exprs) {
+        const WindowRule *rule = expr_unaliased(*alias)->function->window_rule;
+        if (!rule || rule->method > WINDOW_DENSE_RANK) return false;
+    }
+    return true;
+}
+
+static void limit_ranks(Arena *arena, const Expr *condition, Plan *window) {
+    ExprList conjuncts = {0};
+    expr_split_conjuncts(arena, condition, &conjuncts);
+    LIST_EACH (conjunct, conjuncts) {
+        const Expr *rank;
+        Comparison comparison;
+        const Vector *bound;
+        if (!expr_match_comparison(*conjunct, &rank, &comparison, &bound) || comparison > COMPARE_LE ||
+            rank->kind != EXPR_COLUMN || vector_is_null(bound, 0))
+            continue;
+        int32_t position = columns_find(window->exprs, rank->id);
+        if (position < 0) continue;
+        window->exprs = exprs_concatenate(arena, window->exprs, (ExprList){0});
+        const Expr *bounded = window->exprs.items[position];
+        window->exprs.items[position] = window->exprs.items[0];
+        window->exprs.items[0] = bounded;
+        window->limit = (int64_t)FS_MAX(vector_integer_at(bound, 0) - (comparison == COMPARE_LT), 1);
+        return;
+    }
+}
+
 static FsStatus push_limit(const Typer *typer, Plan **slot) {
     Plan *limit = *slot;
+    if (limit->kind == PLAN_FILTER && limit->inputs.items[0]->kind == PLAN_WINDOW && only_ranks(limit->inputs.items[0]))
+        limit_ranks(typer->arena, limit->condition, limit->inputs.items[0]);
     if (limit->kind != PLAN_LIMIT) return FS_OK;
     for (Plan *input;;) {
         input = limit->inputs.items[0];
@@ -24,7 +57,6 @@ static FsStatus push_limit(const Typer *typer, Plan **slot) {
             *slot = input;
             slot = &input->inputs.items[0];
         } else {
-
             return FS_OK;
         }
     }

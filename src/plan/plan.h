@@ -62,8 +62,10 @@ typedef enum PlanKind {
     PLAN_SHOW,        /* the one string that `show()` prints */
 
     /* After analysis only. */
-    PLAN_SCAN,      /* `scan`; keeps the rows where `condition` holds */
-    PLAN_WINDOW,    /* adds the aliases `exprs`, each of an EXPR_WINDOW, all with one partitioning and order */
+    PLAN_SCAN, /* `scan`; keeps the rows where `condition` holds */
+    /* Adds the aliases `exprs`, each of an EXPR_WINDOW, all with one partitioning and order. With a `limit`, they are
+     * all ranks, and it may drop rows in which exprs[0] would be higher. */
+    PLAN_WINDOW,
     PLAN_GENERATE,  /* adds `defined` from each element of the generator exprs[0]; may be `is_outer` */
     PLAN_EXPAND,    /* repeats its input, adding `defined` from each run of that many `exprs` in turn */
     PLAN_RECURSION, /* its first input, then its second until that has no rows; see `recursion` */

@@ -71,6 +71,9 @@ static void print_details(TextBuffer *out, const Plan *plan, const SqlSettings *
         if (plan->limit != NO_LIMIT) text_printf(out, " %" PRId64, plan->limit);
         if (plan->offset) text_printf(out, " offset=%" PRId64, plan->offset);
         break;
+    case PLAN_WINDOW:
+        if (plan->limit) text_printf(out, " top=%" PRId64, plan->limit);
+        break;
     case PLAN_SHARED: text_printf(out, " #%u", plan->shared.number); break;
     case PLAN_REREAD:
         if (plan->reread.source->kind == PLAN_SHARED) text_printf(out, " #%u", plan->reread.source->shared.number);

@@ -74,3 +74,23 @@ def test_random_numbers_repeat_on_any_number_of_threads(start_server):
     alone = checksum("1")
     assert alone[1:] == (ROWS, ROWS)
     assert checksum("4") == alone
+
+
+@pytest.mark.parametrize("function", ["row_number", "rank", "dense_rank"])
+@pytest.mark.parametrize(
+    "window",
+    [
+        "partition by id % 7 order by hash(id) % 500 desc, id % 3",
+        "partition by string(id % 3), id % 2 order by if(id % 9000 = 0, null, -id div 5)",
+        "order by md5(string(id % 40000)) nulls last",
+        "partition by id div 3 order by id % 2",
+    ],
+)
+def test_a_bound_on_a_rank_changes_no_row(spark, function, window):
+    query = f"""select count(*), sum(id), sum(n * m) from (
+        select id, rank() over ({window}) m, {function}() over ({window}) n from range(300000)) where n < 12"""
+    frame = spark.sql(query)
+    assert "top=11" in frame._explain_string()
+    limited = frame.collect()
+    spark.conf.set("spark.firesteel.optimizer.excludedRules", "PushLimits")
+    assert limited == spark.sql(query).collect()

@@ -10,12 +10,13 @@
 #include <emmintrin.h>
 #endif
 
-enum { STEP_BYTES = 32, OTHER_STEPS = 64, MAX_SKIPPED_NODES = 256, MAX_QUICK_DEPTH = 64 };
+enum { STEP_BYTES = 32, OTHER_STEPS = 64, MAX_PROBES = 4, MAX_SKIPPED_NODES = 256, MAX_QUICK_DEPTH = 64 };
 
 /* From the brace or comma before a field to its value, as it was last spelt. */
 typedef struct Step {
     char text[STEP_BYTES];
     uint32_t size, mask; /* a bit for each byte of the text; none if it is too long */
+    uint32_t hash;       /* of the name, if the shape lacks it */
     struct Step *next;
     struct Node *node; /* of the value */
 } Step;
@@ -140,7 +141,11 @@ static Step *step_for(QuickReader *quick, Node *node, Bytes name) {
     if (!node->others) node->others = new_steps(quick, OTHER_STEPS);
     uint32_t hash = 0;
     for (size_t i = 0; i < name.size; i++) hash = hash * 31 + (uint8_t)name.data[i];
-    Step *step = &node->others[hash * UINT32_C(0x9E3779B1) / (UINT32_MAX / OTHER_STEPS + 1)];
+    uint32_t slot = hash * UINT32_C(0x9E3779B1) / (UINT32_MAX / OTHER_STEPS + 1);
+    Step *step = &node->others[slot];
+    for (uint32_t tries = 1; tries < MAX_PROBES && step->node && step->hash != hash; tries++)
+        step = &node->others[(slot + tries) % OTHER_STEPS];
+    step->hash = hash;
     if (!step->node) step->node = new_skipped_node(quick);
     return step;
 }
@@ -265,7 +270,7 @@ static const char *read_object(QuickReader *quick, Node *node, const char *at) {
     if (++quick->depth > MAX_QUICK_DEPTH) return NULL;
     for (Step *last = &node->start; *at != '}';) {
         Step *step = last->next;
-        if (FS_UNLIKELY(!step_matches(step, ++at))) {
+        if (FS_UNLIKELY(!step_matches(step, ++at) || at[step->size] == ' ')) {
             if (last == &node->start && *skip_spaces(quick, at) == '}') {
                 at = skip_spaces(quick, at);
                 break;
