@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 BUILD ?= build/dev
 # A folder with the TLC's yellow_tripdata_*.parquet and taxi_zone_lookup.csv. By default the files are generated.
 DATA ?= build/bench/taxi
+WEED ?= build/seaweedfs/bin/weed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
 
@@ -16,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test build docs bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-s3 build docs bench lint sanitize fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -25,6 +26,15 @@ test: build
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
 	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/pytest -q
 	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/python tests/doctests/run.py
+
+# The tests that start an S3 server. Debian packages none, so SeaweedFS comes from conda-forge unless WEED names one.
+test-s3: build $(WEED)
+	FIRESTEEL_BINARY=$(BUILD)/firesteel WEED=$(WEED) $(BIN)/pytest -q -m s3
+
+build/seaweedfs/bin/weed:
+	@command -v micromamba >/dev/null || \
+	    { echo "The S3 tests need micromamba to install SeaweedFS, or WEED=/path/to/weed." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs
 
 build: $(VENV)/.tools test-packages
 	cmake -G Ninja -B $(BUILD) -DFIRESTEEL_TESTS=ON -DFIRESTEEL_WERROR=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) \

@@ -16,6 +16,7 @@ typedef struct QueryContext {
     int64_t start_micros; /* the value of `current_timestamp()` */
     atomic_bool cancelled;
     QueryProgress *progress; /* NULL unless someone watches */
+    struct Remote *remote;   /* see io/remote.h */
 } QueryContext;
 
 /* Fails once the query is cancelled. Anything that can run long calls it at least once a batch. */

@@ -4,6 +4,7 @@
 
 #include <strings.h>
 
+#include "base/secrets.h"
 #include "base/text_buffer.h"
 
 static const Field variant_fields[] = {{"value", &type_binary}, {"metadata", &type_binary}};
@@ -156,7 +157,7 @@ const char *dotted_name_text(Arena *arena, NameList parts) {
     TextBuffer text = text_make(arena);
     LIST_EACH (part, parts) {
         if (text.size) text_putc(&text, '.');
-        identifier_print(&text, *part, true);
+        identifier_print(&text, has_secret_url(*part) ? "(redacted URL)" : *part, true);
     }
     return text_string(&text);
 }

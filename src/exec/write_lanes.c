@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/remote.h"
+
 enum { FILE_BYTES = 256 << 20, MAX_GATHERED_BYTES = 512 << 20, MAX_BLOCK_BYTES = 128 << 20 };
 
 struct Lane {
@@ -256,7 +258,7 @@ FsStatus lanes_finish(Lanes *lanes, FsError *err) {
     enqueue_all_gathered(lanes);
     FS_TRY(query_parallel_for(query, FS_MIN(lanes->all.count, pool_core_count(query->pool)), work_on_last_blocks, lanes,
                               err));
-    FS_TRY(query_parallel_for(query, lanes->all.count, end_file, lanes, err));
+    FS_TRY(storage_parallel_for(query, write->folder, lanes->all.count, end_file, lanes, err));
     LIST_EACH (lane, lanes->all)
         LIST_EACH (file, (*lane)->series.files) list_push(write->arena, &write->files, *file);
     if (write->files.count > 1) qsort(write->files.items, write->files.count, sizeof(WrittenFile), compare_paths);

@@ -4,6 +4,8 @@
 #include "formats/format.h"
 #include "functions/file_facts.h"
 
+enum { MAX_PARTS_AHEAD = 32, MAX_BYTES_AHEAD = 64 << 20, TEXT_BYTES_AHEAD = 8 << 20 };
+
 typedef struct ScanColumn {
     bool is_partition, in_condition;
     uint32_t index; /* among the partition columns, or among those of the file request */
@@ -40,6 +42,9 @@ typedef struct FileCursor {
     File file;
     uint64_t next_row; /* in the file */
     bool is_skipping;  /* the rest of a morsel of a file that is ignored */
+    Arena *arena;
+    Prefetch *prefetch; /* NULL until a file is remote */
+    uint32_t parts_ahead;
 } FileCursor;
 
 static void close_cursor(void *cursor) { file_close(&((FileCursor *)cursor)->file); }
@@ -55,7 +60,7 @@ static FsStatus open_cursor(Scan *base, Arena *arena, void **out, FsError *err) 
     const FileScan *scan = (const FileScan *)base;
     const FileRequest *request = &scan->request;
     FileCursor *cursor = arena_new(arena, FileCursor);
-    *cursor = (FileCursor){.scan = scan, .format = request->source->format};
+    *cursor = (FileCursor){.scan = scan, .format = request->source->format, .arena = arena};
     arena_defer(arena, close_cursor, cursor);
     if (request->condition)
         FS_TRY(new_evaluator(arena, request->query, request->condition, scan->output, &cursor->evaluator, err));
@@ -80,11 +85,41 @@ static FsStatus fail_or_skip(FileCursor *cursor, const ScanFile *file, FsError *
     return cursor->is_skipping ? FS_OK : fail_in_file(file->info.path, err);
 }
 
+/* Fetches a remote morsel and those after it. It starts small, since a query may want only a few rows. */
+static void fetch_ahead(FileCursor *cursor, const Morsel *first) {
+    const FileScan *scan = cursor->scan;
+    if (!cursor->prefetch) cursor->prefetch = prefetch_new(cursor->arena, scan->request.query);
+    cursor->parts_ahead = FS_MIN(2 * cursor->parts_ahead + 1, (uint32_t)MAX_PARTS_AHEAD);
+    Arena scratch = arena_make(cursor->arena->budget);
+    RemoteSpanList spans = {0};
+    uint64_t bytes_ahead = 0;
+    const Morsel *morsel = first, *end = scan->morsels.items + scan->morsels.count;
+    for (uint32_t part = 0; morsel < end && part < cursor->parts_ahead && bytes_ahead < MAX_BYTES_AHEAD; morsel++) {
+        const FilePiece *piece = morsel->piece;
+        const char *path = morsel->file->info.path;
+        uint32_t count = spans.count;
+        if (morsel > first && piece->part && piece->part == morsel[-1].piece->part) continue;
+        if (cursor->format->locate)
+            cursor->format->locate(&scratch, path, piece, &spans);
+        else
+            list_push(&scratch, &spans,
+                      (RemoteSpan){
+                          path, piece->begin,
+                          FS_MIN(FS_MIN(piece->end, morsel->file->info.size_bytes), piece->begin + TEXT_BYTES_AHEAD)});
+        for (; part > 0 && count < spans.count; count++)
+            bytes_ahead += spans.items[count].end - spans.items[count].begin;
+        part++;
+    }
+    prefetch_set(cursor->prefetch, spans);
+    arena_free(&scratch);
+}
+
 static FsStatus start_morsel(void *state, uint32_t index, FsError *err) {
     FileCursor *cursor = state;
     const Morsel *morsel = &cursor->scan->morsels.items[index];
     if (cursor->evaluator) evaluator_start_morsel(cursor->evaluator, index);
     cursor->is_skipping = false;
+    if (!path_is_local(morsel->file->info.path)) fetch_ahead(cursor, morsel);
     return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_or_skip(cursor, morsel->file, err);
 }
 
@@ -100,7 +135,8 @@ static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Ty
     const Vector *value;
     if (fact <= FILE_NAME) {
         const char *uri = path_escaped_uri(arena, info->path);
-        if (fact == FILE_PATH) uri = arena_printf(arena, "file:%s", uri + strlen("file://"));
+        if (fact == FILE_PATH && path_is_local(info->path))
+            uri = arena_printf(arena, "file:%s", uri + strlen("file://"));
         value = vector_of_bytes(arena, type, bytes_of(fact == FILE_NAME ? path_name(uri) : uri));
     } else {
         int64_t whole_millis = info->modified_nanos / 1000000 * 1000;

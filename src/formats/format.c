@@ -14,7 +14,7 @@ typedef struct FileRuns {
 
 bool is_ignored(IgnoredFiles ignored, const FsError *err) {
     if (error_is(err, "FAILED_READ_FILE.FILE_NOT_EXIST")) return ignored.missing;
-    return ignored.corrupt && error_is(err, "FAILED_READ_FILE");
+    return ignored.corrupt && error_is(err, "FAILED_READ_FILE") && !error_is(err, "FAILED_READ_FILE.STORAGE");
 }
 
 FsStatus fail_in_file(const char *path, FsError *err) {
@@ -22,7 +22,8 @@ FsStatus fail_in_file(const char *path, FsError *err) {
     if (error_is(err, "MALFORMED_RECORD_IN_PARSING"))
         error_wrap(err, "FAILED_READ_FILE.NO_HINT", "[%s]", err->condition);
     ExceptionClass exception = err->exception;
-    error_wrap(err, err->condition, "Encountered error while reading file file://%s.", path);
+    error_wrap(err, err->condition, "Encountered error while reading file %s%s.", path_is_local(path) ? "file://" : "",
+               path);
     err->exception = exception;
     return FS_FAILED;
 }
@@ -53,10 +54,12 @@ static FsStatus visit_run(void *context, size_t run, FsError *err) {
 
 FsStatus files_for_each(Arena *arena, const QueryContext *query, DataFileList files, FileTask *task, void *context,
                         FsError *err) {
-    size_t run_count = FS_MIN(files.count, (size_t)RUNS_PER_CORE * pool_core_count(query->pool));
+    if (files.count == 0) return FS_OK;
+    const char *path = files.items[0].info.path;
+    size_t run_count = FS_MIN(files.count, (size_t)RUNS_PER_CORE * storage_width(query, path));
     FileRuns runs = {query, files, task, context, run_count, &arena};
-    if (run_count <= 1) return run_count ? visit_run(&runs, 0, err) : FS_OK;
+    if (run_count == 1) return visit_run(&runs, 0, err);
     runs.arenas = arena_array(arena, Arena *, run_count);
     for (size_t run = 0; run < run_count; run++) runs.arenas[run] = arena_child(arena);
-    return query_parallel_for(query, run_count, visit_run, &runs, err);
+    return storage_parallel_for(query, path, run_count, visit_run, &runs, err);
 }

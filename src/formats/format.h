@@ -4,6 +4,7 @@
 #include "formats/encoder.h"
 #include "formats/partitions.h"
 #include "formats/source.h"
+#include "io/remote.h"
 
 typedef struct Format Format;
 
@@ -59,6 +60,9 @@ struct Format {
     /* Widens `ranges`, one for each of the request's fields, by what the file's statistics say. May be NULL. */
     FsStatus (*describe)(Arena *scratch, const FileRequest *request, const File *file, ValueRange *ranges,
                          FsError *err);
+
+    /* Appends the parts of a remote file that a piece will read. NULL: its `begin` and `end` are those offsets. */
+    void (*locate)(Arena *arena, const char *path, const FilePiece *piece, RemoteSpanList *spans);
 
     /* One worker's state, and its steps through a piece. */
     FsStatus (*open_reader)(Arena *arena, const FileRequest *request, void **reader, FsError *err);

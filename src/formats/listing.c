@@ -3,11 +3,13 @@
 #include "base/nesting.h"
 #include "io/draft.h"
 #include "io/glob.h"
+#include "io/remote.h"
 #include "text/options.h"
 
 typedef struct Lister {
     Arena *arena;
     const QueryContext *query;
+    OptionList options;
     NameList name_patterns; /* empty: any name */
     Listing *listing;
 } Lister;
@@ -52,20 +54,28 @@ static FsStatus add_root(const Lister *lister, const FileInfo *root, FsError *er
     return status;
 }
 
+static FsStatus add_matches(const Lister *lister, Arena *hold, const char *pattern, FsError *err) {
+    FileInfoList roots = {0};
+    FS_TRY(glob_hold(hold, lister->query, pattern, err));
+    FS_TRY(glob_find(lister->arena, lister->query, pattern, &roots, err));
+    LIST_EACH (root, roots) FS_TRY(add_root(lister, root, err));
+    return roots.count > 0 ? FS_OK : fail_path_missing(pattern, err);
+}
+
 static FsStatus add_path(const Lister *lister, const char *text, FsError *err) {
     const char *path;
     FS_TRY(path_resolve(lister->arena, text, &path, err));
+    FS_TRY(refuse_storage_options(path, lister->options, err));
     list_push(lister->arena, &lister->listing->paths, path);
     if (!glob_is_pattern(text)) {
         FileInfo root;
         FS_TRY(file_stat(lister->query, path, &root, err));
         return add_root(lister, &root, err);
     }
-    FileInfoList roots = {0};
-    FS_TRY(glob_find(lister->arena, lister->query, path, &roots, err));
-    if (roots.count == 0) return fs_fail(err, "PATH_NOT_FOUND", "Path does not exist: file:%s.", path);
-    LIST_EACH (root, roots) FS_TRY(add_root(lister, root, err));
-    return FS_OK;
+    Arena hold = arena_make(lister->arena->budget);
+    FsStatus status = add_matches(lister, &hold, path, err);
+    arena_free(&hold);
+    return status;
 }
 
 static FsStatus use_base_path(Arena *arena, const QueryContext *query, const char *text, Listing *listing,
@@ -77,7 +87,7 @@ static FsStatus use_base_path(Arena *arena, const QueryContext *query, const cha
     if (!info.is_folder) return option_fail(err, "Option 'basePath' must be a directory.");
     LIST_EACH (folder, listing->base_folders) {
         if (strncmp(*folder, base, strlen(base)) != 0)
-            return option_fail(err, "Wrong basePath %s for the root path: file:%s", text, *folder);
+            return option_fail(err, "Wrong basePath %s for the root path: %s", base, path_uri(arena, *folder));
     }
     listing->base_folders = (NameList){0};
     list_push(arena, &listing->base_folders, base);
@@ -86,7 +96,7 @@ static FsStatus use_base_path(Arena *arena, const QueryContext *query, const cha
 
 FsStatus list_files(Arena *arena, const QueryContext *query, const ReadRequest *request, Listing *out, FsError *err) {
     *out = (Listing){0};
-    Lister lister = {.arena = arena, .query = query, .listing = out};
+    Lister lister = {.arena = arena, .query = query, .options = request->options, .listing = out};
     const char *name_pattern = option_text(request->options, "pathGlobFilter", NULL);
     if (name_pattern) FS_TRY(glob_expand_braces(arena, name_pattern, &lister.name_patterns, err));
 

@@ -79,15 +79,16 @@ static FsStatus parse_folders(Arena *arena, Listing *listing, PartitionFolderLis
 static FsStatus check_same_columns(const PartitionFolder *model, const PartitionFolder *folder, FsError *err) {
     if (strcasecmp(model->base, folder->base) != 0)
         return fs_fail(err, "CONFLICTING_DIRECTORY_STRUCTURES",
-                       "Conflicting directory structures detected. Suspicious paths: file:%s, file:%s. If they are "
+                       "Conflicting directory structures detected. Suspicious paths: %s%s, %s%s. If they are "
                        "partition directories, set the option \"basePath\" to the root directory of the table.",
-                       model->base, folder->base);
+                       path_scheme(model->base), model->base, path_scheme(folder->base), folder->base);
     bool same = folder->names.count == 0 || folder->names.count == model->names.count;
     for (uint32_t i = 0; same && i < folder->names.count; i++)
         same = strcasecmp(model->names.items[i], folder->names.items[i]) == 0;
     if (same) return FS_OK;
     return fs_fail(err, "CONFLICTING_PARTITION_COLUMN_NAMES",
-                   "Conflicting partition column names detected in file:%s and file:%s.", model->path, folder->path);
+                   "Conflicting partition column names detected in %s%s and %s%s.", path_scheme(model->path),
+                   model->path, path_scheme(folder->path), folder->path);
 }
 
 static const Type *infer_value_type(Arena *arena, Bytes raw, const SqlSettings *settings) {

@@ -13,12 +13,12 @@
 #include <unistd.h>
 
 #include "base/nesting.h"
-#include "base/text_buffer.h"
+#include "io/remote/folders.h"
+#include "io/remote/publish.h"
 
 #define DRAFT_PREFIX ".firesteel-draft-"
 #define COMMIT_NAME ".firesteel-commit"
 #define REPLACED_NAME ".replaced"
-#define MARKER_NAME "_SUCCESS"
 
 enum { LOCK_RETRY_MICROS = 1000 };
 
@@ -92,6 +92,7 @@ static FsStatus complete_commit(Arena *arena, const QueryContext *query, const c
 }
 
 FsStatus folder_hold(Arena *arena, const QueryContext *query, const char *path, FsError *err) {
+    if (!path_is_local(path)) return remote_hold(arena, query, path_join(arena, path, ""), err);
     ArenaMark mark = arena_mark(arena);
     FS_TRY(lock_folder(arena, query, path, LOCK_SH, err));
     if (!exists(path_join(arena, path, COMMIT_NAME))) return FS_OK;
@@ -129,6 +130,7 @@ static bool can_draft_beside(const char *target, const char *parent) {
 }
 
 FsStatus draft_begin(Arena *arena, const QueryContext *query, const char *target, Draft **out, FsError *err) {
+    if (!path_is_local(target)) return remote_draft_begin(arena, query, target, out, err);
     char real[PATH_MAX];
     if (realpath(target, real)) target = arena_string(arena, bytes_of(real)); /* a link stays a link */
     const char *home = folder_of(arena, target), *id = unique_name(arena);
@@ -153,7 +155,7 @@ static FsStatus list_replaced(const Draft *draft, const char *folder, TextBuffer
     LIST_EACH (entry, entries) {
         const char *relative_path = entry->path + strlen(draft->target) + 1;
         struct stat status;
-        if (has_prefix(relative_path, DRAFT_PREFIX) || strcmp(relative_path, MARKER_NAME) == 0) continue;
+        if (has_prefix(relative_path, DRAFT_PREFIX) || strcmp(relative_path, SUCCESS_MARKER) == 0) continue;
         if (lstat(entry->path, &status) == 0 && S_ISDIR(status.st_mode))
             FS_TRY(list_replaced(draft, entry->path, out, err));
         text_append(out, (Bytes){relative_path, strlen(relative_path) + 1});
@@ -205,6 +207,7 @@ static FsStatus publish(const Draft *draft, PublishMode mode, NameList folders, 
 }
 
 FsStatus draft_publish(Draft *draft, PublishMode mode, NameList files, FsError *err) {
+    if (draft->pending) return remote_draft_publish(draft, mode, err);
     Arena *arena = draft->arena;
     NameList folders = {0};
     LIST_EACH (file, files) {
@@ -213,7 +216,7 @@ FsStatus draft_publish(Draft *draft, PublishMode mode, NameList files, FsError *
             list_push(arena, &folders, folder);
     }
     LIST_EACH (folder, folders) FS_TRY(path_sync(*folder, err));
-    FS_TRY(file_put(draft->query, path_join(arena, draft->folder, MARKER_NAME), (Bytes){"", 0}, NULL, err));
+    FS_TRY(file_put(draft->query, path_join(arena, draft->folder, SUCCESS_MARKER), (Bytes){"", 0}, NULL, err));
     FS_TRY(query_check_cancelled(draft->query, err));
     ArenaMark mark = arena_mark(arena);
     FsStatus status = publish(draft, mode, folders, err);

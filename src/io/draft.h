@@ -4,6 +4,8 @@
 
 #include "io/output.h"
 
+#define SUCCESS_MARKER "_SUCCESS"
+
 typedef enum PublishMode {
     PUBLISH_NEW,             /* fails if the target has come to exist */
     PUBLISH_ADD,             /* keeps the old files */
@@ -18,6 +20,7 @@ typedef struct Draft {
     const char *folder; /* where the new files are to be written */
     const char *id;     /* must be part of their names */
     bool is_beside_target;
+    struct PendingFiles *pending; /* on S3 */
 } Draft;
 
 /* What has not been published is removed when `arena` is freed. */
@@ -26,7 +29,8 @@ FS_MUST_CHECK FsStatus draft_begin(Arena *arena, const QueryContext *query, cons
 /* `files` are relative to the draft's folder. Also leaves the marker `_SUCCESS`. */
 FS_MUST_CHECK FsStatus draft_publish(Draft *draft, PublishMode mode, NameList files, FsError *err);
 
-/* Keeps drafts from being published to the folder until `arena` is freed. Completes one that was killed half way. */
+/* Keeps drafts from being published to the folder until `arena` is freed. Completes one that was killed half way. On S3
+ * it takes one listing instead, which `folder_list` answers from for that long. */
 FS_MUST_CHECK FsStatus folder_hold(Arena *arena, const QueryContext *query, const char *path, FsError *err);
 
 FS_MUST_CHECK FsStatus fail_path_exists(Arena *arena, const char *path, FsError *err);

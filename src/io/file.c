@@ -1,4 +1,5 @@
-/* Local files. They are read with pread, not mapped: a mapped file that is cut short kills the process. */
+/* Local files, and the way to remote ones. Local ones are read with pread, not mapped: a mapped file that is cut short
+ * kills the process. */
 #include "io/file.h"
 
 #include <ctype.h>
@@ -11,7 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text_buffer.h"
+#include "io/remote/folders.h"
+#include "io/remote/objects.h"
+#include "io/remote/segments.h"
+#include "io/remote/urls.h"
 
 static const char *last_error(void) { return strerrordesc_np(errno); }
 
@@ -47,7 +51,7 @@ FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError 
     size_t scheme = scheme_length(text);
     if (scheme > 0) {
         if (scheme != 4 || strncasecmp(text, "file", 4) != 0)
-            return fs_unsupported(err, "The file system `%.*s`", (int)scheme, text);
+            return url_resolve(arena, (Bytes){text, scheme}, text, out, err);
         text += scheme + 1;
         if (text[1] == '/' && text[2] != '/') return fs_unsupported(err, "The host name in `file:%s`", text);
     }
@@ -60,9 +64,14 @@ FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError 
     return FS_OK;
 }
 
+bool path_is_http(const char *path) {
+    return strncasecmp(path, "http:/", strlen("http:/")) == 0 || strncasecmp(path, "https:/", strlen("https:/")) == 0;
+}
+
 const char *path_escaped_uri(Arena *arena, const char *path) {
+    if (path_is_http(path)) return path;
     TextBuffer uri = text_make(arena);
-    text_puts(&uri, "file://");
+    if (path_is_local(path)) text_puts(&uri, "file://");
     for (const char *next = path; *next; next++) {
         if ((uint8_t)*next <= ' ' || strchr("\"#%<>?[\\]^`{|}\x7F", *next))
             text_printf(&uri, "%%%02X", (unsigned)*next);
@@ -76,11 +85,11 @@ const char *path_join(Arena *arena, const char *folder, const char *name) {
     return arena_printf(arena, "%s/%s", folder[1] ? folder : "", name);
 }
 
-const char *path_uri(Arena *arena, const char *path) { return arena_printf(arena, "file:%s", path); }
+const char *path_uri(Arena *arena, const char *path) { return arena_printf(arena, "%s%s", path_scheme(path), path); }
 
 const char *folder_of(Arena *arena, const char *path) {
     size_t size = (size_t)(path_name(path) - path) - 1;
-    return size ? arena_string(arena, (Bytes){path, size}) : "/";
+    return size && (path_is_local(path) || *path_key(path)) ? arena_string(arena, (Bytes){path, size}) : "/";
 }
 
 static FileInfo describe(const char *path, const struct stat *status) {
@@ -88,13 +97,22 @@ static FileInfo describe(const char *path, const struct stat *status) {
     return (FileInfo){path, (uint64_t)status->st_size, (int64_t)nanos, S_ISDIR(status->st_mode)};
 }
 
+FsStatus fail_path_missing(const char *path, FsError *err) {
+    return fs_fail(err, "PATH_NOT_FOUND", "Path does not exist: %s%s.", path_scheme(path), path);
+}
+
+FsStatus fail_file_missing(FsError *err) {
+    return fs_fail(err, "FAILED_READ_FILE.FILE_NOT_EXIST",
+                   "File does not exist. If the files were replaced, create the DataFrame again.");
+}
+
 static FsStatus fail_to_list(const char *path, FsError *err) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
-        return fs_fail(err, "PATH_NOT_FOUND", "Path does not exist: file:%s.", path);
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return fail_path_missing(path, err);
     return read_fail(err, "Encountered error while listing file:%s. %s.", path, last_error());
 }
 
 FsStatus file_stat(const QueryContext *query, const char *path, FileInfo *out, FsError *err) {
+    if (!path_is_local(path)) return remote_stat(query, path, out, err);
     struct stat status;
     if (stat(path, &status) != 0) return fail_to_list(path, err);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
@@ -128,6 +146,7 @@ static FsStatus read_entries(Arena *arena, DIR *folder, const char *path, FileIn
 }
 
 FsStatus folder_list(Arena *arena, const QueryContext *query, const char *path, FileInfoList *entries, FsError *err) {
+    if (!path_is_local(path)) return remote_list(arena, query, path, "", entries, err);
     DIR *folder = opendir(path);
     if (!folder) return fail_to_list(path, err);
     *entries = (FileInfoList){0};
@@ -138,10 +157,9 @@ FsStatus folder_list(Arena *arena, const QueryContext *query, const char *path, 
 }
 
 FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err) {
+    if (!path_is_local(path)) return remote_open(query, path, out, err);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe put in its place must not hang us */
-    if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR))
-        return fs_fail(err, "FAILED_READ_FILE.FILE_NOT_EXIST",
-                       "File does not exist. If the files were replaced, create the DataFrame again.");
+    if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)) return fail_file_missing(err);
     if (descriptor < 0) return read_fail(err, "%s.", last_error());
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -153,11 +171,15 @@ FsStatus file_open(const QueryContext *query, const char *path, File *out, FsErr
 }
 
 void file_close(File *file) {
-    if (file->is_open) close(file->descriptor);
+    if (file->remote)
+        remote_close(file->remote);
+    else if (file->is_open)
+        close(file->descriptor);
     *file = (File){0};
 }
 
 FsStatus file_read_at(const File *file, uint64_t offset, void *buffer, size_t size_bytes, FsError *err) {
+    if (file->remote) return remote_read_at(file->remote, offset, buffer, size_bytes, err);
     for (size_t done = 0; done < size_bytes;) {
         ssize_t count = pread(file->descriptor, (char *)buffer + done, size_bytes - done, (off_t)(offset + done));
         if (count == 0) return read_fail(err, "The file was cut short while it was being read.");
@@ -169,14 +191,15 @@ FsStatus file_read_at(const File *file, uint64_t offset, void *buffer, size_t si
 
 FsStatus file_check_unchanged(const File *file, const FileInfo *expected, FsError *err) {
     struct stat status;
-    if (fstat(file->descriptor, &status) != 0) return read_fail(err, "%s.", last_error());
-    FileInfo now = describe(expected->path, &status);
-    if (now.size_bytes != expected->size_bytes || now.modified_nanos != expected->modified_nanos)
+    if (!file->remote && fstat(file->descriptor, &status) != 0) return read_fail(err, "%s.", last_error());
+    FileInfo now = file->remote ? file->info : describe(expected->path, &status); /* each remote read checks too */
+    if (now.size_bytes != expected->size_bytes || now.modified_nanos != expected->modified_nanos ||
+        now.version != expected->version)
         return read_fail(err, "The file changed while it was being read.");
     return FS_OK;
 }
 
-FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path, Bytes *out, FsError *err) {
+static FsStatus read_all_locally(Arena *arena, const QueryContext *query, const char *path, Bytes *out, FsError *err) {
     File file = {0};
     char *data = NULL;
     FsStatus status = file_open(query, path, &file, err);
@@ -184,6 +207,11 @@ FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path
     if (status == FS_OK) status = file_read_at(&file, 0, data, file.info.size_bytes, err);
     *out = (Bytes){data, file.info.size_bytes};
     file_close(&file);
+    return status;
+}
+
+FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path, Bytes *out, FsError *err) {
+    FsStatus status = (path_is_local(path) ? read_all_locally : object_read_all)(arena, query, path, out, err);
     if (status != FS_OK) error_wrap(err, err->condition, "Cannot read %s.", path_uri(arena, path));
     return status;
 }

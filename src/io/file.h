@@ -1,5 +1,5 @@
 /* Files and folders. Everything above this layer reaches storage through these calls, with paths from `path_resolve`.
- */
+ * On a remote path they give up the thread's core while they wait, so the caller holds no lock that others wait for. */
 #pragma once
 
 #include "base/list.h"
@@ -10,6 +10,7 @@ typedef struct FileInfo {
     uint64_t size_bytes;
     int64_t modified_nanos;
     bool is_folder;
+    uint64_t version; /* a hash of a remote file's ETag */
 } FileInfo;
 
 typedef LIST_OF(FileInfo) FileInfoList;
@@ -21,13 +22,21 @@ typedef struct File {
     FileInfo info; /* as it was when opened */
     int descriptor;
     bool is_open;
+    struct RemoteFile *remote; /* NULL for a local file */
 } File;
 
-/* An absolute path with no `.`, `..` or doubled slash, from a path or a `file:` URI. Other schemes are refused. */
+/* An absolute path with no `.`, `..` or doubled slash, from a path or a `file:` URI; or an S3 or HTTP URL
+ * with nothing secret in it. Other schemes are refused. */
 FS_MUST_CHECK FsStatus path_resolve(Arena *arena, const char *text, const char **out, FsError *err);
+static inline bool path_is_local(const char *path) { return path[0] == '/'; }
+/* Also for text that is not yet resolved. */
+bool path_is_http(const char *path);
 const char *path_join(Arena *arena, const char *folder, const char *name);
 /* As Spark shows it: "file:/data/a". */
 const char *path_uri(Arena *arena, const char *path);
+/* What that puts before the path. */
+static inline const char *path_scheme(const char *path) { return path_is_local(path) ? "file:" : ""; }
+/* Above a bucket or a host is "/". */
 const char *folder_of(Arena *arena, const char *path);
 /* As a well-formed URI: "file:///data/a%20b". */
 const char *path_escaped_uri(Arena *arena, const char *path);
@@ -52,5 +61,9 @@ FS_MUST_CHECK FsStatus file_check_unchanged(const File *file, const FileInfo *ex
 /* The whole of a small file. An error names it. */
 FS_MUST_CHECK FsStatus file_read_all(Arena *arena, const QueryContext *query, const char *path, Bytes *out,
                                      FsError *err);
+
+FS_MUST_CHECK FsStatus fail_path_missing(const char *path, FsError *err);
+/* With a bare cause. */
+FS_MUST_CHECK FsStatus fail_file_missing(FsError *err);
 
 #define read_fail(err, ...) fs_fail(err, "FAILED_READ_FILE.NO_HINT", __VA_ARGS__)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/nesting.h"
+#include "io/remote/folders.h"
 
 enum { MAX_ALTERNATIVES = 100000 };
 
@@ -47,6 +48,10 @@ bool glob_matches(NameList alternatives, const char *name) {
     return false;
 }
 
+static const char *plain_start(Arena *arena, const char *pattern) {
+    return arena_string(arena, (Bytes){pattern, strcspn(pattern, GLOB_CHARACTERS)});
+}
+
 /* Appends the entries of `folder` that match one part of a pattern. */
 static FsStatus match_part(Arena *arena, const QueryContext *query, const char *folder, const char *part,
                            FileInfoList *matches, FsError *err) {
@@ -58,7 +63,10 @@ static FsStatus match_part(Arena *arena, const QueryContext *query, const char *
         return FS_OK;
     }
     FileInfoList entries = {0};
-    FS_TRY(folder_list(arena, query, folder, &entries, err));
+    if (path_is_local(folder))
+        FS_TRY(folder_list(arena, query, folder, &entries, err));
+    else
+        FS_TRY(remote_list(arena, query, folder, plain_start(arena, part), &entries, err));
     LIST_EACH (entry, entries) {
         if (fnmatch(part, path_name(entry->path), 0) == 0) list_push(arena, matches, *entry);
     }
@@ -68,9 +76,12 @@ static FsStatus match_part(Arena *arena, const QueryContext *query, const char *
 static FsStatus find_alternative(Arena *arena, const QueryContext *query, const char *pattern, FileInfoList *matches,
                                  FsError *err) {
     FileInfoList found = {0};
-    list_push(arena, &found, (FileInfo){.path = "/", .is_folder = true});
+    /* On S3, the folders above may be closed to us. */
+    const char *top =
+        path_is_local(pattern) ? "/" : folder_of(arena, arena_printf(arena, "%s*", plain_start(arena, pattern)));
+    list_push(arena, &found, (FileInfo){top, .is_folder = true});
     char *rest = NULL;
-    for (char *part = strtok_r(arena_string(arena, bytes_of(pattern)), "/", &rest); part;
+    for (char *part = strtok_r(arena_string(arena, bytes_of(pattern + strlen(top))), "/", &rest); part;
          part = strtok_r(NULL, "/", &rest)) {
         FileInfoList deeper = {0};
         LIST_EACH (parent, found) {
@@ -79,6 +90,13 @@ static FsStatus find_alternative(Arena *arena, const QueryContext *query, const 
         found = deeper;
     }
     LIST_EACH (match, found) list_push(arena, matches, *match);
+    return FS_OK;
+}
+
+FsStatus glob_hold(Arena *arena, const QueryContext *query, const char *pattern, FsError *err) {
+    NameList alternatives = {0};
+    if (!path_is_local(pattern)) FS_TRY(glob_expand_braces(arena, pattern, &alternatives, err));
+    LIST_EACH (choice, alternatives) FS_TRY(remote_hold(arena, query, plain_start(arena, *choice), err));
     return FS_OK;
 }
 

@@ -8,10 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/remote/upload.h"
+
 struct OutputFile {
     const QueryContext *query;
     const char *path;
     bool is_finished;
+    Upload *upload; /* NULL for a local file */
 };
 
 FsStatus output_fail(const char *action, const char *path, FsError *err) {
@@ -33,6 +36,7 @@ static FsStatus make_folders(Arena *arena, const char *path, FsError *err) {
 }
 
 FsStatus folder_make(const QueryContext *query, const char *path, FsError *err) {
+    if (!path_is_local(path)) return check_writable(path, err); /* a folder on S3 comes with its first file */
     Arena arena = arena_make(query->budget);
     FsStatus status = make_folders(&arena, path, err);
     arena_free(&arena);
@@ -45,11 +49,12 @@ static void remove_unfinished(void *resource) {
 }
 
 FsStatus output_create(Arena *arena, const QueryContext *query, const char *path, OutputFile **out, FsError *err) {
+    *out = arena_copy(arena, &(OutputFile){query, path}, sizeof(OutputFile));
+    if (!path_is_local(path)) return upload_create(arena, query, path, &(*out)->upload, err);
     FS_TRY(make_folders(arena, folder_of(arena, path), err));
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0) return output_fail("create", path, err);
     close(descriptor);
-    *out = arena_copy(arena, &(OutputFile){query, path}, sizeof(OutputFile));
     arena_defer(arena, remove_unfinished, *out);
     return FS_OK;
 }
@@ -65,6 +70,7 @@ static bool write_all(int descriptor, Bytes bytes) {
 
 FsStatus output_write(OutputFile *file, Bytes bytes, FsError *err) {
     if (bytes.size == 0) return FS_OK;
+    if (file->upload) return upload_write(file->upload, bytes, err);
     int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0) return output_fail("write", file->path, err);
     FsStatus status = write_all(descriptor, bytes) ? FS_OK : output_fail("write", file->path, err);
@@ -80,6 +86,7 @@ FsStatus path_sync(const char *path, FsError *err) {
 }
 
 FsStatus output_finish(OutputFile *file, FileInfo *info, FsError *err) {
+    if (file->upload) return upload_finish(file->upload, info, err);
     FS_TRY(path_sync(file->path, err));
     FS_TRY(file_stat(file->query, file->path, info, err));
     file->is_finished = true;
@@ -101,7 +108,8 @@ static FsStatus put_by_way_of_draft(Arena *arena, const QueryContext *query, con
 
 FsStatus file_put(const QueryContext *query, const char *path, Bytes contents, bool *was_taken, FsError *err) {
     Arena arena = arena_make(query->budget);
-    FsStatus status = put_by_way_of_draft(&arena, query, path, contents, was_taken, err);
+    FsStatus status =
+        (path_is_local(path) ? put_by_way_of_draft : remote_put)(&arena, query, path, contents, was_taken, err);
     arena_free(&arena);
     return status;
 }
@@ -112,6 +120,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 FsStatus path_remove(const QueryContext *query, const char *path, FsError *err) {
     enum { OPEN_FOLDERS = 16 };
+    if (!path_is_local(path)) return remote_remove(query, path, err);
     if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT) return FS_OK;
     return output_fail("remove", path, err);
 }

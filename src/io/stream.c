@@ -7,7 +7,9 @@
 #include <strings.h>
 #include <zstd.h>
 
-enum { LOCAL_FETCH_BYTES = 128 << 10, REMOTE_FETCH_BYTES = 8 << 20, MAX_STEP_BYTES = 1 << 30 };
+#include "io/remote.h"
+
+enum { FETCH_BYTES = 128 << 10, MAX_STEP_BYTES = 1 << 30 };
 
 const char *stream_codec_extension(StreamCodec codec) {
     return (const char *const[]){"", ".gz", ".deflate", ".zst", ".bz2", ".snappy", ".lz4"}[codec];
@@ -34,8 +36,6 @@ void stream_start(InputStream *stream, const File *file, uint64_t offset, uint64
                             expected_end};
 }
 
-static bool is_local(const InputStream *stream) { return stream->file->info.path[0] == '/'; }
-
 static FsStatus read_file(InputStream *stream, char *out, size_t wanted, size_t *size, FsError *err) {
     *size = FS_MIN(wanted, stream->file->info.size_bytes - stream->file_offset);
     stream->file_offset += *size;
@@ -45,9 +45,11 @@ static FsStatus read_file(InputStream *stream, char *out, size_t wanted, size_t 
 /* Leaves nothing unread only at the end of the file. */
 static FsStatus fetch(InputStream *stream, FsError *err) {
     if (stream->unread.size > 0) return FS_OK;
-    uint64_t end = FS_MIN(stream->expected_end, stream->file->info.size_bytes), wanted = LOCAL_FETCH_BYTES;
-    if (!is_local(stream) && end > stream->file_offset + wanted)
-        wanted = FS_MIN(end - stream->file_offset, (uint64_t)REMOTE_FETCH_BYTES);
+    uint64_t end = FS_MIN(stream->expected_end, stream->file->info.size_bytes), wanted = FETCH_BYTES;
+    if (stream->file->remote && end > stream->file_offset) {
+        file_read_ahead(stream->file, stream->file_offset, end);
+        wanted = FS_MIN(end - stream->file_offset, wanted);
+    }
     FS_TRY(buffer_reserve(stream->decompressor.arena, &stream->stored, wanted, err));
     stream->unread.data = stream->stored.data;
     return read_file(stream, stream->stored.data, wanted, &stream->unread.size, err);
@@ -182,7 +184,7 @@ FsStatus stream_read(InputStream *stream, char *out, size_t wanted, size_t *size
     static FsStatus (*const steps[])(InputStream *, char *, size_t, size_t *, FsError *) = {
         NULL, inflate_step, inflate_step, zstd_step, bzip2_step, hadoop_step, hadoop_step};
     if (stream->codec == STREAM_PLAIN)
-        return (is_local(stream) ? read_file : read_stored)(stream, out, wanted, size, err);
+        return (!stream->file->remote ? read_file : read_stored)(stream, out, wanted, size, err);
     for (*size = 0; *size < wanted;) {
         FS_TRY(fetch(stream, err));
         bool is_drained = stream->unread.size == 0;

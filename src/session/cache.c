@@ -3,6 +3,7 @@
 
 #include "base/nesting.h"
 #include "functions/file_facts.h"
+#include "io/file.h"
 #include "plan/fingerprint.h"
 #include "plan/partitions.h"
 #include "session/state.h"
@@ -106,6 +107,8 @@ bool cache_is_empty(const Session *session) {
 
 /* Whether one lies in the other. A pattern counts as far as it is plain. */
 static bool paths_overlap(const char *read, const char *written) {
+    if (!path_is_local(read)) read = strchrnul(read, ':'); /* s3: and s3a: are the same */
+    if (!path_is_local(written)) written = strchrnul(written, ':');
     size_t plain = strcspn(read, "*?[{\\"), common = 0;
     while (common < plain && read[common] == written[common]) common++;
     if (common == plain) return read[plain] || !written[common] || written[common] == '/';

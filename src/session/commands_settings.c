@@ -1,11 +1,12 @@
 /* SET and RESET. */
 #include <stdlib.h>
 
+#include "base/secrets.h"
 #include "catalog/config_keys.h"
 #include "session/commands.h"
 
 static bool mentions_secret(const char *text) {
-    static const char *const words[] = {"secret", "password", "token", "accesskey", "access.key"};
+    static const char *const words[] = {"secret", "password", "token", "accesskey", "access.key", "encryption.key"};
     for (size_t i = 0; i < FS_COUNT_OF(words); i++)
         if (strcasestr(text, words[i])) return true;
     return false;
@@ -13,8 +14,8 @@ static bool mentions_secret(const char *text) {
 
 /* As Spark's default spark.redaction.regex and spark.sql.redaction.options.regex have it. */
 static const char *redacted(const char *key, const char *value) {
-    bool is_secret =
-        mentions_secret(key) || mentions_secret(value) || strcasestr(key, "url") || strcasestr(value, "url");
+    bool is_secret = mentions_secret(key) || mentions_secret(value) || strcasestr(key, "url") ||
+                     strcasestr(value, "url") || has_secret_url(value);
     return is_secret ? "*********(redacted)" : value;
 }
 
@@ -32,7 +33,7 @@ static FsStatus set_key(Statement *statement, Config *config, const char *key, c
         FS_TRY(config_set(config, key + strlen("hivevar:"), value, statement->err));
     else
         FS_TRY(config_set(config, key, value, statement->err));
-    ADD_ROW(&statement->rows, key, value);
+    ADD_ROW(&statement->rows, key, strstr(key, "fs.s3a.") || has_secret_url(value) ? redacted(key, value) : value);
     return FS_OK;
 }
 

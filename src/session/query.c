@@ -5,6 +5,7 @@
 #include "analyze/analyze.h"
 #include "exec/execute.h"
 #include "formats/advice.h"
+#include "io/remote.h"
 #include "optimize/optimize.h"
 #include "plan/plan_print.h"
 #include "session/state.h"
@@ -13,6 +14,10 @@ static int64_t now_micros(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static const char *look_up_setting(void *config, Arena *arena, const char *key) {
+    return config_get(config, arena, key);
 }
 
 FsStatus query_begin(Session *session, Query **out, FsError *err) {
@@ -25,11 +30,13 @@ FsStatus query_begin(Session *session, Query **out, FsError *err) {
     *out = arena_new(&frame->arena, Query);
     **out = (Query){session, frame, arena_copy(&frame->arena, &settings, sizeof(settings)),
                     .context = {&engine->budget, engine->pool, now_micros()}, .arena = arena_make(&engine->budget)};
+    remote_begin(&frame->arena, &(*out)->context, look_up_setting, session->config);
     return FS_OK;
 }
 
 void query_end(Query *query) {
     arena_free(&query->arena);
+    remote_end(&query->context);
     frame_release(query->frame);
 }
 

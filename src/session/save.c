@@ -7,6 +7,7 @@
 #include "formats/names.h"
 #include "formats/source.h"
 #include "io/draft.h"
+#include "io/remote.h"
 #include "plan/expr_tools.h"
 #include "plan/partitions.h"
 
@@ -146,6 +147,7 @@ static FsStatus draft_and_publish(Statement *statement, Arena *arena, const Plan
     FileInfo existing;
     FS_TRY(find_publish_mode(statement, request, &mode));
     FS_TRY(path_resolve(arena, request->path, &path, err));
+    FS_TRY(refuse_storage_options(path, request->options, err));
     bool exists = file_stat(query, path, &existing, err) == FS_OK;
     if (!exists && !error_is(err, "PATH_NOT_FOUND")) return FS_FAILED;
     if (exists && mode == PUBLISH_NEW) return request->mode == SAVE_IGNORE ? FS_OK : fail_path_exists(arena, path, err);

@@ -20,9 +20,10 @@ static const char *format_of(const char *path) {
 Plan *parse_file_table(Parser *parser) {
     Plan *plan = plan_new(parser->arena, PLAN_READ, NULL);
     const char *path = arena_string(parser->arena, advance(parser)->value);
+    const char *name = path_is_http(path) ? arena_string(parser->arena, (Bytes){path, strcspn(path, "?#")}) : path;
     OptionList options = parse_options_after(parser, "WITH (");
     plan->read =
-        (ReadRequest){option_text(options, "format", format_of(path)), .options = options, .guesses_layout = true};
+        (ReadRequest){option_text(options, "format", format_of(name)), .options = options, .guesses_layout = true};
     list_push(parser->arena, &plan->read.paths, path);
     return plan;
 }

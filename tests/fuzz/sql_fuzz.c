@@ -131,7 +131,8 @@ static void run(Session *session, Bytes text) {
 }
 
 static bool may_name_a_path(Bytes script) {
-    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options");
+    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options") ||
+           memmem(script.data, script.size, ":/", 2);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -14,6 +14,40 @@ if TYPE_CHECKING:
 _LOG_LEVELS = ("ALL", "DEBUG", "ERROR", "FATAL", "INFO", "OFF", "TRACE", "WARN")
 
 
+class _HadoopConfiguration:
+    """Its keys are the session's, behind `spark.hadoop.`."""
+
+    def __init__(self, session: "Session") -> None:
+        self._conf = session.conf
+
+    def set(self, name: str, value: str) -> None:
+        self._conf.set(f"spark.hadoop.{name}", value)
+
+    def get(self, name: str, default: str | None = None) -> str | None:
+        return self._conf.get(f"spark.hadoop.{name}", default)
+
+    def unset(self, name: str) -> None:
+        self._conf.unset(f"spark.hadoop.{name}")
+
+    setBoolean = setInt = setLong = set
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedAttributeError(f"`hadoopConfiguration().{name}`")
+
+
+class JavaContext:
+    """What scripts reach through `_jsc` to give S3's settings."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+
+    def hadoopConfiguration(self) -> _HadoopConfiguration:
+        return _HadoopConfiguration(self._session)
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedAttributeError(f"`SparkContext._jsc.{name}`")
+
+
 class SparkContext:
     # PySpark's own code looks for these.
     _active_spark_context: ClassVar[None] = None
@@ -48,6 +82,10 @@ class SparkContext:
         context._local_properties = {}
         context.startTime = int(time.time() * 1000)
         return context
+
+    @property
+    def _jsc(self) -> JavaContext:
+        return JavaContext(self._session)
 
     @property
     def appName(self) -> str | None:

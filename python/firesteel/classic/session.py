@@ -18,7 +18,7 @@ from pyspark.sql.connect.session import SparkSession as ConnectSession
 from firesteel import collector, private_server
 from firesteel.classic import frames, pinning, udf
 from firesteel.classic.client import LauncherClient
-from firesteel.classic.context import SparkContext
+from firesteel.classic.context import JavaContext, SparkContext
 
 
 class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
@@ -59,6 +59,10 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
     @functools.cached_property
     def sparkContext(self) -> SparkContext:
         return SparkContext._of(self)
+
+    @property
+    def _jsc(self) -> JavaContext:
+        return self.sparkContext._jsc
 
     def newSession(self) -> "Session":
         return Session.open(self._client.server, self._options)

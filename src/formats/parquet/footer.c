@@ -258,6 +258,7 @@ static void parse_column_metadata(Thrift *in, const SchemaNode *leaf, ColumnChun
             break;
         case 4: chunk->codec = thrift_count(in, field); break;
         case 5: chunk->entry_count = (uint64_t)thrift_integer(in, field); break;
+        case 7: chunk->stated_bytes = (uint64_t)thrift_integer(in, field); break;
         case 9: chunk->first_page = (uint64_t)thrift_integer(in, field); break;
         case 11: dictionary_page = (uint64_t)thrift_integer(in, field); break;
         case 12:

@@ -113,6 +113,7 @@ typedef struct ColumnChunk {
     uint32_t codec;
     uint64_t first_page, end; /* no page goes past `end` */
     uint64_t entry_count;     /* values, nulls and empty lists */
+    uint64_t stated_bytes;    /* only a guide to what to fetch */
 } ColumnChunk;
 
 FS_MUST_CHECK FsStatus footer_read(Arena *arena, const File *file, Footer *out, FsError *err);

@@ -2,7 +2,7 @@
 
 #include "formats/parquet/thrift.h"
 
-enum { USUAL_HEADER_BYTES = 256, MAX_HEADER_BYTES = 16 << 20, CACHE_LINE_BYTES = 64 };
+enum { MAX_HEADER_BYTES = 16 << 20, CACHE_LINE_BYTES = 64 };
 
 /* The first fields of a version 1 data page and of a dictionary page agree. */
 static void parse_details(Thrift *in, bool is_data, PageHeader *header) {

@@ -5,6 +5,9 @@
 #include "io/buffer.h"
 #include "io/compression.h"
 
+/* How much is read in the hope that it holds a page's header. */
+enum { USUAL_HEADER_BYTES = 256 };
+
 typedef enum PageType { PAGE_DATA, PAGE_INDEX, PAGE_DICTIONARY, PAGE_DATA_V2 } PageType;
 
 typedef enum PageEncoding {

@@ -162,11 +162,21 @@ static FsStatus parquet_describe(Arena *scratch, const FileRequest *request, con
     return FS_OK;
 }
 
+static void parquet_locate(Arena *arena, const char *path, const FilePiece *piece, RemoteSpanList *spans) {
+    const RowGroupPlan *group = piece->part;
+    for (uint32_t i = 0; i < group->binding->leaves.count; i++) {
+        const ColumnChunk *chunk = &group->chunks[i];
+        uint64_t size = FS_MIN(chunk->stated_bytes, chunk->end - chunk->first_page) + USUAL_HEADER_BYTES;
+        list_push(arena, spans, (RemoteSpan){path, chunk->first_page, chunk->first_page + size});
+    }
+}
+
 const Format parquet_format = {
     .name = "Parquet",
     .open = parquet_open,
     .split = parquet_split,
     .describe = parquet_describe,
+    .locate = parquet_locate,
     .open_reader = parquet_open_reader,
     .start_piece = parquet_start_piece,
     .next_rows = parquet_next_rows,
