@@ -14,6 +14,7 @@ from firesteel import collector, paths
 def adapt_client(threads: int | None, memory_limit: str | None) -> None:
     """Imports PySpark, and makes it behave as classic Spark does on a private server."""
     paths.prefer_own_client()
+    paths.prefer_own_adapters()
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it logs whenever a script forks
     # Under `python -c` there is no main file, which the client takes for a run of its own doctests, and exits.

@@ -16,6 +16,13 @@ def server_environment() -> dict[str, str]:
     return {"FIRESTEEL_PYTHON": sys.executable, **os.environ}
 
 
+def prefer_own_adapters() -> None:
+    """Makes `import delta` find our package, since the one on PyPI calls into a JVM."""
+    adapters = os.path.join(PACKAGE, "adapters")
+    if adapters not in sys.path:
+        sys.path.insert(0, adapters)
+
+
 def prefer_own_client() -> None:
     """Makes `import pyspark` find the client inside the wheel, whatever else is installed. A checkout has none."""
     client = os.path.join(PACKAGE, "client")

@@ -3,7 +3,7 @@
 
 #include "analyze/analyzer.h"
 #include "data/builder.h"
-#include "formats/source.h"
+#include "formats/delta/source.h"
 #include "functions/coercion.h"
 
 static Plan *leaf_of(Analyzer *analyzer, const Plan *node, const Type *schema) {
@@ -35,8 +35,13 @@ FsStatus analyze_read(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan 
     FS_TRY(source_open(analyzer->arena, analyzer->typer->query, &node->read, analyzer->settings, &scan->scan.source,
                        analyzer->err));
     const Type *schema = scan->scan.source->schema;
-    for (uint32_t i = 0; i < schema->field_count; i++) list_push(analyzer->arena, &scan->scan.fields, i);
-    *out = leaf_of(analyzer, scan, schema);
+    FieldList shown = {0};
+    for (uint32_t i = 0; i < schema->field_count; i++) {
+        if (schema->fields[i].type->kind == TYPE_NULL && as_delta_source(scan->scan.source)) continue; /* as in Spark */
+        list_push(analyzer->arena, &scan->scan.fields, i);
+        list_push(analyzer->arena, &shown, schema->fields[i]);
+    }
+    *out = leaf_of(analyzer, scan, type_struct(analyzer->arena, shown.items, shown.count));
     return FS_OK;
 }
 

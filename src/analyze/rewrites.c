@@ -16,9 +16,24 @@ static FsStatus rewrite_decode(Analyzer *analyzer, ExprList args, const Expr **o
     return typed_form(analyzer->typer, EXPR_CASE, branches, out);
 }
 
+/* The value, a struct whose one field is the column, and whether fields of structs may be missing. */
+static FsStatus rewrite_assign(Analyzer *analyzer, ExprList args, const Expr **out) {
+    if (args.items[1]->type->field_count != 1) return fs_unsupported(analyzer->err, "The function `_assign`");
+    const Field *column = args.items[1]->type->fields;
+    const Type *type = type_as_nullable(analyzer->arena, column->type);
+    FsStatus status = align_fields(analyzer, *out = args.items[0], type, expr_is_true(args.items[2]), out);
+    if (status == FS_OK && !type_equal((*out)->type, type))
+        status = typed_cast(analyzer->typer, *out, type, CAST_ANSI, out);
+    if (status != FS_OK && !error_is_fatal(analyzer->err) && type_is_nested(type))
+        error_wrap(analyzer->err, "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", "Cannot store the value in `%s`.",
+                   column->name);
+    return status;
+}
+
 FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, const Expr **out) {
     Arena *arena = analyzer->arena;
     *out = NULL;
+    if (args->count == 3 && strcasecmp(name, "_assign") == 0) return rewrite_assign(analyzer, *args, out);
     if (args->count == 1 && strcasecmp(name, "assert_true") == 0)
         list_push(arena, args,
                   typed_string(arena, arena_printf(arena, "'%s' is not true!", name_of(analyzer, args->items[0]))));

@@ -19,17 +19,27 @@ static FsStatus encode_rows(Request *request, const Plan *plan, Pb__Relation *re
     return FS_OK;
 }
 
+static FsStatus return_rows(Request *request, const Plan *plan, Pb__ExecutePlanResponse *response, FsError *err) {
+    Pb__ExecutePlanResponse__SqlCommandResult *result =
+        proto_choose(request->arena, &response->base, PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_SQL_COMMAND_RESULT);
+    result->relation = arena_copy(request->arena, &(Pb__Relation)PB__RELATION__INIT, sizeof(Pb__Relation));
+    return encode_rows(request, plan, result->relation, err);
+}
+
+static FsStatus merge(Request *request, const Pb__MergeIntoTableCommand *command, Pb__ExecutePlanResponse *response,
+                      FsError *err) {
+    const Plan *counts;
+    FS_TRY(request_merge(request, command, &counts, err));
+    return return_rows(request, counts, response, err);
+}
+
 /* The client expects errors now, and a command runs now. For a query no relation goes back, so the client sends the
  * text again with each use of the frame. */
 static FsStatus run_sql(Request *request, const Pb__SqlCommand *command, Pb__ExecutePlanResponse *response,
                         FsError *err) {
     const Plan *plan;
     FS_TRY(request_analyze(request, command->input, &plan, err));
-    if (!query_ran_command(request->query)) return FS_OK;
-    Pb__ExecutePlanResponse__SqlCommandResult *result =
-        proto_choose(request->arena, &response->base, PB__EXECUTE_PLAN_RESPONSE__RESPONSE_TYPE_SQL_COMMAND_RESULT);
-    result->relation = arena_copy(request->arena, &(Pb__Relation)PB__RELATION__INIT, sizeof(Pb__Relation));
-    return encode_rows(request, plan, result->relation, err);
+    return query_ran_command(request->query) ? return_rows(request, plan, response, err) : FS_OK;
 }
 
 static FsStatus create_view(Request *request, const Pb__CreateDataFrameViewCommand *command, FsError *err) {
@@ -79,6 +89,8 @@ FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePl
         return create_view(request, command->create_dataframe_view, err);
     case PB__COMMAND__COMMAND_TYPE_REMOVE_CACHED_REMOTE_RELATION_COMMAND:
         return remove_cached(request, command->remove_cached_remote_relation_command, err);
+    case PB__COMMAND__COMMAND_TYPE_MERGE_INTO_TABLE_COMMAND:
+        return merge(request, command->merge_into_table_command, response, err);
     case PB__COMMAND__COMMAND_TYPE_CHECKPOINT_COMMAND:
         return checkpoint(request, command->checkpoint_command, response, err);
     case PB__COMMAND__COMMAND_TYPE_REGISTER_FUNCTION:

@@ -48,3 +48,7 @@ Handler handle_add_artifacts, handle_artifact_status;
 /* Sets the type of `response` if the command has a result. */
 FS_MUST_CHECK FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePlanResponse *response,
                                    FsError *err);
+
+/* merge_call.c. The result is one row of counts. */
+FS_MUST_CHECK FsStatus request_merge(Request *request, const Pb__MergeIntoTableCommand *message, const Plan **result,
+                                     FsError *err);

@@ -14,7 +14,8 @@ typedef struct ScanColumn {
 
 typedef struct ScanFile {
     FileInfo info; /* the version that was split */
-    uint32_t partition;
+    const DataFile *listed;
+    DeletedRows deleted;
     FilePieceList pieces;
 } ScanFile;
 
@@ -141,9 +142,10 @@ static const Vector *read_fact(const FileCursor *cursor, FileFact fact, const Ty
     } else {
         int64_t whole_millis = info->modified_nanos / 1000000 * 1000;
         value = vector_of_integer(arena, type,
-                                  fact == FILE_SIZE       ? (int64_t)info->size_bytes
-                                  : fact == FILE_MODIFIED ? whole_millis
-                                                          : 0);
+                                  fact == FILE_SIZE        ? (int64_t)info->size_bytes
+                                  : fact == FILE_MODIFIED  ? whole_millis
+                                  : fact == FILE_PARTITION ? cursor->current->listed->partition
+                                                           : 0);
     }
     return vector_constant(arena, value, 0, batch->row_count);
 }
@@ -157,7 +159,7 @@ static FsStatus read_columns(const FileCursor *cursor, bool in_condition, Batch 
             batch->columns[i] = read_fact(cursor, column.fact, cursor->scan->output.items[i]->type, batch);
         else if (column.is_partition)
             batch->columns[i] = vector_constant(batch->arena, partitions->columns[column.index],
-                                                cursor->current->partition, batch->row_count);
+                                                cursor->current->listed->partition, batch->row_count);
         else if (cursor->format->read_column(cursor->reader, batch->arena, column.index, &batch->columns[i], err) !=
                  FS_OK)
             return fail_in_file(cursor->current->info.path, err);
@@ -165,17 +167,30 @@ static FsStatus read_columns(const FileCursor *cursor, bool in_condition, Batch 
     return FS_OK;
 }
 
+static Batch *without_deleted(const FileCursor *cursor, Batch *batch) {
+    DeletedRows deleted = cursor->current->deleted;
+    if (cursor->next_row >= deleted.bit_count) return batch;
+    uint32_t count = batch->row_count;
+    uint8_t *is_kept = arena_array(batch->arena, uint8_t, count);
+    for (uint64_t i = 0, row = cursor->next_row; i < count; i++, row++)
+        is_kept[i] = row >= deleted.bit_count || !bitmap_get(deleted.bits, row);
+    const uint32_t *rows = rows_where(batch->arena, is_kept, &count);
+    return batch_select(batch, rows, count);
+}
+
 /* Leaves `*out` NULL if no row passes. */
 static FsStatus read_batch(const FileCursor *cursor, Batch *batch, Batch **out, FsError *err) {
     const uint32_t *rows = NULL;
-    uint32_t count = batch->row_count;
+    Batch *live = without_deleted(cursor, batch);
+    uint32_t count = live->row_count;
+    if (count == 0) return FS_OK;
     if (cursor->evaluator) {
         FS_TRY(read_columns(cursor, true, batch, err));
-        FS_TRY(evaluator_select(cursor->evaluator, 0, batch, &rows, &count, err));
+        FS_TRY(evaluator_select(cursor->evaluator, 0, live, &rows, &count, err));
         if (count == 0) return FS_OK;
     }
     FS_TRY(read_columns(cursor, false, batch, err));
-    *out = rows ? batch_select(batch, rows, count) : batch;
+    *out = batch_select(live, rows, count);
     return FS_OK;
 }
 
@@ -258,17 +273,21 @@ static const Expr *divide_request(Arena *arena, const ScanRequest *request, File
 static FsStatus split_file(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch,
                            FsError *err) {
     const FileScan *scan = context;
-    scan->files[index].info = file->info;
+    const FileLog *log = scan->request.source->log;
+    ScanFile *own = &scan->files[index];
+    own->info = file->info;
+    if (log && file->info.size_bytes == 0) return read_fail(err, "It is empty, though the table's log lists it.");
+    if (log) FS_TRY(log->find_deleted(arena, scratch, &scan->request, own->listed, &own->deleted, err));
     if (file->info.size_bytes == 0) return FS_OK; /* Spark skips these, whatever the format */
-    return scan->request.source->format->split(arena, scratch, &scan->request, file, &scan->files[index].pieces, err);
+    return scan->request.source->format->split(arena, scratch, &scan->request, file, &own->pieces, err);
 }
 
 static FsStatus number_morsels(Arena *arena, DataFileList files, FileScan *scan, FsError *err) {
     scan->files = arena_new_array(arena, ScanFile, files.count);
+    for (uint32_t i = 0; i < files.count; i++) scan->files[i].listed = &files.items[i];
     FS_TRY(files_for_each(arena, scan->request.query, files, split_file, scan, err));
     LIST_OF(bool) continues = {0};
     for (uint32_t i = 0; i < files.count; i++) {
-        scan->files[i].partition = files.items[i].partition;
         LIST_EACH (piece, scan->files[i].pieces) {
             list_push(arena, &scan->morsels, (Morsel){&scan->files[i], piece});
             list_push(arena, &continues, piece->continues_previous);
@@ -291,6 +310,8 @@ FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *sour
     DataFileList files = scan->request.source->files;
     const Expr *partition_condition = divide_request(arena, request, scan);
     if (partition_condition) FS_TRY(prune_partitions(arena, scan, partition_condition, &files, err));
+    const FileLog *log = scan->request.source->log;
+    if (log && scan->request.condition) FS_TRY(log->skip_files(&scan->request, &files, arena, err));
     *out = &scan->scan;
     return number_morsels(arena, files, scan, err);
 }

@@ -14,6 +14,8 @@ typedef struct ColumnOrigin {
     uint32_t field;
 } ColumnOrigin;
 
+typedef struct FileLog FileLog;
+
 typedef struct FileSource {
     Source source;
     const Format *format;
@@ -26,6 +28,7 @@ typedef struct FileSource {
     const Type *data_schema; /* what the files hold */
     Partitions partitions;
     const ColumnOrigin *origins; /* for each field of `source.schema` */
+    const FileLog *log;          /* NULL for plain files */
 } FileSource;
 
 /* What one scan wants from the files themselves. */
@@ -36,6 +39,20 @@ typedef struct FileRequest {
     ExprList columns;      /* the same columns as `condition` names them */
     const Expr *condition; /* or NULL. A format may skip rows that cannot meet it, and need not */
 } FileRequest;
+
+/* By position in the file. Rows past the bitmap are not deleted. */
+typedef struct DeletedRows {
+    const uint64_t *bits;
+    uint64_t bit_count;
+} DeletedRows;
+
+/* What a table's log knows of its files. */
+struct FileLog {
+    /* Drops files that cannot meet the request's condition. */
+    FsStatus (*skip_files)(const FileRequest *request, DataFileList *files, Arena *arena, FsError *err);
+    FsStatus (*find_deleted)(Arena *arena, Arena *scratch, const FileRequest *request, const DataFile *file,
+                             DeletedRows *out, FsError *err);
+};
 
 /* A morsel. Its contents mean what the format likes. */
 typedef struct FilePiece {
@@ -80,6 +97,10 @@ struct Format {
 };
 
 extern const Format parquet_format, csv_format, json_format, text_format;
+
+/* Completes a source of these Parquet files, of which the caller has set the settings and the schemas. */
+FS_MUST_CHECK FsStatus source_open_parquet(Arena *arena, const QueryContext *query, DataFileList files,
+                                           FileSource *source, FsError *err);
 
 /* Widens the range by the valid rows, if they are numbers or times. */
 void range_include(ValueRange *range, const Vector *values);

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "data/time_zone.h"
+#include "formats/delta/source.h"
 #include "formats/format.h"
 #include "formats/names.h"
 #include "text/datetime_text.h"
@@ -174,11 +175,22 @@ static FsStatus open_files(Arena *arena, const QueryContext *query, const ReadRe
 
 FsStatus source_open(Arena *arena, const QueryContext *query, const ReadRequest *request, const SqlSettings *settings,
                      const Source **out, FsError *err) {
+    if (request->format && strcasecmp(request->format, "delta") == 0)
+        return delta_source_open(arena, query, request, settings, out, err);
     return open_files(arena, query, request, settings, NULL, out, err);
+}
+
+FsStatus source_open_parquet(Arena *arena, const QueryContext *query, DataFileList files, FileSource *source,
+                             FsError *err) {
+    source->format = &parquet_format;
+    keep_files_in_row_order(arena, files, source);
+    return source->format->open(arena, query, source->request.options, source, err);
 }
 
 FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *source, const Source **out,
                        FsError *err) {
+    *out = source;
+    if (as_delta_source(source)) return delta_source_update(arena, query, &(SnapshotList){0}, out, err);
     const FileSource *files = (const FileSource *)source;
     ReadRequest request = files->request;
     request.schema = source->schema;

@@ -92,6 +92,7 @@ const FunctionFamily function_families[] = {
         window_functions),
     FAMILY("Surroundings",
         file_fact_functions,
+        delta_write_functions,
         environment_functions),
     {0},
 };

@@ -23,6 +23,7 @@ extern const FunctionDef element_functions[];
 extern const FunctionDef encoding_functions[];
 extern const FunctionDef environment_functions[];
 extern const FunctionDef file_fact_functions[];
+extern const FunctionDef delta_write_functions[];
 extern const FunctionDef fold_functions[];
 extern const FunctionDef form_functions[];
 extern const FunctionDef frequent_aggregates[];

@@ -25,6 +25,7 @@ const FunctionDef file_fact_functions[] = {
     {"_file_size", "-> bigint", FACT(FILE_SIZE, FN_INTERNAL), .summary = "The size of the row's file."},
     {"_file_modified", "-> timestamp", FACT(FILE_MODIFIED, FN_INTERNAL), .summary = "When the row's file was written."},
     {"_file_row_index", "-> bigint", FACT(FILE_ROW_INDEX, FN_INTERNAL), .summary = "The row's position in its file."},
+    {"_file_partition", "-> bigint", FACT(FILE_PARTITION, FN_INTERNAL), .summary = "The number of the row's partition."},
     {0},
 };
 /* clang-format on */

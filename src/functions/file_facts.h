@@ -11,6 +11,7 @@ typedef enum FileFact {
     FILE_BLOCK_START,
     FILE_MODIFIED,
     FILE_ROW_INDEX,
+    FILE_PARTITION, /* its number among those of the source; each file of a Delta table has its own */
 } FileFact;
 
 /* 0 for any other function. */

@@ -124,3 +124,8 @@ FsStatus path_remove(const QueryContext *query, const char *path, FsError *err) 
     if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT) return FS_OK;
     return output_fail("remove", path, err);
 }
+
+bool path_is_link(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}

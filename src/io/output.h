@@ -24,6 +24,8 @@ FS_MUST_CHECK FsStatus folder_make(const QueryContext *query, const char *path, 
 /* A file, or a folder with all that it holds. It need not exist. Links are removed, not followed. */
 FS_MUST_CHECK FsStatus path_remove(const QueryContext *query, const char *path, FsError *err);
 
+bool path_is_link(const char *path);
+
 /* A random UUID, for the names of files. */
 const char *unique_name(Arena *arena);
 

@@ -151,6 +151,9 @@ static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out);
 
 static FsStatus lower_anew(Lowering *lowering, const Plan *analyzed, Plan **out) {
     Plan *plan = *out = plan_copy(lowering->typer->arena, analyzed);
+    const Typer *typer = lowering->typer;
+    if (plan->kind == PLAN_SCAN)
+        FS_TRY(delta_source_update(typer->arena, typer->query, &lowering->snapshots, &plan->scan.source, typer->err));
     if (plan->kind == PLAN_RECURSION) {
         plan->defined = fresh_columns(lowering->typer->arena, plan->output);
         set_source(lowering, analyzed->recursion.self, plan);

@@ -1,6 +1,7 @@
 /* What the parts of the first pass share. */
 #pragma once
 
+#include "formats/delta/source.h"
 #include "optimize/rules.h"
 
 typedef struct Lowering {
@@ -9,6 +10,7 @@ typedef struct Lowering {
     ColumnMap visits,
         sources; /* by the address of an analysed node: how often it is reached, and what is reread for it */
     PlanList shared;
+    SnapshotList snapshots;
 } Lowering;
 
 /* lower.c. Leaves `current` as it was. */

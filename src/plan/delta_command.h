@@ -26,8 +26,8 @@ typedef LIST_OF(Assignment) AssignmentList;
 /* It deletes, or else updates or inserts. */
 typedef struct RowClause {
     MatchKind match;
-    const Expr *condition; /* or NULL */
-    const char *condition_text;
+    const Expr *condition;      /* or NULL */
+    const char *condition_text; /* of a MERGE, for the history; may be NULL */
     bool deletes, is_star;
     AssignmentList assignments;
 } RowClause;
@@ -40,7 +40,7 @@ typedef struct DeltaCommand {
     const char *alias; /* or NULL */
     const Plan *source;
     const Expr *condition;
-    const char *condition_text; /* for the history; may be NULL */
+    const char *condition_text; /* of OPTIMIZE, for the history */
     RowClauseList clauses;
     LIST_OF(NameList) columns;
     OptionList options;
@@ -48,3 +48,6 @@ typedef struct DeltaCommand {
     double retain_hours; /* if it `has_retention` */
     bool evolves_schema, has_retention, is_dry_run;
 } DeltaCommand;
+
+/* There is a clause, and only the last of each kind lacks a condition. */
+FS_MUST_CHECK FsStatus merge_check_clauses(RowClauseList clauses, FsError *err);

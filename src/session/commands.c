@@ -3,6 +3,7 @@
 
 #include "base/nesting.h"
 #include "formats/names.h"
+#include "session/delta.h"
 
 Statement statement_make(Query *query, const Command *command, FsError *err) {
     CatalogAccess access = {&query->session->catalog, &query->arena, query->settings->case_sensitive, err};
@@ -86,6 +87,7 @@ static const struct {
     HANDLER(CREATE_FUNCTION, run_create_function),
     HANDLER(DROP_FUNCTION, run_drop_function),
     HANDLER(DROP_LASTING_FUNCTION, run_drop_function),
+    HANDLER(DELTA, run_delta),
     HANDLER(CURRENT_CATALOG, run_current_name),
     HANDLER(CURRENT_DATABASE, run_current_name),
     HANDLER(LIST_CATALOGS, run_show_catalogs),

@@ -18,6 +18,9 @@ typedef struct DeltaDefinition {
 /* In a field's metadata: the SQL of GENERATED ALWAYS AS (...). */
 #define GENERATION_KEY "delta.generationExpression"
 
+/* COMMAND_DELTA. */
+CommandHandler run_delta;
+
 /* `out->schema` is NULL if there is no table. */
 FS_MUST_CHECK FsStatus delta_describe(Statement *statement, const char *path, DeltaDefinition *out);
 

@@ -10,6 +10,7 @@
 #include "io/remote.h"
 #include "plan/expr_tools.h"
 #include "plan/partitions.h"
+#include "session/delta.h"
 
 #include "text/type_text.h"
 
@@ -191,5 +192,6 @@ FsStatus query_save(Query *query, const Plan *rows, const SaveRequest *given, Fs
         return fs_fail(err, "_LEGACY_ERROR_TEMP_1306",
                        "There is a 'path' option set and save() is called with a path parameter.");
     if (!request.path && !(request.path = path)) return option_fail(err, "Expected exactly one path to be specified.");
+    if (request.format && strcasecmp(request.format, "delta") == 0) return delta_save(&statement, rows, &request);
     return save_to_folder(&statement, rows, &request);
 }

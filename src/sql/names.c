@@ -27,10 +27,15 @@ Bytes parse_constant_text(Parser *parser) {
 }
 
 FsStatus sql_parse_name(const SqlContext *context, Bytes text, NameList *out) {
+    return sql_parse_aliased_name(context, text, out, NULL);
+}
+
+FsStatus sql_parse_aliased_name(const SqlContext *context, Bytes text, NameList *out, const char **alias) {
     Parser parser;
     FS_TRY(parser_start(context, text, &parser));
     do list_push(context->arena, out, parse_name(&parser));
     while (takes(&parser, "."));
+    if (alias) *alias = takes(&parser, "AS") ? parse_name(&parser) : NULL;
     return parser_finish(&parser);
 }
 

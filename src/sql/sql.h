@@ -25,6 +25,9 @@ FS_MUST_CHECK FsStatus sql_parse_expressions(const SqlContext *context, Bytes te
 /* A name such as a.`b c`, and nothing else. Appends its parts to `out`. */
 FS_MUST_CHECK FsStatus sql_parse_name(const SqlContext *context, Bytes text, NameList *out);
 
+/* The same, and perhaps AS and an alias. */
+FS_MUST_CHECK FsStatus sql_parse_aliased_name(const SqlContext *context, Bytes text, NameList *out, const char **alias);
+
 /* Takes a statement off the front of a script: from its first token up to its `;`, which is left out. If there is no
  * `;` it returns false, and the statement runs to the end. It is empty if there are only spaces and comments. */
 bool sql_take_statement(Arena *scratch, Bytes *script, Bytes *out);

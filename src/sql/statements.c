@@ -62,6 +62,10 @@ static void parse_drop(Parser *parser, Command *command) {
     }
 }
 
+static void parse_any_description(Parser *parser, Command *command) {
+    (sees_delta_description(parser) ? parse_delta_description : parse_describe)(parser, command);
+}
+
 static void parse_clear_cache(Parser *parser, Command *command) { command->kind = COMMAND_CLEAR_CACHE; }
 
 static Plan *parse_statement(Parser *parser);
@@ -89,25 +93,31 @@ static const struct {
     {"UNCACHE TABLE", parse_uncache},
     {"CLEAR CACHE", parse_clear_cache},
     {"EXPLAIN", parse_explain},
-    {"DESCRIBE", parse_describe},
-    {"DESC", parse_describe},
+    {"DESCRIBE", parse_any_description},
+    {"DESC", parse_any_description},
     {"SHOW", parse_show},
     {"USE", parse_use},
     {"SET", parse_set},
     {"RESET", parse_reset},
     {"DECLARE", parse_declare},
     {"EXECUTE IMMEDIATE", parse_execute},
+    {"DELETE FROM", parse_delete},
+    {"UPDATE", parse_update},
+    {"MERGE", parse_merge},
+    {"OPTIMIZE", parse_optimize},
+    {"VACUUM", parse_vacuum},
+    {"RESTORE", parse_restore},
 };
 
 /* clang-format off */
 /* Spark has these, and we do not. */
 static const char *const refused_statements[] = {
     "ADD ARCHIVE", "ADD ARCHIVES", "ADD FILE", "ADD FILES", "ADD JAR", "ADD JARS", "ALTER DATABASE", "ALTER NAMESPACE",
-    "ALTER SCHEMA", "ANALYZE TABLE", "ANALYZE TABLES", "BEGIN", "CALL", "COMMENT ON", "DELETE FROM", "DROP DATABASE",
+    "ALTER SCHEMA", "ANALYZE TABLE", "ANALYZE TABLES", "BEGIN", "CALL", "COMMENT ON", "DROP DATABASE",
     "DROP INDEX", "DROP NAMESPACE", "DROP SCHEMA", "INSERT INTO", "INSERT OVERWRITE", "LIST ARCHIVE", "LIST ARCHIVES",
-    "LIST FILE", "LIST FILES", "LIST JAR", "LIST JARS", "LOAD DATA", "MERGE INTO", "MERGE WITH SCHEMA EVOLUTION",
+    "LIST FILE", "LIST FILES", "LIST JAR", "LIST JARS", "LOAD DATA",
     "MSCK REPAIR TABLE", "REFRESH FUNCTION", "REPAIR TABLE", "REPLACE TABLE", "SHOW CREATE TABLE", "SHOW PARTITIONS",
-    "SHOW PROCEDURES", "SHOW TABLE EXTENDED", "TRUNCATE TABLE", "UPDATE", NULL,
+    "SHOW PROCEDURES", "SHOW TABLE EXTENDED", "TRUNCATE TABLE", "CONVERT TO DELTA", "FSCK REPAIR TABLE", "GENERATE", "REORG TABLE", NULL,
 };
 
 /* Hive has these, and Spark says that it does not. */

@@ -21,6 +21,12 @@ CommandRule parse_set, parse_reset;                /* statements_settings.c */
 CommandRule parse_declare, parse_set_variables, parse_execute, parse_create_function,
     parse_drop_temporary; /* statements_routines.c */
 
+/* statements_delta.c */
+CommandRule parse_delete, parse_update, parse_merge, parse_optimize, parse_vacuum, parse_restore;
+/* After DESCRIBE: HISTORY or DETAIL. */
+bool sees_delta_description(const Parser *parser);
+CommandRule parse_delta_description;
+
 /* statements_settings.c: whether a statement that starts so goes on in raw text, where quotes and comments mean
  * nothing. */
 bool is_raw_setting(const Token *first, const Token *second, const Token *third);

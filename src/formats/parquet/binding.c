@@ -1,5 +1,7 @@
 #include "formats/parquet/binding.h"
 
+#include <stdlib.h>
+
 #include "base/nesting.h"
 #include "formats/names.h"
 #include "formats/parquet/schema.h"
@@ -37,10 +39,28 @@ static NameIndex index_children(const Binder *binder, const SchemaNode *group) {
     return names;
 }
 
+#define ID_MEMBER "\"parquet.field.id\":"
+#define BY_ID_OPENING "{\"firesteel.foundById\":true," ID_MEMBER
+
+const char *field_id_metadata(Arena *arena, int32_t id, bool is_found_by_id) {
+    return arena_printf(arena, "%s%d}", is_found_by_id ? BY_ID_OPENING : "{" ID_MEMBER, id);
+}
+
+/* A name still finds a column that has no id. */
+static int32_t find_child(const SchemaNode *group, const NameIndex *names, const Field *field) {
+    int32_t position = name_index_find(names, field->name);
+    if (!field->metadata || strncmp(field->metadata, BY_ID_OPENING, strlen(BY_ID_OPENING)) != 0) return position;
+    long id = strtol(field->metadata + strlen(BY_ID_OPENING), NULL, 10);
+    if (position >= 0 && (!group->children[position]->has_id || group->children[position]->id == id)) return position;
+    for (uint32_t i = 0; i < group->child_count; i++)
+        if (group->children[i]->has_id && group->children[i]->id == id) return (int32_t)i;
+    return NAME_MISSING;
+}
+
 static FsStatus bind_field(Binder *binder, const SchemaNode *group, const NameIndex *names, const Field *field,
                            const char *path, Binding *binding, FsError *err) {
     *binding = (Binding){.kind = BINDING_MISSING, .type = field->type};
-    int32_t position = name_index_find(names, field->name);
+    int32_t position = find_child(group, names, field);
     if (position == NAME_MISSING) return FS_OK;
     if (position == NAME_AMBIGUOUS) return read_fail(err, "Several of its columns match the name `%s`.", path);
     Shape shape;

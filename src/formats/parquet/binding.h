@@ -22,6 +22,9 @@ typedef struct FileBinding {
     LIST_OF(const SchemaNode *) nodes; /* for each leaf; these live in `scratch` */
 } FileBinding;
 
+/* The metadata of a field that is written with this id, and perhaps found by it rather than by its name. */
+const char *field_id_metadata(Arena *arena, int32_t id, bool is_found_by_id);
+
 /* Binds the given fields of `schema`. A field that the file lacks reads as null. */
 FS_MUST_CHECK FsStatus bind_columns(Arena *arena, Arena *scratch, const Footer *footer, const Type *schema,
                                     IndexList fields, bool case_sensitive, Calendars calendars, FileBinding *out,

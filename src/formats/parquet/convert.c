@@ -25,7 +25,10 @@ static bool fits_decimal(const ValueFormat *from, const Type *to) {
     if (from->annotation == ANNOTATION_DECIMAL)
         return to->scale >= from->scale && whole_digits >= (int64_t)from->precision - from->scale;
     if (from->physical == PHYSICAL_INT64 && from->is_unsigned) return to->precision == 20 && to->scale == 0;
-    return is_signed_integer(from) && whole_digits >= (from->physical == PHYSICAL_INT32 ? 10 : 20);
+    return is_signed_integer(from) && whole_digits >= (from->bit_width == 8               ? 3
+                                                       : from->bit_width == 16            ? 5
+                                                       : from->physical == PHYSICAL_INT32 ? 10
+                                                                                          : 20);
 }
 
 static bool choose_for_int32(const ValueFormat *from, const Type *to, ConversionKind *kind) {

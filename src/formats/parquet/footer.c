@@ -82,6 +82,10 @@ static void parse_element(FooterParser *parser, SchemaNode *node) {
         case 6: converted = thrift_count(in, field); break;
         case 7: format->scale = (uint32_t)thrift_integer(in, field); break;
         case 8: format->precision = (uint32_t)thrift_integer(in, field); break;
+        case 9:
+            node->has_id = true;
+            node->id = (int32_t)thrift_integer(in, field);
+            break;
         case 10:
             if (thrift_expect(in, field, THRIFT_STRUCT)) parse_logical_type(in, format);
             break;
@@ -205,6 +209,11 @@ static FsStatus parse_footer(Arena *arena, Footer *footer, FsError *err) {
         if (footer->row_groups[i].chunk_count != parser.leaves.count && footer->row_groups[i].row_count > 0)
             return footer_fail(err, "a row group does not have the schema's columns.");
     return arena_check(arena, err);
+}
+
+FsStatus footer_parse(Arena *arena, Bytes end, uint64_t file_bytes, Footer *out, FsError *err) {
+    *out = (Footer){.bytes = {end.data, end.size - TRAILER_BYTES}, .data_end = file_bytes - end.size};
+    return parse_footer(arena, out, err);
 }
 
 FsStatus footer_read(Arena *arena, const File *file, Footer *out, FsError *err) {

@@ -71,6 +71,8 @@ enum { MAX_SCHEMA_DEPTH = 200 }; /* levels fit a byte */
 
 typedef struct SchemaNode {
     const char *name;
+    bool has_id;
+    int32_t id;
     ValueFormat format;
     Repetition repetition;
     uint8_t definition_level, repetition_level; /* of a value that is present */
@@ -117,6 +119,9 @@ typedef struct ColumnChunk {
 } ColumnChunk;
 
 FS_MUST_CHECK FsStatus footer_read(Arena *arena, const File *file, Footer *out, FsError *err);
+
+/* The same from the end of a file, which is in memory. */
+FS_MUST_CHECK FsStatus footer_parse(Arena *arena, Bytes end, uint64_t file_bytes, Footer *out, FsError *err);
 
 FS_MUST_CHECK FsStatus footer_chunk(const Footer *footer, const RowGroup *group, const SchemaNode *leaf,
                                     ColumnChunk *chunk, Statistics *statistics, FsError *err);

@@ -1,0 +1,1 @@
+"""Stand-ins for packages that need a JVM. `firesteel run` puts this folder on the module path."""

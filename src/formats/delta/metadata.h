@@ -1,0 +1,56 @@
+/* A table's `metaData` action: its schema, partition columns and properties. */
+#pragma once
+
+#include "formats/delta/actions.h"
+
+#define MAPPING_MODE "delta.columnMapping.mode"
+#define MAPPING_LAST_ID "delta.columnMapping.maxColumnId"
+#define CONSTRAINT_PREFIX "delta.constraints."
+
+/* In a field's metadata. */
+#define GENERATION_KEY "delta.generationExpression"
+#define INVARIANT_KEY "delta.invariants"
+
+typedef enum ColumnMapping { MAPPING_NONE, MAPPING_BY_NAME, MAPPING_BY_ID } ColumnMapping;
+
+typedef struct TableMetadata {
+    json_t *action;
+    const Type *schema;
+    const Type *stored_schema; /* the same fields as files, statistics and partition values name them; all nullable */
+    NameList partition_names;
+    IndexList partition_fields;
+    ColumnMapping mapping;
+} TableMetadata;
+
+/* Borrows `action`. */
+FS_MUST_CHECK FsStatus metadata_parse(Arena *arena, json_t *action, TableMetadata *out, FsError *err);
+
+/* A copy of `action` with this schema, in which fields get ids and physical names if they need and lack them. With
+ * `keeps_names`, as when files exist already, a physical name is the field's own. */
+FS_MUST_CHECK FsStatus metadata_with_schema(Arena *arena, const json_t *action, const Type *schema, bool keeps_names,
+                                            TableMetadata *out, FsError *err);
+
+static inline json_t *metadata_properties(const json_t *action) { return json_object_get(action, "configuration"); }
+const char *metadata_property(const TableMetadata *metadata, const char *key, const char *fallback);
+bool metadata_flag(const TableMetadata *metadata, const char *key);
+bool metadata_is_partition(const TableMetadata *metadata, uint32_t field);
+
+/* "interval 1 week". */
+FS_MUST_CHECK bool duration_parse(const char *text, int64_t *millis);
+/* How long a removed file is kept. */
+int64_t metadata_retention_millis(const TableMetadata *metadata);
+
+/* The position of the field with this name in any letter case, or -1. */
+int32_t field_position(const Type *type, const char *name);
+/* A string in a field's metadata, or NULL. */
+const char *field_note(Arena *arena, const Field *field, const char *key);
+/* Sets one item of a field's metadata, and takes the reference. */
+void field_set_note(Arena *arena, Field *field, const char *key, json_t *value);
+
+/* A copy of a type in which `edit` has changed each field of each struct, outer ones first. */
+typedef void FieldEdit(Arena *arena, Field *field, void *context);
+const Type *type_edit_fields(Arena *arena, const Type *type, FieldEdit *edit, void *context);
+/* Whether the metadata of a field at any depth has a key that starts so. */
+bool type_has_note(const Type *type, const char *prefix);
+/* Without Delta's own keys in the metadata. */
+const Type *type_without_delta_notes(Arena *arena, const Type *type);
