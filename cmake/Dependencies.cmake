@@ -23,7 +23,7 @@ endfunction()
 
 add_library(engine_dependencies INTERFACE)
 link_modules(engine_dependencies INTERFACE libzstd liblz4 libbrotlidec libbrotlienc libisal jansson libxxhash icu-uc icu-i18n libpcre2-8 libcrypto)
-link_modules(engine_dependencies INTERFACE expat)
+link_modules(engine_dependencies INTERFACE expat sqlite3)
 # Only its headers: the library is loaded when it is first needed.
 pkg_check_modules(libcurl QUIET libcurl)
 if(NOT libcurl_FOUND)

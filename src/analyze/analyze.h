@@ -9,10 +9,10 @@
 #include "eval/typed.h"
 #include "udf/python_pool.h"
 
-/* A view or SQL function that a plan refers to, directly or not. */
+/* A view, variable or function that a plan refers to, directly or not. */
 typedef struct Dependency {
     const void *item;
-    NameList view_name; /* empty for a function */
+    NameList view_name; /* empty unless it is a view */
 } Dependency;
 
 typedef LIST_OF(Dependency) DependencyList;

@@ -16,6 +16,7 @@ typedef struct Analyzer {
     uint32_t subquery_depth; /* of the deepest subquery in the node at hand */
     ExprList variables;      /* of the lambdas around the expression at hand, outermost first */
     struct CommonTable *common_tables; /* innermost first */
+    const View *view;                  /* whose query is being analysed, or NULL */
     struct Correlation *correlation;   /* of the subquery that is being analysed */
 } Analyzer;
 
@@ -52,7 +53,8 @@ FS_MUST_CHECK FsStatus resolve_name(Analyzer *analyzer, const Scope *scope, cons
 FS_MUST_CHECK FsStatus find_in_scope(Analyzer *analyzer, const Scope *scope, NameList parts, const Expr **out);
 /* The scope's inputs as one node. */
 Plan scope_plan(Analyzer *analyzer, const Scope *scope);
-bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier);
+/* The qualifier is a table or alias, perhaps after its database and catalog. */
+bool has_qualifier(const Analyzer *analyzer, const Expr *column, NameList qualifier);
 
 /* A column that a DataFrame method names by a string. */
 FS_MUST_CHECK FsStatus resolve_column_name(Analyzer *analyzer, const Plan *input, const char *name, const Expr **out);
@@ -61,12 +63,20 @@ FS_MUST_CHECK FsStatus resolve_column_name(Analyzer *analyzer, const Plan *input
 FS_MUST_CHECK FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, const Expr **out);
 
 /* definitions.c: what the session has defined. */
-FS_MUST_CHECK FsStatus analyze_view(Analyzer *analyzer, NameList name, Plan **out);
+CatalogAccess access_of(const Analyzer *analyzer);
+void note_dependency(const Analyzer *analyzer, Dependency dependency);
+FS_MUST_CHECK FsStatus analyze_view(Analyzer *analyzer, const View *view, NameList name, Plan **out);
 /* For these two, `*out` is NULL if there is none of that name. */
 FS_MUST_CHECK FsStatus find_session_variable(Analyzer *analyzer, NameList parts, const Expr **out);
 FS_MUST_CHECK FsStatus resolve_sql_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out);
-/* Leaves `global_temp.` off a name with at least two more parts, or with one before a star. */
-NameList without_database(NameList parts, bool is_of_star);
+
+/* fixed_text.c */
+/* If the comparison has a CHAR column, pads its operands to one length. */
+FS_MUST_CHECK FsStatus pad_compared_chars(Analyzer *analyzer, const char *function, ExprList *args);
+/* A CHAR column padded to its length, or any other as it is. */
+FS_MUST_CHECK FsStatus pad_char(Analyzer *analyzer, const Expr *column, const Expr **out);
+/* Checks the unresolved string against the column's CHAR or VARCHAR type, if it has one. */
+const Expr *fit_text(Arena *arena, const Expr *value, const Field *column);
 
 /* system_tables.c: sql_keywords() and collations(). */
 FS_MUST_CHECK FsStatus analyze_system_table(Analyzer *analyzer, const FunctionDef *def, const Expr *call, Plan **out);
@@ -187,8 +197,9 @@ NodeAnalysis analyze_filter, analyze_sort, analyze_limit;                       
 NodeAnalysis analyze_with_columns, analyze_rename, analyze_to_df, analyze_drop; /* columns.c */
 NodeAnalysis analyze_join;                                                      /* joins.c */
 NodeAnalysis analyze_set;                                                       /* sets.c */
-NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_table, analyze_pinned, analyze_inline_table,
+NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_pinned, analyze_inline_table,
     analyze_table_function;                                       /* leaves.c */
+NodeAnalysis analyze_table; /* tables.c */
 NodeAnalysis analyze_sql;                                         /* sql_text.c */
 NodeAnalysis analyze_with;                                        /* common_tables.c */
 NodeAnalysis analyze_lateral_view;                                /* generators.c */
@@ -196,7 +207,7 @@ NodeAnalysis analyze_pivot, analyze_unpivot;                      /* pivots.c */
 NodeAnalysis analyze_fill, analyze_drop_nulls, analyze_replace;   /* missing_values.c */
 NodeAnalysis analyze_summary, analyze_statistic, analyze_observe; /* statistics.c */
 NodeAnalysis analyze_sample, analyze_hint, analyze_repartition;   /* partitions.c */
-NodeAnalysis analyze_to_schema;                                   /* reshape.c */
+NodeAnalysis analyze_to_schema, analyze_store;                                   /* reshape.c */
 NodeAnalysis analyze_transpose;                                   /* transpose.c */
 NodeAnalysis analyze_zip, analyze_nearest;                        /* pairings.c */
 

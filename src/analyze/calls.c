@@ -122,11 +122,12 @@ static FsStatus resolve_other_name(Analyzer *analyzer, const Scope *scope, const
 
 /* A registered Python function hides a built-in one. `*out` is NULL if there is none. */
 static FsStatus resolve_registered(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    CatalogAccess access = {analyzer->context->catalog, analyzer->arena, analyzer->settings->case_sensitive, analyzer->err};
+    CatalogAccess access = access_of(analyzer);
     const SqlFunction *function = NULL;
     *out = NULL;
     if (!analyzer->is_own_syntax) FS_TRY(catalog_find_function(&access, (NameList){(const char **)&call->name, 1}, &function));
     if (!function || !function->python) return FS_OK;
+    note_dependency(analyzer, (Dependency){function});
     FS_TRY(check_plain_call(analyzer, call));
     Expr *python = syntax_node(analyzer->arena, EXPR_PYTHON_UDF, call->args);
     python->python = function->python;
@@ -151,6 +152,7 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
     ExprList args = {0};
     Scope inner = is_grouping_function(def->name) ? scope_before_grouping(scope) : *scope;
     FS_TRY(resolve_arguments(analyzer, &inner, call, &args));
+    FS_TRY(pad_compared_chars(analyzer, def->name, &args));
     if (!def->form) return resolve_scalar_call(analyzer, call->name, args, out);
     FS_TRY(function_check_arity(analyzer->arena, def, args.count, analyzer->err));
     return def->form == FORM_LIKE_LIST ? resolve_like_list(analyzer, def->name, args, out)

@@ -1,26 +1,25 @@
 /* The views, variables and SQL functions that the session has defined. */
-#include <strings.h>
-
 #include "analyze/analyzer.h"
 #include "functions/coercion.h"
 #include "text/value_text.h"
 
-static CatalogAccess access_of(const Analyzer *analyzer) {
+CatalogAccess access_of(const Analyzer *analyzer) {
+    const View *view = analyzer->view;
     return (CatalogAccess){analyzer->context->catalog, analyzer->arena, analyzer->settings->case_sensitive,
-                           analyzer->err};
+                           analyzer->err, analyzer->typer->query, .holds_core = true,
+                           .database = view ? view->database : NULL, .hides_temporary = view && view->stored};
+}
+
+void note_dependency(const Analyzer *analyzer, Dependency dependency) {
+    if (analyzer->context->dependencies) list_push(analyzer->arena, analyzer->context->dependencies, dependency);
 }
 
 /* An analyzer for a definition, which sees nothing of the query around it and has the settings of its own time. */
 static Analyzer enter_definition(const Analyzer *outer, Dependency definition, const SqlSettings *settings) {
-    if (outer->context->dependencies) list_push(outer->arena, outer->context->dependencies, definition);
+    note_dependency(outer, definition);
     Typer *typer = arena_copy(outer->arena, outer->typer, sizeof(Typer));
     typer->settings = settings;
     return (Analyzer){outer->context, typer, outer->arena, settings, outer->err, outer->depth};
-}
-
-NameList without_database(NameList parts, bool is_of_star) {
-    bool has_database = parts.count + is_of_star > 2 && strcasecmp(parts.items[0], GLOBAL_DATABASE) == 0;
-    return has_database ? (NameList){parts.items + 1, parts.count - 1} : parts;
 }
 
 static bool loses_nothing(Analyzer *analyzer, const Type *from, const Type *to) {
@@ -39,11 +38,14 @@ static FsStatus view_column(Analyzer *analyzer, const View *view, ExprList colum
     if (!value)
         return fs_fail(analyzer->err, "INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
                        "The query of a view no longer has the column `%s`.", *name);
-    if (!loses_nothing(analyzer, value->type, field->type))
+    SchemaMode mode = view->stored ? view->stored->schema_mode : SCHEMA_BINDING;
+    if (mode == SCHEMA_COMPENSATION && !type_same(value->type, field->type))
+        FS_TRY(typed_cast(analyzer->typer, value, field->type, CAST_ANSI, &value));
+    if (mode == SCHEMA_BINDING && !loses_nothing(analyzer, value->type, field->type))
         return fs_fail(analyzer->err, "CANNOT_UP_CAST_DATATYPE",
                        "The column `%s` of a view was \"%s\", and is now \"%s\".", *name,
                        type_sql_name(analyzer->arena, field->type), type_sql_name(analyzer->arena, value->type));
-    if (!type_same(value->type, field->type)) FS_TRY(typed_coerce(analyzer->typer, value, field->type, &value));
+    if (mode == SCHEMA_BINDING && !type_same(value->type, field->type)) FS_TRY(typed_coerce(analyzer->typer, value, field->type, &value));
     *out = value;
     if (value->kind == EXPR_COLUMN && strcmp(value->name, field->name) == 0 && !field->metadata && !value->metadata)
         return FS_OK;
@@ -53,16 +55,15 @@ static FsStatus view_column(Analyzer *analyzer, const View *view, ExprList colum
     return FS_OK;
 }
 
-FsStatus analyze_view(Analyzer *analyzer, NameList name, Plan **out) {
-    CatalogAccess access = access_of(analyzer);
-    const View *view;
-    FS_TRY(catalog_find_view(&access, name, &view));
-    if (!view) return catalog_fail_no_table(&access, name);
+FsStatus analyze_view(Analyzer *analyzer, const View *view, NameList name, Plan **out) {
     Analyzer inner = enter_definition(analyzer, (Dependency){view, name}, view->settings);
     *out = (Plan *)view->plan;
     if (*out) return FS_OK;
 
-    FS_TRY(analyze_plan(&inner, view->query, out));
+    inner.view = view;
+    const Plan *query = view->stored ? &(Plan){PLAN_SQL, .sql.text = bytes_of(view->stored->view_text)} : view->query;
+    FS_TRY(analyze_plan(&inner, query, out));
+    if (view->stored && view->stored->schema_mode == SCHEMA_EVOLUTION) return FS_OK;
     ExprList columns = (*out)->output;
     ExprList named = {arena_array(analyzer->arena, const Expr *, view->schema->field_count), view->schema->field_count};
     bool is_unchanged = named.count == columns.count;
@@ -94,6 +95,7 @@ FsStatus find_session_variable(Analyzer *analyzer, NameList parts, const Expr **
         FS_TRY(catalog_variable_place(&access, (NameList){parts.items, used}, &place));
         const Variable *variable = catalog_get(&access, place);
         if (!variable) continue;
+        note_dependency(analyzer, (Dependency){variable});
         *out = variable_value(analyzer, place.key, variable->value);
         for (uint32_t i = used; i < parts.count; i++)
             FS_TRY(extract_value(analyzer, *out, typed_string(analyzer->arena, parts.items[i]), out));

@@ -52,30 +52,6 @@ FsStatus analyze_pinned(Analyzer *analyzer, const Plan *node, Plan **inputs, Pla
                    "This session has no frame with the id %s.", node->name);
 }
 
-static bool is_format(const char *name) {
-    static const char *const formats[] = {"parquet", "csv", "json", "text", "orc", "avro", "delta", "binaryFile"};
-    for (size_t i = 0; i < FS_COUNT_OF(formats); i++)
-        if (strcasecmp(name, formats[i]) == 0) return true;
-    return false;
-}
-
-FsStatus analyze_table(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
-    NameList parts = node->names;
-    const char *name = parts.items[parts.count - 1];
-    *out = NULL;
-    if (parts.count == 2 && is_format(parts.items[0])) {
-        Plan read = {PLAN_READ, .read = {parts.items[0], {parts.items + 1, 1}, node->read.options}};
-        return analyze_read(analyzer, &read, NULL, out);
-    }
-    if (option_text(node->read.options, "versionAsOf", option_text(node->read.options, "timestampAsOf", NULL)))
-        return fs_fail(analyzer->err, "UNSUPPORTED_FEATURE.TIME_TRAVEL", "Only a Delta table has versions, not %s.",
-                       quoted_name(analyzer, parts));
-    if (parts.count == 1) FS_TRY(find_common_table(analyzer, name, out));
-    if (!*out) FS_TRY(analyze_view(analyzer, parts, out));
-    *out = qualified(analyzer, *out, name);
-    return FS_OK;
-}
-
 /* `cells` holds the rows one after another. */
 static FsStatus build_column(Analyzer *analyzer, ExprList cells, uint32_t width, uint32_t index, Field *field,
                              const Vector **out) {

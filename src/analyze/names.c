@@ -21,6 +21,8 @@ bool names_equal(const Analyzer *analyzer, const char *a, const char *b) {
     }
 }
 
+enum { MAX_QUALIFIER_PARTS = 3 };
+
 const char *quoted_name(Analyzer *analyzer, NameList parts) { return dotted_name_text(analyzer->arena, parts); }
 
 static const char *quoted_column(Analyzer *analyzer, const Expr *column) {
@@ -28,16 +30,21 @@ static const char *quoted_column(Analyzer *analyzer, const Expr *column) {
     return quoted_name(analyzer, column->qualifier ? (NameList){parts, 2} : (NameList){parts + 1, 1});
 }
 
-bool has_qualifier(const Analyzer *analyzer, const Expr *column, const char *qualifier) {
-    return column->qualifier && names_equal(analyzer, column->qualifier, qualifier);
+bool has_qualifier(const Analyzer *analyzer, const Expr *column, NameList qualifier) {
+    const char *const parts[MAX_QUALIFIER_PARTS] = {column->qualifier, column->database, SESSION_CATALOG};
+    for (uint32_t i = 0; i < qualifier.count; i++)
+        if (i == MAX_QUALIFIER_PARTS || !parts[i] ||
+            !names_equal(analyzer, parts[i], qualifier.items[qualifier.count - 1 - i]))
+            return false;
+    return true;
 }
 
-/* Matches the first part, or the first two if `qualified`. */
-static FsStatus match_column(Analyzer *analyzer, ExprList columns, NameList parts, bool qualified, const Expr **out) {
+/* The name is the part after the first `qualified`. */
+static FsStatus match_column(Analyzer *analyzer, ExprList columns, NameList parts, uint32_t qualified, const Expr **out) {
     *out = NULL;
     LIST_EACH (column, columns) {
         if (!names_equal(analyzer, (*column)->name, parts.items[qualified])) continue;
-        if (qualified && !has_qualifier(analyzer, *column, parts.items[0])) continue;
+        if (!has_qualifier(analyzer, *column, (NameList){parts.items, qualified})) continue;
         if (*out && (*out)->id != (*column)->id)
             return fs_fail(analyzer->err, "AMBIGUOUS_REFERENCE", "Reference %s is ambiguous, could be: [%s, %s].",
                            quoted_name(analyzer, parts), quoted_column(analyzer, *out),
@@ -49,11 +56,9 @@ static FsStatus match_column(Analyzer *analyzer, ExprList columns, NameList part
 
 FsStatus find_column(Analyzer *analyzer, ExprList columns, NameList parts, const Expr **out) {
     *out = NULL;
-    if (parts.count > 1) FS_TRY(match_column(analyzer, columns, parts, true, out));
-    uint32_t used = *out ? 2 : 1;
-    if (!*out) FS_TRY(match_column(analyzer, columns, parts, false, out));
-    NameList shorter = without_database(parts, false);
-    if (!*out) return shorter.count < parts.count ? find_column(analyzer, columns, shorter, out) : FS_OK;
+    uint32_t used = FS_MIN(parts.count, MAX_QUALIFIER_PARTS + 1) + 1;
+    while (!*out && --used > 0) FS_TRY(match_column(analyzer, columns, parts, used - 1, out));
+    if (!*out) return FS_OK;
     if (strcmp((*out)->name, parts.items[used - 1]) != 0) { /* Spark keeps the spelling that was asked for */
         Expr *respelled = expr_copy(analyzer->arena, *out);
         respelled->name = parts.items[used - 1];

@@ -23,6 +23,7 @@ Plan *renumbered(Analyzer *analyzer, Plan *input) {
     LIST_EACH (column, input->output) {
         Expr *alias = expr_alias(analyzer->arena, *column, (*column)->name);
         alias->qualifier = (*column)->qualifier;
+        alias->database = (*column)->database;
         list_push(analyzer->arena, &aliases, alias);
     }
     Plan *project = project_of(analyzer, input, aliases);
@@ -38,6 +39,7 @@ Plan *qualified(Analyzer *analyzer, Plan *input, const char *qualifier) {
     LIST_EACH (column, input->output) {
         Expr *copy = expr_copy(analyzer->arena, *column);
         copy->qualifier = qualifier;
+        copy->database = NULL;
         list_push(analyzer->arena, &alias->output, copy);
     }
     return alias;
@@ -114,6 +116,7 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_STATISTIC] = analyze_statistic,
     [PLAN_OBSERVE] = analyze_observe,
     [PLAN_TO_SCHEMA] = analyze_to_schema,
+    [PLAN_STORE] = analyze_store,
     [PLAN_TRANSPOSE] = analyze_transpose,
     [PLAN_ZIP] = analyze_zip,
     [PLAN_NEAREST] = analyze_nearest,

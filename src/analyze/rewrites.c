@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "analyze/analyzer.h"
+#include "catalog/tables.h"
 
 /* decode(x, a, r, b, s, default) is CASE WHEN x <=> a THEN r WHEN x <=> b THEN s ELSE default END. */
 static FsStatus rewrite_decode(Analyzer *analyzer, ExprList args, const Expr **out) {
@@ -39,6 +40,12 @@ FsStatus rewrite_call(Analyzer *analyzer, const char *name, ExprList *args, cons
                   typed_string(arena, arena_printf(arena, "'%s' is not true!", name_of(analyzer, args->items[0]))));
     if (args->count == 1 && strcasecmp(name, "typeof") == 0)
         *out = typed_string(arena, type_simple_name(arena, args->items[0]->type));
+    if (args->count == 0 && (strcasecmp(name, "current_schema") == 0 || strcasecmp(name, "current_database") == 0)) {
+        CatalogAccess access = access_of(analyzer);
+        access.database = NULL; /* the session's, even in a view */
+        *out = shown_as(analyzer, typed_string(arena, catalog_current_database(&access)), "current_schema()");
+        return FS_OK;
+    }
     if (args->count > 2 && strcasecmp(name, "decode") == 0) FS_TRY(rewrite_decode(analyzer, *args, out));
     if (*out)
         *out = shown_as(analyzer, *out, call_name(arena, function_find(name)->name, NULL, *args, analyzer->settings));

@@ -190,6 +190,7 @@ FsStatus distinct_of(Analyzer *analyzer, Plan *input, ExprList keys, Plan **out)
             Expr *kept = expr_alias(analyzer->arena, item, (*column)->name);
             kept->id = (*column)->id; /* so that `df.x` still finds it */
             kept->qualifier = (*column)->qualifier;
+            kept->database = (*column)->database;
             kept->metadata = (*column)->metadata;
             kept->nullable = (*column)->nullable;
             list_push(analyzer->arena, &named, kept);

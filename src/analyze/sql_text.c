@@ -90,8 +90,8 @@ static FsStatus substitute_variables(Analyzer *analyzer, Bytes text, Bytes *out)
 FsStatus analyze_sql(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     SqlContext context = sql_context(analyzer);
     context.parameters = node->sql.parameters;
-    Bytes text;
-    FS_TRY(substitute_variables(analyzer, node->sql.text, &text));
+    Bytes text = node->sql.text;
+    if (!analyzer->view || !analyzer->view->stored) FS_TRY(substitute_variables(analyzer, text, &text));
     FS_TRY(sql_parse_statement(&context, text, out));
     return analyze_plan(analyzer, *out, out);
 }

@@ -27,11 +27,10 @@ static FsStatus expand_whole(Analyzer *analyzer, const Scope *scope, const Expr 
     uint32_t count_before = out->count;
     ExprList columns =
         star->parts.count ? exprs_concatenate(analyzer->arena, inputs.hidden, inputs.output) : inputs.output;
-    NameList qualifier = without_database(star->parts, true);
-    for (uint32_t i = 0; qualifier.count <= 1 && i < columns.count; i++) {
+    for (uint32_t i = 0; i < columns.count; i++) {
         const Expr *column = columns.items[i];
         bool is_repeat = star->parts.count && i >= inputs.hidden.count && columns_find(inputs.hidden, column->id) >= 0;
-        if (!star->parts.count || (!is_repeat && has_qualifier(analyzer, column, qualifier.items[0])))
+        if (!star->parts.count || (!is_repeat && has_qualifier(analyzer, column, star->parts)))
             list_push(analyzer->arena, out, column);
     }
     return star->parts.count == 0 || out->count > count_before ? FS_OK
@@ -85,7 +84,7 @@ static FsStatus expand_matching(Analyzer *analyzer, const Scope *scope, const Ex
         arena_printf(arena, "\\A(?%s:%s)\\z", analyzer->settings->case_sensitive ? "" : "i", star->name);
     ExprList columns = scope_columns(analyzer, scope);
     LIST_EACH (column, columns) {
-        if (star->parts.count > 0 && !has_qualifier(analyzer, *column, star->parts.items[0])) continue;
+        if (star->parts.count > 0 && !has_qualifier(analyzer, *column, (NameList){star->parts.items, 1})) continue;
         const Expr *test;
         const Vector *matches;
         FS_TRY(typed_call(analyzer->typer, "rlike",

@@ -4,8 +4,8 @@
 
 #include "text/letter_case.h"
 
-Catalog catalog_make(Shelf *global_views) {
-    return (Catalog){global_views, shelf_make(), shelf_make(), shelf_make(), shelf_make()};
+Catalog catalog_make(Shelf *global_views, Config *config) {
+    return (Catalog){global_views, shelf_make(), shelf_make(), shelf_make(), shelf_make(), config, PTHREAD_MUTEX_INITIALIZER, DEFAULT_DATABASE};
 }
 
 void catalog_free(Catalog *catalog) {
@@ -24,7 +24,7 @@ static bool takes_qualifier(NameList *name, const char *qualifier) {
 
 static FsStatus place_on(const CatalogAccess *access, Shelf *shelf, NameList name, bool keeps_case, Place *out) {
     *out = (Place){0};
-    if (name.count != 1) return FS_OK;
+    if (name.count != 1 || access->hides_temporary) return FS_OK;
     Bytes key = bytes_of(name.items[0]);
     if (!keeps_case) FS_TRY(letter_case_map(access->arena, key, CASE_LOWER, &key, access->err));
     *out = (Place){shelf, arena_string(access->arena, key)};
@@ -71,41 +71,4 @@ FsStatus catalog_find_function(const CatalogAccess *access, NameList name, const
 FsStatus catalog_fail_no_table(const CatalogAccess *access, NameList name) {
     return fs_fail(access->err, "TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.",
                    dotted_name_text(access->arena, name));
-}
-
-DatabaseList catalog_databases(const CatalogAccess *access) {
-    DatabaseList databases = {0};
-    list_push(access->arena, &databases, (Database){DEFAULT_DATABASE, "default database"});
-    return databases;
-}
-
-const Database *catalog_find_database(const CatalogAccess *access, NameList name) {
-    takes_qualifier(&name, SESSION_CATALOG);
-    DatabaseList databases = catalog_databases(access);
-    LIST_EACH (database, databases)
-        if (name.count == 1 && strcasecmp(database->name, name.items[0]) == 0) return database;
-    return NULL;
-}
-
-FsStatus catalog_require_database(const CatalogAccess *access, NameList name, const Database **out) {
-    *out = catalog_find_database(access, name.count ? name : (NameList){(const char *[]){DEFAULT_DATABASE}, 1});
-    if (*out) return FS_OK;
-    return fs_fail(access->err, "SCHEMA_NOT_FOUND", "The schema %s cannot be found.",
-                   dotted_name_text(access->arena, name));
-}
-
-static void list_views(const CatalogAccess *access, Shelf *shelf, const char *database, TableList *out) {
-    NameList names = shelf_names(shelf, access->arena);
-    LIST_EACH (name, names) list_push(access->arena, out, (TableEntry){database, *name});
-}
-
-FsStatus catalog_tables(const CatalogAccess *access, NameList database, TableList *out) {
-    const Database *found;
-    *out = (TableList){0};
-    if (database.count == 1 && strcasecmp(database.items[0], GLOBAL_DATABASE) == 0)
-        list_views(access, access->catalog->global_views, GLOBAL_DATABASE, out);
-    else
-        FS_TRY(catalog_require_database(access, database, &found));
-    list_views(access, &access->catalog->views, "", out);
-    return FS_OK;
 }

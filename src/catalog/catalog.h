@@ -1,22 +1,26 @@
-/* What names and handles mean in one session.
- *
- * All that is here is temporary. Databases and tables that outlive the process belong behind `catalog_databases`,
- * `catalog_tables` and `catalog_find_view`. */
+/* What names and handles mean in one session. All that is here is temporary; tables.h has the rest. */
 #pragma once
 
+#include "catalog/config.h"
 #include "catalog/shelf.h"
+#include "plan/table.h"
 
 #define SESSION_CATALOG "spark_catalog"
 #define DEFAULT_DATABASE "default"
 #define GLOBAL_DATABASE "global_temp"
 
+enum { MAX_STORED_NAME_BYTES = 250 };
+
 typedef struct Catalog {
     Shelf *global_views; /* the engine's */
     Shelf views, functions, variables;
     Shelf pinned; /* analysed plans, by handle */
+    Config *config; /* the session's */
+    pthread_mutex_t database_lock;
+    char database[MAX_STORED_NAME_BYTES + 1]; /* the current one */
 } Catalog;
 
-Catalog catalog_make(Shelf *global_views);
+Catalog catalog_make(Shelf *global_views, Config *config);
 void catalog_free(Catalog *catalog);
 
 /* A view of a frame has a `plan`. A view from SQL has a `query` instead, which is analysed at each use, so that it
@@ -29,6 +33,8 @@ typedef struct View {
     const Plan *query;
     NameList query_names; /* the query's column behind each field of the schema */
     const SqlSettings *settings;
+    const char *database; /* which was current when it was made */
+    const Table *stored;  /* NULL if it is temporary */
 } View;
 
 typedef struct SqlFunction {
@@ -47,17 +53,11 @@ typedef struct Variable {
 } Variable;
 
 typedef struct Database {
-    const char *name, *description;
+    const char *name, *description, *location;
+    OptionList properties;
 } Database;
 
 typedef LIST_OF(Database) DatabaseList;
-
-typedef struct TableEntry {
-    const char *database; /* "" for a view of the session */
-    const char *name;
-} TableEntry;
-
-typedef LIST_OF(TableEntry) TableList;
 
 /* One caller's dealings with a catalog. What it finds stays valid for as long as `arena`, and is NULL if it is not
  * there. */
@@ -66,6 +66,11 @@ typedef struct CatalogAccess {
     Arena *arena;
     bool case_sensitive;
     FsError *err;
+    const QueryContext *query;
+    bool holds_core;
+    const char *database;  /* in a view, that of its making; otherwise NULL */
+    const char *warehouse; /* NULL: the session's */
+    bool hides_temporary; /* as in a stored view */
 } CatalogAccess;
 
 /* Where an item of some name is or would be. */
@@ -91,12 +96,3 @@ FS_MUST_CHECK FsStatus catalog_check_stored(ShelfResult result, const char *key,
 FS_MUST_CHECK FsStatus catalog_find_view(const CatalogAccess *access, NameList name, const View **out);
 FS_MUST_CHECK FsStatus catalog_find_function(const CatalogAccess *access, NameList name, const SqlFunction **out);
 FS_MUST_CHECK FsStatus catalog_fail_no_table(const CatalogAccess *access, NameList name);
-
-DatabaseList catalog_databases(const CatalogAccess *access);
-/* The name may begin with the catalog's. */
-const Database *catalog_find_database(const CatalogAccess *access, NameList name);
-/* As `catalog_find_database`, but fails if there is none. No name at all means the current database. */
-FS_MUST_CHECK FsStatus catalog_require_database(const CatalogAccess *access, NameList name, const Database **out);
-
-/* Those of a database, which may be the global one, and then the session's views. */
-FS_MUST_CHECK FsStatus catalog_tables(const CatalogAccess *access, NameList database, TableList *out);

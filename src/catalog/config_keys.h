@@ -31,6 +31,7 @@ typedef struct ConfigKey {
 #define CONFIG_ADAPTIVE "spark.sql.adaptive.enabled"
 #define CONFIG_MERGE_PARTITIONS "spark.sql.adaptive.coalescePartitions.enabled"
 #define CONFIG_TRANSPOSE_LIMIT "spark.sql.transposeMaxValues"
+#define CONFIG_WAREHOUSE "spark.sql.warehouse.dir"
 #define CONFIG_CLASSIC "spark.firesteel.classic"
 
 /* NULL for a key that we only store. */

@@ -97,6 +97,8 @@ FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePl
         return register_function(request, command->register_function, err);
     case PB__COMMAND__COMMAND_TYPE_WRITE_OPERATION:
         return request_write(request, command->write_operation, response, err);
+    case PB__COMMAND__COMMAND_TYPE_WRITE_OPERATION_V2:
+        return request_write_to(request, command->write_operation_v2, response, err);
     default:
         return fs_unsupported(err, "The `%s` command", proto_field_name(&command->base, command->command_type_case));
     }

@@ -1,6 +1,6 @@
 /* The calls of `spark.catalog`, as commands. Their messages share the names of their fields. */
 #include "connect/decode.h"
-#include "plan/command.h"
+#include "plan/table.h"
 #include "sql/sql.h"
 
 typedef struct CatalogCall {
@@ -20,7 +20,7 @@ static const CatalogCall calls[] = {
     {"get_database", COMMAND_GET_DATABASE, "db_name"},
     {"database_exists", COMMAND_DATABASE_EXISTS, "db_name"},
     {"list_tables", COMMAND_LIST_TABLES, "db_name"},
-    {"list_views", COMMAND_LIST_TABLES, "db_name"},
+    {"list_views", COMMAND_LIST_VIEWS, "db_name"},
     {"list_columns", COMMAND_LIST_COLUMNS, "table_name"},
     {"get_table", COMMAND_GET_TABLE, "table_name"},
     {"get_table_properties", COMMAND_SHOW_PROPERTIES, "table_name"},
@@ -32,6 +32,15 @@ static const CatalogCall calls[] = {
     {"drop_global_temp_view", COMMAND_DROP_TEMP_VIEW, "view_name", SUBJECT_IS_GLOBAL},
     {"drop_table", COMMAND_DROP_TABLE, "table_name"},
     {"drop_view", COMMAND_DROP_TABLE, "view_name"},
+    {"create_table", COMMAND_CREATE_TABLE, "table_name"},
+    {"create_external_table", COMMAND_CREATE_TABLE, "table_name"},
+    {"create_database", COMMAND_CREATE_DATABASE, "db_name"},
+    {"drop_database", COMMAND_DROP_DATABASE, "db_name"},
+    {"list_partitions", COMMAND_SHOW_PARTITIONS, "table_name"},
+    {"recover_partitions", COMMAND_REPAIR_TABLE, "table_name"},
+    {"get_create_table_string", COMMAND_SHOW_CREATE_TABLE, "table_name"},
+    {"truncate_table", COMMAND_TRUNCATE_TABLE, "table_name"},
+    {"analyze_table", COMMAND_ANALYZE_TABLE, "table_name"},
     {"is_cached", COMMAND_IS_CACHED, "table_name"},
     {"cache_table", COMMAND_CACHE_TABLE, "table_name"},
     {"uncache_table", COMMAND_UNCACHE_TABLE, "table_name"},
@@ -62,6 +71,44 @@ static FsStatus decode_subject(Decoder *decoder, const CatalogCall *call, const 
     return FS_OK;
 }
 
+static bool flag_field(const ProtobufCMessage *message, const char *name) {
+    const protobuf_c_boolean *flag = proto_field(message, name);
+    return flag && *flag;
+}
+
+/* A map is a list of messages with a key and a value. */
+static OptionList map_field(Decoder *decoder, const ProtobufCMessage *message, const char *name) {
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+    size_t count = field ? *(const size_t *)((const char *)message + field->quantifier_offset) : 0;
+    OptionList options = {0};
+    for (size_t i = 0; i < count; i++) {
+        const ProtobufCMessage *entry = (*(ProtobufCMessage * *const *)proto_field(message, name))[i];
+        list_push(decoder->arena, &options, (Option){text_field(decoder, entry, "key"), text_field(decoder, entry, "value")});
+    }
+    return options;
+}
+
+static FsStatus decode_table_command(Decoder *decoder, const ProtobufCMessage *message, Command *command, FsError *err) {
+    const char *comment = text_field(decoder, message, "description");
+    TableCommand table = {{.provider = text_field(decoder, message, "source"),
+                           .location = text_field(decoder, message, "path"),
+                           .comment = comment && *comment ? comment : NULL,
+                           .options = map_field(decoder, message, "options"),
+                           .properties = map_field(decoder, message, "properties")},
+                          flag_field(message, "if_not_exists") ? SAVE_IGNORE : SAVE_ERROR_IF_EXISTS,
+                          .cascades = flag_field(message, "cascade"),
+                          .skips_scan = flag_field(message, "no_scan"),
+                          .answers_with_table = true};
+    if (flag_field(message, "as_serde")) return fs_unsupported(err, "SHOW CREATE TABLE AS SERDE");
+    const Pb__DataType *const *schema = proto_field(message, "schema");
+    if (schema && *schema) FS_TRY(decode_type(decoder, *schema, &table.given.schema, err));
+    if (table.given.schema && table.given.schema->kind != TYPE_STRUCT)
+        return fail_invalid_plan(err, "The schema of a table is not a struct.");
+    if (table.given.schema && table.given.schema->field_count == 0) table.given.schema = NULL;
+    command->table = arena_copy(decoder->arena, &table, sizeof(table));
+    return FS_OK;
+}
+
 FsStatus decode_catalog(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {
     const char *name = proto_field_name(&relation->catalog->base, relation->catalog->cat_type_case);
     const CatalogCall *call = calls;
@@ -69,12 +116,13 @@ FsStatus decode_catalog(Decoder *decoder, const Pb__Relation *relation, Plan **o
     if (call == calls + FS_COUNT_OF(calls)) return fs_unsupported(err, "The catalog call `%s`", name);
 
     const ProtobufCMessage *message = *(ProtobufCMessage **)proto_field(&relation->catalog->base, name);
-    const protobuf_c_boolean *if_exists = proto_field(message, "if_exists");
     Command command = {
         call->kind, .text = text_field(decoder, message, call->kind == COMMAND_REFRESH_PATH ? "path" : "pattern"),
-        .if_exists = if_exists && *if_exists, .is_global = call->form == SUBJECT_IS_GLOBAL, .is_lazy = true};
+        .if_exists = flag_field(message, "if_exists"), .is_global = call->form == SUBJECT_IS_GLOBAL, .is_lazy = true};
     if (call->kind == COMMAND_CACHE_TABLE)
         command.storage_level = decode_storage_level(relation->catalog->cache_table->storage_level);
+    command.subject = strcmp(name, "drop_view") == 0 ? SUBJECT_VIEW : SUBJECT_TABLE;
+    FS_TRY(decode_table_command(decoder, message, &command, err));
     FS_TRY(decode_subject(decoder, call, message, &command.name, err));
     *out = plan_of_command(decoder->arena, command);
     return FS_OK;

@@ -2,6 +2,7 @@
  */
 #include "eval/evaluator.h"
 #include "formats/format.h"
+#include "formats/table_files.h"
 #include "functions/file_facts.h"
 
 enum { MAX_PARTS_AHEAD = 32, MAX_BYTES_AHEAD = 64 << 20, TEXT_BYTES_AHEAD = 8 << 20 };
@@ -301,6 +302,9 @@ static FsStatus number_morsels(Arena *arena, DataFileList files, FileScan *scan,
 
 FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source, const ScanRequest *request,
                      Scan **out, FsError *err) {
+    const FileSource *listed = (const FileSource *)source;
+    if (listed->request.table && listed->table_changes != tables_change_count())
+        FS_TRY(source_reopen(arena, query, source, &source, err));
     FileScan *scan = arena_new(arena, FileScan);
     *scan = (FileScan){.scan.ops = &file_scan_ops,
                        .request = {.query = query, .source = (const FileSource *)source},

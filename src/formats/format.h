@@ -24,6 +24,7 @@ typedef struct FileSource {
     SqlSettings settings; /* with the zone of the `timeZone` option */
     DataFileList files;   /* in row order */
     uint64_t total_bytes;
+    uint64_t table_changes; /* how many there had been before the listing */
     IgnoredFiles ignored;
     const Type *data_schema; /* what the files hold */
     Partitions partitions;

@@ -5,6 +5,7 @@
 #include "formats/delta/source.h"
 #include "formats/format.h"
 #include "formats/names.h"
+#include "formats/table_files.h"
 #include "text/datetime_text.h"
 #include "text/options.h"
 
@@ -52,6 +53,7 @@ static const char *identity_of(Arena *arena, const FileSource *source, NameList 
     TextBuffer text = text_make(arena);
     text_printf(&text, "%s %s", source->format->name, time_zone_name(source->settings.zone));
     if (source->request.guesses_layout) text_puts(&text, " guessed");
+    if (source->request.table) text_printf(&text, " %s", source->request.table->name);
     LIST_EACH (path, paths) text_printf(&text, " %zu:%s", strlen(*path), *path);
     LIST_EACH (option, options) text_printf(&text, " %s=%zu:%s", option->key, strlen(option->value), option->value);
     return text_string(&text);
@@ -89,12 +91,16 @@ static FsStatus find_files(Arena *arena, const QueryContext *query, const ReadRe
     Listing listing;
     bool recursive = false;
     FS_TRY(option_flag(request->options, "recursiveFileLookup", &recursive, err));
-    FS_TRY(list_files(arena, query, request, &listing, err));
+    source->table_changes = tables_change_count();
+    FS_TRY(request->table ? list_table_files(arena, query, request->table, request->options, &listing, err)
+                          : list_files(arena, query, request, &listing, err));
     FS_TRY(choose_files(source, &listing.files, err));
     source->partitions.schema = type_struct(arena, NULL, 0);
     if (!recursive)
         FS_TRY(
             partitions_discover(arena, query, &listing, request->schema, &source->settings, &source->partitions, err));
+    if (request->table && listing.files.count == 0)
+        FS_TRY(partitions_of_empty_table(arena, request->table, request->schema, &source->partitions, err));
     keep_files_in_row_order(arena, listing.files, source);
     NameList paths = source->source.paths = listing.paths;
     source->source.identity = identity_of(arena, source, paths, request->options);

@@ -24,8 +24,15 @@ static FsStatus raise_error_rule(const Call *call, uint32_t row, FsError *err) {
     return fs_fail(err, "USER_RAISED_EXCEPTION", "%s", arena_string(call->arena, message));
 }
 
+/* The first argument chooses the condition. */
+static FsStatus fail_store_rule(const Call *call, uint32_t row, FsError *err) {
+    const char *message = arena_string(call->arena, text_at(call, 1, row));
+    if (bytes_equal(text_at(call, 0, row), bytes_of("length"))) return fs_fail(err, "EXCEED_LIMIT_LENGTH", "%s", message);
+    return fs_fail(err, "CAST_OVERFLOW_IN_TABLE_INSERT", "%s", message);
+}
+
 #define USER "-> string", FN_NEVER_FAILS, .rule = bound_text_rule, .bind = bind_user
-#define SCHEMA "-> string", .expansion = "'default'", .display = "current_schema()"
+#define SCHEMA "-> string", .display = "current_schema()"
 
 /* clang-format off */
 const FunctionDef environment_functions[] = {
@@ -40,6 +47,8 @@ const FunctionDef environment_functions[] = {
     {"typeof", "any -> string", .summary = "The name of an expression's type."},
     {"raise_error", "string -> void", FN_SEES_NULLS | FN_ALWAYS_NULLABLE, .rule = raise_error_rule,
      .summary = "Fails with a message."},
+    {"_fail_store", "string, string -> void", FN_INTERNAL | FN_ALWAYS_NULLABLE, .rule = fail_store_rule,
+     .summary = "Fails for a value that does not fit the column of a table."},
     {"assert_true", "exact boolean, [string] -> void", .expansion = "if($1, NULL, raise_error($2))",
      .summary = "Fails, with a message if one is given, unless the condition is true."},
     {0},

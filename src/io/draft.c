@@ -216,6 +216,7 @@ FsStatus draft_publish(Draft *draft, PublishMode mode, NameList files, FsError *
             list_push(arena, &folders, folder);
     }
     LIST_EACH (folder, folders) FS_TRY(path_sync(*folder, err));
+    LIST_EACH (folder, draft->emptied) list_push(arena, &folders, path_join(arena, draft->folder, *folder));
     FS_TRY(file_put(draft->query, path_join(arena, draft->folder, SUCCESS_MARKER), (Bytes){"", 0}, NULL, err));
     FS_TRY(query_check_cancelled(draft->query, err));
     ArenaMark mark = arena_mark(arena);

@@ -21,6 +21,7 @@ typedef struct Draft {
     const char *id;     /* must be part of their names */
     bool is_beside_target;
     struct PendingFiles *pending; /* on S3 */
+    NameList emptied; /* folders of the target that PUBLISH_REPLACE_FOLDERS replaces even if they get no file */
 } Draft;
 
 /* What has not been published is removed when `arena` is freed. */

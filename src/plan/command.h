@@ -16,8 +16,8 @@ typedef struct StorageLevel {
 
 typedef enum CommandKind {
     COMMAND_CREATE_VIEW, /* `name` (`columns`) AS `query`; for a view USING files, that is a PLAN_READ */
-    COMMAND_ALTER_VIEW,  /* `name` AS `query` */
-    COMMAND_RENAME_VIEW, /* `name` TO `new_name` */
+    COMMAND_ALTER_VIEW,  /* `name` AS `query`, written `text` */
+    COMMAND_RENAME_TABLE, /* `name` TO `new_name` */
     COMMAND_DROP_TABLE,  /* or view */
     COMMAND_REFRESH_TABLE,
     COMMAND_REFRESH_PATH, /* `text` */
@@ -59,12 +59,30 @@ typedef enum CommandKind {
 
     COMMAND_DELTA, /* `delta` */
 
+    /* These change what is stored under `name`. The rest of what they say is in `table`. */
+    COMMAND_CREATE_DATABASE,
+    COMMAND_ALTER_DATABASE,
+    COMMAND_DROP_DATABASE,
+    COMMAND_CREATE_TABLE,       /* perhaps AS `query` */
+    COMMAND_CREATE_STORED_VIEW, /* (`columns`) AS `query` */
+    COMMAND_INSERT,             /* `query` */
+    COMMAND_INSERT_DIRECTORY,   /* `query` */
+    COMMAND_ALTER_TABLE,
+    COMMAND_ADD_PARTITIONS,
+    COMMAND_DROP_PARTITIONS,
+    COMMAND_REPAIR_TABLE,
+    COMMAND_TRUNCATE_TABLE,
+    COMMAND_ANALYZE_TABLE,
+    COMMAND_SHOW_PARTITIONS,
+    COMMAND_SHOW_CREATE_TABLE,
+
     /* Only `spark.catalog` asks these. */
     COMMAND_CURRENT_CATALOG,
     COMMAND_CURRENT_DATABASE,
     COMMAND_LIST_CATALOGS,
     COMMAND_LIST_DATABASES,
     COMMAND_LIST_TABLES,
+    COMMAND_LIST_VIEWS,
     COMMAND_LIST_FUNCTIONS,
     COMMAND_LIST_COLUMNS,
     COMMAND_GET_DATABASE,
@@ -99,6 +117,8 @@ typedef struct Command {
     NameList name, new_name, column;
     const Plan *query;
     const struct DeltaCommand *delta;
+    const struct TableCommand *table;
+    enum { SUBJECT_ANY, SUBJECT_TABLE, SUBJECT_VIEW } subject; /* what the statement calls `name` */
     const char *key, *text;
     FieldList columns;
     VariableNames variables;

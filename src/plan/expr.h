@@ -135,6 +135,7 @@ struct Expr {
         struct { /* COLUMN, ALIAS, OUTER, VARIABLE */
             ColumnId id;
             const char *qualifier; /* the table or alias that it can be named through, or NULL */
+            const char *database;  /* of that table, or NULL */
             const char *metadata;  /* a JSON object, or NULL */
         };
         struct { /* FUNCTION, CALL, AGGREGATE, CAST, WINDOW */

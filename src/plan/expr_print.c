@@ -1,11 +1,12 @@
 #include "plan/expr_print.h"
 
+#include "plan/expr_tools.h"
 #include "text/value_text.h"
 
 typedef struct Printer {
     TextBuffer *out;
     const SqlSettings *settings;
-    bool for_plan;
+    bool for_plan, as_sql;
 } Printer;
 
 static void print(const Printer *printer, const Expr *expr);
@@ -91,6 +92,10 @@ static void print(const Printer *printer, const Expr *expr) {
         text_puts(out, printer->for_plan && expr->name ? expr->name : "namedlambdavariable()");
         return;
     }
+    if (expr->kind == EXPR_COLUMN && printer->as_sql) {
+        identifier_print(out, expr->name, true);
+        return;
+    }
     if (expr->kind == EXPR_COLUMN || (expr->name && expr->kind != EXPR_ALIAS && !printer->for_plan)) {
         text_puts(out, expr->name);
         return;
@@ -117,7 +122,11 @@ static void print(const Printer *printer, const Expr *expr) {
     case EXPR_WINDOW: print_window(printer, expr); break;
     case EXPR_FIELD:
         print(printer, expr->args.items[0]);
-        text_printf(out, ".%s", expr->field_name);
+        text_putc(out, '.');
+        if (printer->as_sql)
+            identifier_print(out, expr->field_name, true);
+        else
+            text_puts(out, expr->field_name);
         break;
     case EXPR_AND:
     case EXPR_OR:
@@ -151,4 +160,13 @@ const char *call_name(Arena *arena, const char *name, const char *display, ExprL
 
 void exprs_print(TextBuffer *out, ExprList exprs, const SqlSettings *settings) {
     print_list(&(Printer){out, settings, true}, exprs, 0, ", ");
+}
+
+FsStatus expr_to_sql(Arena *arena, const Expr *expr, const SqlSettings *settings, const char **out, FsError *err) {
+    if (expr_contains(expr, EXPR_SUBQUERY) || expr_contains(expr, EXPR_LAMBDA) || expr_contains(expr, EXPR_PYTHON_UDF))
+        return fs_unsupported(err, "A subquery, lambda or Python function in this condition");
+    TextBuffer text = text_make(arena);
+    print(&(Printer){&text, settings, true, true}, expr);
+    *out = text_string(&text);
+    return FS_OK;
 }

@@ -11,3 +11,7 @@ const char *call_name(Arena *arena, const char *name, const char *display, ExprL
 
 /* As plans show it: what is really computed, with implicit casts, and strings in quotes. */
 void exprs_print(TextBuffer *out, ExprList exprs, const SqlSettings *settings);
+
+/* Text that parses to the same expression. */
+FS_MUST_CHECK FsStatus expr_to_sql(Arena *arena, const Expr *expr, const SqlSettings *settings, const char **out,
+                                   FsError *err);

@@ -39,6 +39,7 @@ typedef enum PlanKind {
     PLAN_SUMMARY,      /* the statistics `names` */
     PLAN_STATISTIC,    /* `statistic` of the columns `names` */
     PLAN_TO_SCHEMA,    /* `schema` */
+    PLAN_STORE,          /* casts each column to the same field of `store.schema`, as an INSERT into `name` does */
     PLAN_TRANSPOSE,    /* around exprs[0], or else the first column */
     PLAN_ZIP,          /* the columns of two projections of the same rows */
     PLAN_NEAREST,      /* a join that keeps each left row's first `join.match_limit` matches by the sort key exprs[0] */
@@ -104,6 +105,13 @@ typedef enum StatisticKind {
     STATISTIC_FREQUENT_ITEMS /* with the support `parameter` */
 } StatisticKind;
 
+/* How an INSERT pairs the fields of structs. */
+typedef enum FieldMatching {
+    MATCH_POSITIONS,
+    MATCH_NAMES,
+    MATCH_LISTED, /* after a list of columns: positions, but names inside arrays and maps */
+} FieldMatching;
+
 #define NO_LIMIT INT64_MAX
 #define PART_FOR_EACH_PARTITION UINT32_MAX
 
@@ -113,6 +121,7 @@ typedef struct ReadRequest {
     OptionList options;
     const Type *schema;  /* NULL: infer it */
     bool guesses_layout; /* a quoted path in SQL, for which what the options leave open is found out */
+    const struct TableFiles *table; /* in place of `paths`, or NULL */
 } ReadRequest;
 
 /* Where a column's numbers or times lie, by a sample of the files' statistics. Good for estimates only. */
@@ -173,6 +182,10 @@ struct Plan {
         const Plan *metrics; /* one row */
         const Plan *resolved;
         const struct Command *command;
+        struct {
+            const Type *schema;
+            FieldMatching matching;
+        } store;
         struct {
             Bytes text;
             SqlParameters parameters;

@@ -6,7 +6,7 @@
 #include "session/delta.h"
 
 Statement statement_make(Query *query, const Command *command, FsError *err) {
-    CatalogAccess access = {&query->session->catalog, &query->arena, query->settings->case_sensitive, err};
+    CatalogAccess access = {&query->session->catalog, &query->arena, query->settings->case_sensitive, err, &query->context};
     return (Statement){query, command, query_arena(query), access, {query_arena(query)}, .err = err};
 }
 
@@ -54,7 +54,22 @@ static const struct {
 } handlers[] = {
     HANDLER(CREATE_VIEW, run_create_view),
     HANDLER(ALTER_VIEW, run_alter_view),
-    HANDLER(RENAME_VIEW, run_rename_view),
+    HANDLER(RENAME_TABLE, run_rename_table),
+    HANDLER(CREATE_DATABASE, run_create_database),
+    HANDLER(ALTER_DATABASE, run_alter_database),
+    HANDLER(DROP_DATABASE, run_drop_database),
+    HANDLER(CREATE_TABLE, run_create_table),
+    HANDLER(CREATE_STORED_VIEW, run_create_stored_view),
+    HANDLER(INSERT, run_insert),
+    HANDLER(INSERT_DIRECTORY, run_insert_directory),
+    HANDLER(ALTER_TABLE, run_alter_table),
+    HANDLER(ADD_PARTITIONS, run_add_partitions),
+    HANDLER(DROP_PARTITIONS, run_drop_partitions),
+    HANDLER(REPAIR_TABLE, run_repair_table),
+    HANDLER(TRUNCATE_TABLE, run_truncate_table),
+    HANDLER(ANALYZE_TABLE, run_analyze_table),
+    HANDLER(SHOW_PARTITIONS, run_show_partitions),
+    HANDLER(SHOW_CREATE_TABLE, run_show_create_table),
     HANDLER(DROP_TABLE, run_drop_table),
     HANDLER(REFRESH_TABLE, run_refresh_table),
     HANDLER(REFRESH_PATH, run_refresh_path),
@@ -93,6 +108,7 @@ static const struct {
     HANDLER(LIST_CATALOGS, run_show_catalogs),
     HANDLER(LIST_DATABASES, run_list_databases),
     HANDLER(LIST_TABLES, run_list_tables),
+    HANDLER(LIST_VIEWS, run_list_tables),
     HANDLER(LIST_FUNCTIONS, run_list_functions),
     HANDLER(LIST_COLUMNS, run_list_columns),
     HANDLER(GET_DATABASE, run_get_database),

@@ -1,10 +1,10 @@
 /* Refreshing and caching views. */
 #include "base/nesting.h"
 #include "formats/source.h"
-#include "io/file.h"
+#include "formats/table_files.h"
 #include "plan/expr_tools.h"
 #include "plan/fingerprint.h"
-#include "session/commands.h"
+#include "session/tables.h"
 
 typedef struct Refresh {
     Arena *arena;
@@ -63,6 +63,7 @@ static FsStatus refresh_cached_readers(Statement *statement, const Plan *plan) {
     Fingerprint unused;
     FS_TRY(plan_fingerprint(fingerprinter, plan, &unused, statement->err));
     NameList paths = fingerprinter_paths(fingerprinter);
+    tables_note_change();
     LIST_EACH (path, paths) cache_note_write(statement->query->session->engine, *path);
     return FS_OK;
 }
@@ -89,6 +90,7 @@ FsStatus run_refresh_table(Statement *statement) {
 FsStatus run_refresh_path(Statement *statement) {
     const char *path;
     FS_TRY(path_resolve(statement->arena, statement->command->text, &path, statement->err));
+    tables_note_change();
     cache_note_write(statement->query->session->engine, path);
     return FS_OK;
 }
@@ -111,10 +113,10 @@ FsStatus run_cache_table(Statement *statement) {
 }
 
 FsStatus run_uncache_table(Statement *statement) {
-    const View *view;
+    Table *table;
     const Plan *plan;
-    FS_TRY(catalog_find_view(&statement->access, statement->command->name, &view));
-    if (!view && statement->command->if_exists) return FS_OK;
+    FS_TRY(find_table(statement, statement->command->name, &table));
+    if (!table && statement->command->if_exists) return FS_OK;
     FS_TRY(resolve_table(statement, &plan));
     return query_uncache(statement->query, plan, statement->err);
 }
@@ -144,15 +146,20 @@ static FsStatus uncache_unless_same(Query *query, NameList name, const Plan *suc
 }
 
 /* In a query of its own, so that the statement's frame does not hold the old view. */
-FsStatus uncache_view(Statement *statement, Place place, const Plan *successor) {
+FsStatus uncache_name(Statement *statement, NameList name, const Plan *successor) {
     Session *session = statement->query->session;
-    if (!place.shelf || cache_is_empty(session)) return FS_OK;
-    bool is_global = place.shelf == session->catalog.global_views;
-    const char *parts[] = {GLOBAL_DATABASE, place.key};
+    if (cache_is_empty(session)) return FS_OK;
     Query *query;
     FS_TRY(query_begin(session, &query, statement->err));
     FsStatus status =
-        uncache_unless_same(query, (NameList){parts + !is_global, 1 + is_global}, successor, statement->err);
+        uncache_unless_same(query, name, successor, statement->err);
     query_end(query);
     return status;
+}
+
+FsStatus uncache_view(Statement *statement, Place place, const Plan *successor) {
+    bool is_global = place.shelf == statement->access.catalog->global_views;
+    const char *parts[] = {GLOBAL_DATABASE, place.key};
+    if (!place.shelf) return FS_OK;
+    return uncache_name(statement, (NameList){parts + !is_global, 1 + is_global}, successor);
 }

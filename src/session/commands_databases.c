@@ -1,20 +1,9 @@
-/* TextRows, describing and choosing catalogs and databases. */
-#include <limits.h>
+/* Catalogs and databases. */
 #include <strings.h>
-#include <unistd.h>
 
-#include "session/commands.h"
+#include "session/tables.h"
 
 static bool is_catalog(NameList name) { return name.count == 1 && strcasecmp(name.items[0], SESSION_CATALOG) == 0; }
-
-static const char *warehouse_location(Statement *statement) {
-    const char *path = config_get(statement->query->session->config, statement->arena, "spark.sql.warehouse.dir");
-    char folder[PATH_MAX];
-    if (!path) path = "spark-warehouse";
-    if (strchr(path, ':')) return path;
-    if (*path == '/' || !getcwd(folder, sizeof(folder))) return arena_printf(statement->arena, "file:%s", path);
-    return arena_printf(statement->arena, "file:%s/%s", folder, path);
-}
 
 static FsStatus current_user(Statement *statement, const char **out) {
     Query *query = statement->query;
@@ -23,6 +12,14 @@ static FsStatus current_user(Statement *statement, const char **out) {
                       (ExprList){0}, &user));
     *out = arena_string(statement->arena, vector_bytes_at(user->constant, 0));
     return FS_OK;
+}
+
+static const char *properties_text(Arena *arena, OptionList properties) {
+    TextBuffer text = text_make(arena);
+    LIST_EACH (property, properties)
+        text_printf(&text, "%s(%s,%s)", property > properties.items ? ", " : "(", property->key, shown_value(property));
+    if (properties.count > 0) text_putc(&text, ')');
+    return text_string(&text);
 }
 
 FsStatus run_describe_database(Statement *statement) {
@@ -34,15 +31,16 @@ FsStatus run_describe_database(Statement *statement) {
     ADD_ROW(&statement->rows, "Catalog Name", SESSION_CATALOG);
     ADD_ROW(&statement->rows, "Namespace Name", database->name);
     ADD_ROW(&statement->rows, "Comment", database->description);
-    ADD_ROW(&statement->rows, "Location", warehouse_location(statement));
+    ADD_ROW(&statement->rows, "Location", path_uri(statement->arena, database->location));
     ADD_ROW(&statement->rows, "Owner", owner);
-    if (statement->command->is_extended) ADD_ROW(&statement->rows, "Properties", "");
+    if (statement->command->is_extended) ADD_ROW(&statement->rows, "Properties", properties_text(statement->arena, database->properties));
     return FS_OK;
 }
 
 static FsStatus matching_databases(Statement *statement, DatabaseList *out) {
-    DatabaseList all = catalog_databases(&statement->access);
+    DatabaseList all;
     NamePattern pattern;
+    FS_TRY(catalog_databases(&statement->access, &all));
     FS_TRY(name_pattern_compile(statement, &pattern));
     LIST_EACH (database, all) {
         bool matches;
@@ -69,7 +67,7 @@ static void list_databases(Statement *statement, DatabaseList databases) {
                                 {"description", &type_string, true}, {"locationUri", &type_string, true});
     LIST_EACH (database, databases)
         ADD_ROW(&statement->rows, database->name, SESSION_CATALOG, database->description,
-                warehouse_location(statement));
+                path_uri(statement->arena, database->location));
 }
 
 FsStatus run_list_databases(Statement *statement) {
@@ -87,7 +85,9 @@ FsStatus run_get_database(Statement *statement) {
 }
 
 FsStatus run_database_exists(Statement *statement) {
-    return answer_truth(statement, catalog_find_database(&statement->access, statement->command->name) != NULL);
+    const Database *database;
+    FS_TRY(catalog_find_database(&statement->access, statement->command->name, &database));
+    return answer_truth(statement, database != NULL);
 }
 
 FsStatus run_show_catalogs(Statement *statement) {
@@ -106,13 +106,13 @@ FsStatus run_show_catalogs(Statement *statement) {
 
 FsStatus run_show_current(Statement *statement) {
     statement->rows = TEXT_ROWS(statement->arena, {"catalog", &type_string}, {"namespace", &type_string});
-    ADD_ROW(&statement->rows, SESSION_CATALOG, DEFAULT_DATABASE);
+    ADD_ROW(&statement->rows, SESSION_CATALOG, catalog_current_database(&statement->access));
     return FS_OK;
 }
 
 FsStatus run_current_name(Statement *statement) {
     statement->rows = TEXT_ROWS(statement->arena, {"value", &type_string, true});
-    ADD_ROW(&statement->rows, statement->command->kind == COMMAND_CURRENT_CATALOG ? SESSION_CATALOG : DEFAULT_DATABASE);
+    ADD_ROW(&statement->rows, statement->command->kind == COMMAND_CURRENT_CATALOG ? SESSION_CATALOG : catalog_current_database(&statement->access));
     return FS_OK;
 }
 
@@ -121,7 +121,10 @@ FsStatus run_use(Statement *statement) {
     const Database *database;
     if (name.count == 1 && strcasecmp(name.items[0], GLOBAL_DATABASE) == 0)
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1068", "`global_temp` cannot be the current database.");
-    return is_catalog(name) ? FS_OK : catalog_require_database(&statement->access, name, &database);
+    if (is_catalog(name)) return FS_OK;
+    FS_TRY(catalog_require_database(&statement->access, name, &database));
+    catalog_use_database(statement->access.catalog, database->name);
+    return FS_OK;
 }
 
 FsStatus run_set_catalog(Statement *statement) {
@@ -129,4 +132,69 @@ FsStatus run_set_catalog(Statement *statement) {
     if (is_catalog(name)) return FS_OK;
     return fs_fail(statement->err, "CATALOG_NOT_FOUND", "The catalog %s cannot be found.",
                    dotted_name_text(statement->arena, name));
+}
+
+/* `*out` is NULL if there is none. */
+static FsStatus lock_database(Statement *statement, const char *name, const Database **out) {
+    FS_TRY(catalog_lock(&statement->access, name, NULL, LOCK_ALONE));
+    return catalog_find_database(&statement->access, statement->command->name, out);
+}
+
+static FsStatus store_database(Statement *statement, Database database) {
+    const Table *given = &statement->command->table->given;
+    const char *warehouse;
+    FS_TRY(catalog_warehouse(&statement->access, &warehouse));
+    if (!database.location)
+        database.location = path_join(statement->arena, warehouse, arena_printf(statement->arena, "%s.db", database.name));
+    if (given->location) FS_TRY(resolve_location(statement, warehouse, given->location, false, &database.location));
+    if (given->comment) database.description = given->comment;
+    database.properties = changed_properties(statement, database.properties, given->properties);
+    FS_TRY(ON_CORE(statement, folder_make(&statement->query->context, database.location, statement->err)));
+    return catalog_put_database(&statement->access, &database);
+}
+
+FsStatus run_create_database(Statement *statement) {
+    const char *name;
+    const Database *old;
+    FS_TRY(catalog_database_name(&statement->access, statement->command->name, &name));
+    FS_TRY(catalog_check_name(&statement->access, name));
+    if (strcasecmp(name, GLOBAL_DATABASE) == 0)
+        return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1066", "The name `global_temp` is kept for global views.");
+    FS_TRY(catalog_find_database(&statement->access, statement->command->name, &old));
+    if (!old) FS_TRY(lock_database(statement, name, &old));
+    if (!old) return store_database(statement, (Database){name, ""});
+    if (statement->command->table->mode == SAVE_IGNORE) return FS_OK;
+    return fs_fail(statement->err, "SCHEMA_ALREADY_EXISTS", "Cannot create schema `%s` because it already exists.", name);
+}
+
+static FsStatus lock_existing(Statement *statement, const Database **out) {
+    FS_TRY(catalog_require_database(&statement->access, statement->command->name, out));
+    FS_TRY(lock_database(statement, (*out)->name, out));
+    return *out ? FS_OK : catalog_require_database(&statement->access, statement->command->name, out);
+}
+
+FsStatus run_alter_database(Statement *statement) {
+    const Database *database;
+    FS_TRY(lock_existing(statement, &database));
+    return store_database(statement, *database);
+}
+
+/* Its folder goes only if nothing is left in it, since it may hold external tables or other files. */
+FsStatus run_drop_database(Statement *statement) {
+    const Database *database;
+    TableList tables = {0};
+    bool is_empty;
+    if (lock_existing(statement, &database) != FS_OK)
+        return statement->command->if_exists && error_is(statement->err, "SCHEMA_NOT_FOUND") ? FS_OK : FS_FAILED;
+    if (strcmp(database->name, DEFAULT_DATABASE) == 0)
+        return fs_fail(statement->err, "UNSUPPORTED_FEATURE.DROP_DATABASE", "The default database cannot be dropped.");
+    FS_TRY(catalog_stored_tables(&statement->access, database->name, &tables));
+    if (tables.count > 0 && !statement->command->table->cascades)
+        return fs_fail(statement->err, "SCHEMA_NOT_EMPTY",
+                       "Cannot drop the schema `%s` because it contains objects. Use CASCADE.", database->name);
+    LIST_EACH (table, tables) FS_TRY(drop_stored(statement, table));
+    FS_TRY(catalog_remove_database(&statement->access, database->name));
+    FS_TRY(holds_nothing(statement, database->location, &is_empty));
+    return is_empty ? ON_CORE(statement, path_remove(&statement->query->context, database->location, statement->err))
+                    : FS_OK;
 }

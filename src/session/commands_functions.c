@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "functions/reference.h"
+#include "catalog/tables.h"
 #include "session/commands.h"
 
 /* A function as listings show it. */

@@ -1,12 +1,7 @@
 /* Making, changing and dropping views. */
 #include <strings.h>
 
-#include "session/commands.h"
-
-FsStatus require_view(Statement *statement, const View **out) {
-    FS_TRY(catalog_find_view(&statement->access, statement->command->name, out));
-    return *out ? FS_OK : catalog_fail_no_table(&statement->access, statement->command->name);
-}
+#include "session/tables.h"
 
 Plan *named_table(Statement *statement) {
     Plan *table = plan_new(statement->arena, PLAN_TABLE, NULL);
@@ -25,6 +20,7 @@ static FsStatus store_view(Statement *statement, Place place, View view, const P
     if (old && old->query) FS_TRY(uncache_view(statement, place, analyzed));
     view.defining_frame = statement->query->frame;
     view.defined_plan = view.plan;
+    view.database = arena_string(statement->arena, bytes_of(catalog_current_database(&statement->access)));
     view.settings = statement->query->settings;
     ShelfResult result = shelf_put(place.shelf, place.key, view.defining_frame,
                                    arena_copy(statement->arena, &view, sizeof(view)), replace);
@@ -57,6 +53,12 @@ static FsStatus apply_column_list(Statement *statement, const Type **schema) {
     return FS_OK;
 }
 
+FsStatus name_view_columns(Statement *statement, const Type **schema) {
+    FS_TRY(apply_column_list(statement, schema));
+    const char *repeated = repeated_name(statement, *schema);
+    return repeated ? fail_repeated_column(statement, repeated) : FS_OK;
+}
+
 static FsStatus define_view(Statement *statement, Place place, bool replace) {
     const Plan *query = statement->command->query, *plan;
     DependencyList dependencies = {0};
@@ -70,10 +72,7 @@ static FsStatus define_view(Statement *statement, Place place, bool replace) {
         view.query = query;
         LIST_EACH (column, plan->output) list_push(statement->arena, &view.query_names, (*column)->name);
     }
-    FS_TRY(apply_column_list(statement, &view.schema));
-    const char *repeated = repeated_name(statement, view.schema);
-    if (repeated)
-        return fs_fail(statement->err, "COLUMN_ALREADY_EXISTS", "The view has two columns named `%s`.", repeated);
+    FS_TRY(name_view_columns(statement, &view.schema));
     return store_view(statement, place, view, plan, replace);
 }
 
@@ -84,23 +83,25 @@ FsStatus run_create_view(Statement *statement) {
     return define_view(statement, place, command->replaces);
 }
 
+/* Of the temporary view that the command names. It has no shelf if there is none. */
 static FsStatus place_of_existing(Statement *statement, Place *out) {
-    const View *view;
-    FS_TRY(require_view(statement, &view));
-    return catalog_view_place(&statement->access, statement->command->name, out);
+    FS_TRY(catalog_view_place(&statement->access, statement->command->name, out));
+    if (!catalog_get(&statement->access, *out)) *out = (Place){0};
+    return FS_OK;
 }
 
 FsStatus run_alter_view(Statement *statement) {
     Place place;
     FS_TRY(place_of_existing(statement, &place));
-    return define_view(statement, place, true);
+    return place.shelf ? define_view(statement, place, true) : alter_stored_view(statement);
 }
 
-FsStatus run_rename_view(Statement *statement) {
+FsStatus run_rename_table(Statement *statement) {
     NameList new_name = statement->command->new_name;
     bool is_global = statement->command->name.count > 1;
     Place old, new;
     FS_TRY(place_of_existing(statement, &old));
+    if (!old.shelf) return rename_stored(statement);
     if (new_name.count > 1U + is_global || (new_name.count > 1 && strcasecmp(new_name.items[0], GLOBAL_DATABASE) != 0))
         return fs_fail(statement->err, is_global ? "_LEGACY_ERROR_TEMP_1073" : "_LEGACY_ERROR_TEMP_1074",
                        "A temporary view cannot move to another database.");
@@ -111,15 +112,14 @@ FsStatus run_rename_view(Statement *statement) {
 
 FsStatus run_drop_table(Statement *statement) {
     Place place;
-    FS_TRY(catalog_view_place(&statement->access, statement->command->name, &place));
+    FS_TRY(place_of_existing(statement, &place));
     FS_TRY(uncache_view(statement, place, NULL));
-    if (catalog_remove(place) || statement->command->if_exists) return FS_OK;
-    return catalog_fail_no_table(&statement->access, statement->command->name);
+    return catalog_remove(place) ? FS_OK : drop_by_name(statement);
 }
 
 FsStatus run_drop_temp_view(Statement *statement) {
     Place place;
     FS_TRY(place_of(statement, statement->command->name.items[0], statement->command->is_global, &place));
-    FS_TRY(uncache_view(statement, place, NULL));
+    if (catalog_get(&statement->access, place)) FS_TRY(uncache_view(statement, place, NULL));
     return answer_truth(statement, catalog_remove(place));
 }

@@ -15,9 +15,6 @@ typedef struct DeltaDefinition {
     const char *comment; /* or NULL */
 } DeltaDefinition;
 
-/* In a field's metadata: the SQL of GENERATED ALWAYS AS (...). */
-#define GENERATION_KEY "delta.generationExpression"
-
 /* COMMAND_DELTA. */
 CommandHandler run_delta;
 

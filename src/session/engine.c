@@ -31,11 +31,12 @@ void engine_destroy(Engine *engine) {
 FsStatus session_create(Engine *engine, Session **out, FsError *err) {
     Session *session = malloc(sizeof(*session));
     if (!session) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate a session.");
-    *session = (Session){engine, .catalog = catalog_make(&engine->global_views)};
+    *session = (Session){engine};
     if (config_create(&session->config, err) != FS_OK) {
         free(session);
         return FS_FAILED;
     }
+    session->catalog = catalog_make(&engine->global_views, session->config);
     *out = session;
     return FS_OK;
 }

@@ -28,6 +28,14 @@ FsStatus overwrites_dynamically(Statement *statement, OptionList options, bool *
                        mode);
 }
 
+FsStatus check_partition_type(Statement *statement, const char *name, const Type *type) {
+    if (type->field_count == 0 && type->kind != TYPE_NULL && type->kind != TYPE_CALENDAR_INTERVAL &&
+        type->kind != TYPE_VARIANT && type->kind != TYPE_STRUCT)
+        return FS_OK;
+    return fs_fail(statement->err, "INVALID_PARTITION_COLUMN_DATA_TYPE",
+                   "Cannot use \"%s\" for the partition column `%s`.", type_sql_name(statement->arena, type), name);
+}
+
 static FsStatus find_partition_column(Statement *statement, const Plan *rows, const NameIndex *names, const char *name,
                                       uint32_t *position) {
     Arena *arena = statement->arena;
@@ -35,17 +43,8 @@ static FsStatus find_partition_column(Statement *statement, const Plan *rows, co
     if (found < 0)
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1155", "Partition column `%s` not found in schema %s.", name,
                        type_sql_name(arena, plan_schema(arena, rows)));
-    const Type *type = rows->output.items[ *position = (uint32_t)found]->type;
-    if (type->field_count == 0 && type->kind != TYPE_NULL && type->kind != TYPE_CALENDAR_INTERVAL &&
-        type->kind != TYPE_VARIANT && type->kind != TYPE_STRUCT)
-        return FS_OK;
-    return fs_fail(statement->err, "INVALID_PARTITION_COLUMN_DATA_TYPE",
-                   "Cannot use \"%s\" for the partition column `%s`.", type_sql_name(arena, type), name);
-}
-
-static FsStatus fail_repeated(Statement *statement, const char *name) {
-    return fs_fail(statement->err, "COLUMN_ALREADY_EXISTS",
-                   "The column `%s` already exists. Choose another name or rename the existing column.", name);
+    *position = (uint32_t)found;
+    return check_partition_type(statement, name, rows->output.items[found]->type);
 }
 
 /* The files' columns, and then the partition columns. */
@@ -53,7 +52,7 @@ static FsStatus arrange_columns(Statement *statement, const Plan *rows, FileWrit
     Arena *arena = statement->arena;
     const Type *schema = plan_schema(arena, rows);
     const char *repeated = repeated_name(statement, schema);
-    if (repeated) return fail_repeated(statement, repeated);
+    if (repeated) return fail_repeated_column(statement, repeated);
     NameIndex names = name_index_of_fields(arena, schema, statement->access.case_sensitive);
     bool *is_partition = arena_new_array(arena, bool, schema->field_count);
     ExprList partitions = {0}, data = {0};
@@ -62,7 +61,7 @@ static FsStatus arrange_columns(Statement *statement, const Plan *rows, FileWrit
     LIST_EACH (name, given) {
         uint32_t position;
         FS_TRY(find_partition_column(statement, rows, &names, *name, &position));
-        if (is_partition[position]) return fail_repeated(statement, *name);
+        if (is_partition[position]) return fail_repeated_column(statement, *name);
         is_partition[position] = true;
         list_push(arena, &partitions, rows->output.items[position]);
         list_push(arena, &write->partition_names, schema->fields[position].name);
@@ -183,8 +182,8 @@ FsStatus save_to_folder(Statement *statement, const Plan *rows, const SaveReques
 FsStatus query_save(Query *query, const Plan *rows, const SaveRequest *given, FsError *err) {
     Statement statement = statement_make(query, &(Command){0}, err);
     SaveRequest request = *given;
-    if (request.table.count > 0) return fs_unsupported(err, "Saving to a table");
     if (request.cluster_names.count > 0) return fs_unsupported(err, "`clusterBy`");
+    if (request.table.count > 0) return save_to_table(query, rows, given, err);
     if (request.bucket_count > 0 || request.sort_names.count > 0)
         return fs_fail(err, "_LEGACY_ERROR_TEMP_1312", "'save' does not support bucketBy or sortBy right now.");
     const char *path = option_text(request.options, "path", NULL);

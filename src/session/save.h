@@ -12,5 +12,10 @@ FS_MUST_CHECK FsStatus write_rows(Statement *statement, const Plan *rows, const 
 /* A save of plain files to `request->path`, all at once or not at all. */
 FS_MUST_CHECK FsStatus save_to_folder(Statement *statement, const Plan *rows, const SaveRequest *request);
 
+/* table_insert.c: `saveAsTable` and `insertInto`. */
+FS_MUST_CHECK FsStatus save_to_table(Query *query, const Plan *rows, const SaveRequest *request, FsError *err);
+
+FS_MUST_CHECK FsStatus check_partition_type(Statement *statement, const char *name, const Type *type);
+
 /* Whether an overwrite replaces only the partitions that get rows. */
 FS_MUST_CHECK FsStatus overwrites_dynamically(Statement *statement, OptionList options, bool *out);

@@ -128,6 +128,8 @@ void parse_grouping(Parser *parser, Plan *aggregate);
 /* Whether a query starts that many tokens ahead. */
 bool sees_query(const Parser *parser, uint32_t ahead);
 Plan *parse_query(Parser *parser);
+/* A PLAN_WITH that lacks its last input, or NULL if no WITH is next. */
+Plan *parse_with(Parser *parser);
 Plan *filter_of(Parser *parser, Plan *input);
 Plan *limit_of(Parser *parser, Plan *input, const Expr *limit, const Expr *offset);
 /* These too return `input` itself if their clause is not next. */

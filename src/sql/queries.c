@@ -173,16 +173,20 @@ static void parse_common_table(Parser *parser, Plan *with) {
     list_push(parser->arena, &with->with.level_limits, (uint32_t)FS_MIN(level_limit, INT32_MAX));
 }
 
+Plan *parse_with(Parser *parser) {
+    if (!takes(parser, "WITH")) return NULL;
+    Plan *with = plan_new(parser->arena, PLAN_WITH, NULL);
+    with->with.is_recursive = !token_is(peek(parser, 1), "AS") && takes(parser, "RECURSIVE");
+    do parse_common_table(parser, with);
+    while (takes(parser, ","));
+    return with;
+}
+
 Plan *parse_query(Parser *parser) {
     if (!parser_enter(parser)) return plan_new(parser->arena, PLAN_PROJECT, NULL);
     uint32_t first_window_use = parser->window_uses.count;
-    Plan *with = takes(parser, "WITH") ? plan_new(parser->arena, PLAN_WITH, NULL) : NULL;
-    if (with) {
-        with->with.is_recursive = !token_is(peek(parser, 1), "AS") && takes(parser, "RECURSIVE");
-        do parse_common_table(parser, with);
-        while (takes(parser, ","));
-        if (is_one_of(peek(parser, 0), "INSERT MERGE UPDATE DELETE")) parser_refuse(parser, "Changing a table");
-    }
+    Plan *with = parse_with(parser);
+    if (with && is_one_of(peek(parser, 0), "MERGE UPDATE DELETE")) parser_refuse(parser, "Changing a table after WITH");
     Plan *query = parse_pipes(parser, parse_ordering(parser, parse_set_operations(parser, false)));
     check_windows_defined(parser, first_window_use);
     if (with) list_push(parser->arena, &with->inputs, query);

@@ -30,14 +30,24 @@ static void reject_foreign(Parser *parser, const char *statement) {
     parser_fail(parser, peek(parser, 0), "INVALID_STATEMENT_OR_CLAUSE", "Spark SQL has no %s.", statement);
 }
 
-static void parse_create(Parser *parser, Command *command) {
-    static const char *const lasting[] = {"TABLE",           "EXTERNAL TABLE", "VIEW",
-                                          "DATABASE",        "SCHEMA",         "NAMESPACE",
-                                          "FUNCTION",        "INDEX",          "MATERIALIZED VIEW",
-                                          "STREAMING TABLE", "FLOW",           NULL};
-    command->replaces = takes(parser, "OR REPLACE");
-    const char *refused = seen_among(parser, lasting);
+static bool takes_lasting(Parser *parser, Command *command) {
+    static const char *const refused_kinds[] = {"FUNCTION", "INDEX", "MATERIALIZED VIEW", "STREAMING TABLE", "FLOW", NULL};
+    const char *refused = seen_among(parser, refused_kinds);
     if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement CREATE %s", refused));
+    if (sees(parser, "TABLE") || sees(parser, "EXTERNAL TABLE"))
+        parse_create_table(parser, command);
+    else if (takes(parser, "VIEW"))
+        parse_create_stored_view(parser, command);
+    else if (!command->replaces && takes_one_of(parser, "DATABASE SCHEMA NAMESPACE") >= 0)
+        parse_create_database(parser, command);
+    else
+        return false;
+    return true;
+}
+
+static void parse_create(Parser *parser, Command *command) {
+    command->replaces = takes(parser, "OR REPLACE");
+    if (takes_lasting(parser, command)) return;
     command->is_global = takes(parser, "GLOBAL");
     if (takes_one_of(parser, "TEMP TEMPORARY") < 0) parser_fail_syntax(parser, NULL);
     if (takes(parser, "VIEW"))
@@ -57,6 +67,8 @@ static void parse_drop(Parser *parser, Command *command) {
         command->kind = COMMAND_DROP_LASTING_FUNCTION;
         command->if_exists = takes(parser, "IF EXISTS");
         command->name = parse_dotted_name(parser);
+    } else if (takes_one_of(parser, "DATABASE SCHEMA NAMESPACE") >= 0) {
+        parse_drop_database(parser, command);
     } else {
         parse_drop_table(parser, command);
     }
@@ -88,6 +100,13 @@ static const struct {
     {"CREATE", parse_create},
     {"DROP", parse_drop},
     {"ALTER", parse_alter},
+    {"REPLACE", parse_replace_table},
+    {"INSERT", parse_insert},
+    {"TRUNCATE TABLE", parse_truncate},
+    {"MSCK REPAIR TABLE", parse_repair},
+    {"REPAIR TABLE", parse_repair},
+    {"ANALYZE", parse_analyze},
+    {"COMMENT ON", parse_comment_on},
     {"REFRESH", parse_refresh},
     {"CACHE", parse_cache},
     {"UNCACHE TABLE", parse_uncache},
@@ -95,6 +114,8 @@ static const struct {
     {"EXPLAIN", parse_explain},
     {"DESCRIBE", parse_any_description},
     {"DESC", parse_any_description},
+    {"SHOW PARTITIONS", parse_show_partitions},
+    {"SHOW CREATE TABLE", parse_show_create},
     {"SHOW", parse_show},
     {"USE", parse_use},
     {"SET", parse_set},
@@ -112,12 +133,9 @@ static const struct {
 /* clang-format off */
 /* Spark has these, and we do not. */
 static const char *const refused_statements[] = {
-    "ADD ARCHIVE", "ADD ARCHIVES", "ADD FILE", "ADD FILES", "ADD JAR", "ADD JARS", "ALTER DATABASE", "ALTER NAMESPACE",
-    "ALTER SCHEMA", "ANALYZE TABLE", "ANALYZE TABLES", "BEGIN", "CALL", "COMMENT ON", "DROP DATABASE",
-    "DROP INDEX", "DROP NAMESPACE", "DROP SCHEMA", "INSERT INTO", "INSERT OVERWRITE", "LIST ARCHIVE", "LIST ARCHIVES",
-    "LIST FILE", "LIST FILES", "LIST JAR", "LIST JARS", "LOAD DATA",
-    "MSCK REPAIR TABLE", "REFRESH FUNCTION", "REPAIR TABLE", "REPLACE TABLE", "SHOW CREATE TABLE", "SHOW PARTITIONS",
-    "SHOW PROCEDURES", "SHOW TABLE EXTENDED", "TRUNCATE TABLE", "CONVERT TO DELTA", "FSCK REPAIR TABLE", "GENERATE", "REORG TABLE", NULL,
+    "ADD ARCHIVE", "ADD ARCHIVES", "ADD FILE", "ADD FILES", "ADD JAR", "ADD JARS", "BEGIN", "CALL", "CONVERT TO DELTA",
+    "DROP INDEX", "FSCK REPAIR TABLE", "GENERATE", "LIST ARCHIVE", "LIST ARCHIVES", "LIST FILE", "LIST FILES",
+    "LIST JAR", "LIST JARS", "LOAD DATA", "REFRESH FUNCTION", "REORG TABLE", "SHOW PROCEDURES", NULL,
 };
 
 /* Hive has these, and Spark says that it does not. */
@@ -129,16 +147,30 @@ static const char *const foreign_statements[] = {
 };
 /* clang-format on */
 
-/* FROM t INSERT INTO ... */
-static bool sees_insert_from(const Parser *parser) {
-    for (uint32_t ahead = 1; sees(parser, "FROM") && peek(parser, ahead)->kind != TOKEN_END; ahead++)
+/* Whether INSERT comes later, outside all brackets. */
+static bool sees_insert_ahead(const Parser *parser) {
+    uint32_t position = parser->lexer.position;
+    for (uint32_t ahead = 1; peek(parser, ahead)->kind != TOKEN_END; ahead++) {
         if (token_is(peek(parser, ahead), "INSERT") && is_one_of(peek(parser, ahead + 1), "INTO OVERWRITE"))
             return true;
+        if (token_is(peek(parser, ahead), "(")) ahead = parser->closers[position + ahead] - position;
+    }
     return false;
 }
 
+static Plan *parse_insert_with(Parser *parser) {
+    Command command = {0};
+    Plan *with = parse_with(parser);
+    expect(parser, "INSERT");
+    parse_insert(parser, &command);
+    list_push(parser->arena, &with->inputs, (Plan *)command.query);
+    command.query = with;
+    return plan_of_command(parser->arena, command);
+}
+
 static Plan *parse_statement(Parser *parser) {
-    if (sees_insert_from(parser)) parser_refuse(parser, "The statement INSERT");
+    if (sees(parser, "FROM") && sees_insert_ahead(parser)) parser_refuse(parser, "The statement FROM ... INSERT");
+    if (sees(parser, "WITH") && sees_insert_ahead(parser)) return parse_insert_with(parser);
     if (sees_query(parser, 0)) return parse_query(parser);
     const char *refused = seen_among(parser, refused_statements), *foreign = seen_among(parser, foreign_statements);
     if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement %s", refused));

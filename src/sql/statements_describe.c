@@ -109,6 +109,13 @@ static void parse_listing(Parser *parser, Command *command) {
     parse_pattern(parser, command);
 }
 
+static void parse_show_extended(Parser *parser, Command *command) {
+    *command = (Command){COMMAND_SHOW_TABLES, parse_database(parser), .is_extended = true};
+    expect(parser, "LIKE");
+    command->text = parse_text(parser);
+    if (sees(parser, "PARTITION (")) parser_refuse(parser, "SHOW TABLE EXTENDED of a partition");
+}
+
 void parse_show(Parser *parser, Command *command) {
     if (takes(parser, "COLUMNS"))
         parse_show_columns(parser, command);
@@ -116,6 +123,8 @@ void parse_show(Parser *parser, Command *command) {
         parse_show_properties(parser, command);
     else if (takes(parser, "CURRENT SCHEMA") || takes(parser, "CURRENT DATABASE") || takes(parser, "CURRENT NAMESPACE"))
         command->kind = COMMAND_SHOW_CURRENT;
+    else if (takes(parser, "TABLE EXTENDED"))
+        parse_show_extended(parser, command);
     else
         parse_listing(parser, command);
 }

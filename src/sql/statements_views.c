@@ -61,7 +61,7 @@ static void parse_files(Parser *parser, Command *command) {
     command->query = plan;
 }
 
-static FieldList parse_view_columns(Parser *parser) {
+FieldList parse_view_columns(Parser *parser) {
     FieldList columns = {0};
     if (!takes(parser, "(")) return columns;
     do {
@@ -71,6 +71,12 @@ static FieldList parse_view_columns(Parser *parser) {
     } while (takes(parser, ","));
     expect(parser, ")");
     return columns;
+}
+
+void parse_view_query(Parser *parser, Command *command) {
+    const Token *start = peek(parser, 0);
+    command->query = parse_query(parser);
+    if (parser->next_parameter == 0 && !parser->has_named_parameter) command->text = source_since(parser, start);
 }
 
 /* Spark shows the comment of a temporary view only in statements that we refuse. */
@@ -116,30 +122,17 @@ void parse_create_table_using(Parser *parser, Command *command) {
     parse_files(parser, command);
 }
 
-void parse_alter(Parser *parser, Command *command) {
-    bool is_view = takes(parser, "VIEW");
-    if (!is_view) expect(parser, "TABLE");
-    command->name = parse_dotted_name(parser);
-    if (takes(parser, "RENAME TO")) {
-        command->kind = COMMAND_RENAME_VIEW;
-        command->new_name = parse_dotted_name(parser);
-    } else if (is_one_of(peek(parser, 0),
-                         "ADD ALTER CHANGE CLUSTER DEFAULT DROP PARTITION RECOVER RENAME REPLACE SET UNSET") ||
-               sees(parser, "WITH SCHEMA")) {
-        parser_refuse(parser,
-                      arena_printf(parser->arena, "ALTER %s with %s", is_view ? "VIEW" : "TABLE", parse_name(parser)));
-    } else {
-        if (!is_view) parser_fail_syntax(parser, NULL);
-        command->kind = COMMAND_ALTER_VIEW;
-        takes(parser, "AS");
-        command->query = parse_query(parser);
-    }
+void parse_alter_view_query(Parser *parser, Command *command) {
+    command->kind = COMMAND_ALTER_VIEW;
+    takes(parser, "AS");
+    parse_view_query(parser, command);
 }
 
 void parse_drop_table(Parser *parser, Command *command) {
     bool is_view = takes(parser, "VIEW");
     if (!is_view) expect(parser, "TABLE");
     command->kind = COMMAND_DROP_TABLE;
+    command->subject = is_view ? SUBJECT_VIEW : SUBJECT_TABLE;
     command->if_exists = takes(parser, "IF EXISTS");
     command->name = parse_dotted_name(parser);
     if (!is_view) takes(parser, "PURGE");

@@ -41,3 +41,17 @@ FsStatus check_corrupt_column(Arena *arena, const Field *field, FsError *err) {
                    "The column `%s` for corrupt records must have the nullable STRING type, but got \"%s\".",
                    field->name, type_sql_name(arena, field->type));
 }
+
+OptionList options_join(Arena *arena, OptionList first, OptionList second) {
+    OptionList options = {0};
+    LIST_EACH (option, first) list_push(arena, &options, *option);
+    LIST_EACH (option, second) list_push(arena, &options, *option);
+    return options;
+}
+
+OptionList options_without(Arena *arena, OptionList options, const char *key) {
+    OptionList kept = {0};
+    LIST_EACH (option, options)
+        if (strcasecmp(option->key, key) != 0) list_push(arena, &kept, *option);
+    return kept;
+}

@@ -11,6 +11,9 @@ typedef LIST_OF(Option) OptionList;
 
 const char *option_text(OptionList options, const char *key, const char *fallback);
 
+OptionList options_join(Arena *arena, OptionList first, OptionList second);
+OptionList options_without(Arena *arena, OptionList options, const char *key);
+
 /* Leaves `*value` alone if the option is absent. */
 FS_MUST_CHECK FsStatus option_flag(OptionList options, const char *key, bool *value, FsError *err);
 

@@ -1,11 +1,10 @@
 /* Types in SQL's notation. type_json.c has the JSON form. */
 #include "text/type_text.h"
 
-#include <jansson.h>
-
 #include "base/nesting.h"
 #include "text/datetime_text.h"
 #include "text/json/print.h"
+#include "text/metadata.h"
 #include "text/number_text.h"
 #include "text/value_text.h"
 
@@ -234,11 +233,7 @@ FsStatus type_parse(Arena *arena, Bytes text, const SqlSettings *settings, const
 }
 
 const char *metadata_comment(Arena *arena, const char *metadata) {
-    json_t *object = metadata ? json_loads(metadata, 0, NULL) : NULL;
-    const char *comment = json_string_value(json_object_get(object, "comment"));
-    if (comment) comment = arena_string(arena, bytes_of(comment));
-    json_decref(object);
-    return comment;
+    return metadata_text(arena, metadata, "comment");
 }
 
 static void print_comment(TextBuffer *out, const char *metadata) {

@@ -9,7 +9,8 @@ from record import FOLDER, answers
 
 @pytest.mark.parametrize("excluded_rules", ["", "*"], ids=["optimized", "plain"])
 @pytest.mark.parametrize("area", sorted(path.stem for path in FOLDER.glob("*.sql")))
-def test_recorded_answers(spark, area, excluded_rules):
+def test_recorded_answers(spark, area, excluded_rules, tmp_path):
+    spark.conf.set("spark.sql.warehouse.dir", str(tmp_path))
     spark.conf.set("spark.firesteel.optimizer.excludedRules", excluded_rules)
     recorded = json.loads((FOLDER / f"{area}.json").read_text("utf-8"))
     wrong = [

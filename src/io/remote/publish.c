@@ -66,6 +66,7 @@ static FsStatus find_replaced(const Draft *draft, PublishMode mode, FolderState 
     if (mode == PUBLISH_ADD) return FS_OK;
     if (mode == PUBLISH_REPLACE_FOLDERS)
         LIST_EACH (path, draft->pending->paths) list_push(arena, &folders, folder_of(arena, *path));
+    LIST_EACH (folder, draft->emptied) list_push(arena, &folders, path_join(arena, draft->target, *folder));
     if (folders.count > 1) qsort((void *)folders.items, folders.count, sizeof(const char *), compare_names);
     S3EntryList entries;
     FS_TRY(s3_list(arena, draft->query, state->folder, LIST_ALL, &entries, err));

@@ -1,0 +1,231 @@
+-- Definitions and their errors.
+DROP DATABASE IF EXISTS shop CASCADE
+CREATE DATABASE Shop COMMENT 'c' WITH DBPROPERTIES (b='1', a='2')
+CREATE DATABASE shop
+CREATE DATABASE `a/b`
+CREATE DATABASE global_temp
+CREATE DATABASE x.y
+USE shop
+CREATE TABLE T (p INT, a STRING COMMENT 'x' DEFAULT 'd', v VARCHAR(3), c CHAR(3), n INT NOT NULL) USING json OPTIONS (k 'v') PARTITIONED BY (p) CLUSTERED BY (a) SORTED BY (v) INTO 2 BUCKETS COMMENT 'hi' TBLPROPERTIES (z='1', y=2)
+SHOW CREATE TABLE t
+SHOW TBLPROPERTIES t
+SHOW TBLPROPERTIES t ('q')
+INSERT INTO t VALUES (DEFAULT, 'a', 'b', NULL, 1)
+SELECT * FROM t
+INSERT INTO t VALUES ('a', 'abcd', 'b', 1, 1)
+INSERT INTO t VALUES ('a', 'a', 'b', '1', 1)
+INSERT INTO t VALUES ('a', 'a', 'b', 12345678901, 1)
+INSERT INTO t VALUES ('a', 'a', 'b', 1)
+INSERT INTO t VALUES ('a', 'a', 'b', 1,1,1)
+INSERT INTO t (a, a) VALUES ('a', 'a')
+INSERT INTO t (a, q) VALUES ('a', 'a')
+INSERT INTO t (a, v) VALUES ('a')
+INSERT INTO t BY NAME SELECT 1 q
+INSERT INTO t PARTITION (q=1) (a) VALUES ('a')
+INSERT INTO t PARTITION (p='x') (a) VALUES ('a')
+INSERT INTO t PARTITION (p=1) (a,p) VALUES ('a',1)
+INSERT INTO t (a,p) VALUES (1,1),('x',2.5)
+SHOW PARTITIONS t
+ALTER TABLE t ADD PARTITION (p=1)
+ALTER TABLE t DROP PARTITION (p=9)
+ALTER TABLE t ADD COLUMNS (a INT)
+ALTER TABLE t ALTER COLUMN a TYPE int
+ALTER TABLE t UNSET TBLPROPERTIES ('nope')
+ALTER TABLE t SET TBLPROPERTIES ('owner'='x')
+CREATE VIEW v (x COMMENT 'cc') COMMENT 'vc' TBLPROPERTIES (a='b') AS SELECT a FROM t
+SHOW CREATE TABLE v
+SHOW TBLPROPERTIES v
+DROP TABLE v
+DROP VIEW t
+INSERT INTO v VALUES (1)
+TRUNCATE TABLE v
+ALTER TABLE v RENAME TO w
+ALTER VIEW t RENAME TO w
+CREATE OR REPLACE VIEW t AS SELECT 1 a
+CREATE VIEW v AS SELECT 1 a
+CREATE VIEW v2 AS SELECT 1
+CREATE TEMP VIEW tv AS SELECT 1 a
+CREATE VIEW v3 AS SELECT * FROM tv
+INSERT INTO tv VALUES (1)
+CREATE TABLE u (a INT)
+SHOW PARTITIONS u
+MSCK REPAIR TABLE u
+CREATE TABLE w USING parquet
+CREATE TABLE w (a INT) USING parquet AS SELECT 1 a
+CREATE TABLE w (a INT) USING parquet PARTITIONED BY (b)
+CREATE TABLE w (a INT) USING parquet PARTITIONED BY (a)
+ANALYZE TABLE u COMPUTE STATISTICS
+DROP DATABASE shop
+DROP DATABASE default
+DESCRIBE t
+DESCRIBE t c
+SHOW COLUMNS IN t
+SHOW COLUMNS IN t IN shop
+SHOW VIEWS
+SHOW TABLES
+SHOW TABLES IN shop LIKE 'v*'
+SHOW DATABASES LIKE 'shop'
+SHOW CURRENT SCHEMA
+SELECT current_database(), current_schema()
+CREATE DATABASE IF NOT EXISTS shop
+CREATE TABLE nowhere.t (a INT)
+CREATE TABLE `a/t` (a INT)
+CREATE TABLE u (b INT)
+CREATE TABLE IF NOT EXISTS u (b INT)
+CREATE TABLE IF NOT EXISTS u AS SELECT 1 AS c
+CREATE TABLE w (a INT, A INT)
+CREATE TABLE w AS SELECT 1 a, 2 a
+CREATE TABLE w (a INT) COMMENT 'a' COMMENT 'b'
+CREATE TABLE w (a INT DEFAULT 'x')
+CREATE TABLE w (a INT DEFAULT b)
+CREATE TABLE w (a INT, b ARRAY<INT>) PARTITIONED BY (b)
+CREATE TABLE w (a ARRAY<INT>) USING csv
+CREATE TABLE w (a INT) CLUSTERED BY (b) INTO 2 BUCKETS
+CREATE TABLE w (a INT) CLUSTERED BY (a) INTO 0 BUCKETS
+CREATE TABLE w AS SELECT raise_error('no') IS NULL AS a
+SELECT * FROM w
+SELECT * FROM nowhere.w
+DROP TABLE w
+DROP TABLE IF EXISTS w
+DROP TABLE IF EXISTS nowhere.w
+DROP DATABASE nowhere
+USE nowhere
+INSERT INTO w VALUES (1)
+CREATE TABLE copied LIKE t
+SHOW CREATE TABLE copied
+ALTER TABLE copied SET TBLPROPERTIES (a = 'it\'s', 'b.c' = true, my_password = 'x')
+ALTER TABLE copied UNSET TBLPROPERTIES IF EXISTS (a)
+SHOW TBLPROPERTIES copied
+ALTER TABLE copied ALTER COLUMN n COMMENT 'new'
+ALTER TABLE copied ALTER COLUMN n SET DEFAULT 7
+ALTER TABLE copied ALTER COLUMN a DROP DEFAULT
+ALTER TABLE copied ADD COLUMNS (x DOUBLE COMMENT 'late', y DATE)
+DESCRIBE copied
+INSERT INTO copied (p) VALUES (5)
+SELECT * FROM copied
+ALTER TABLE copied RENAME TO u
+ALTER TABLE copied RENAME TO default.u
+ALTER TABLE copied RENAME TO shop.Moved
+SELECT * FROM copied
+SELECT moved.n, shop.moved.p, spark_catalog.shop.moved.n FROM spark_catalog.shop.MOVED
+SELECT shop.moved.* FROM moved
+SELECT default.moved.n FROM moved
+SHOW PARTITIONS moved
+
+-- CHAR and VARCHAR.
+CREATE TABLE codes (c CHAR(3), d CHAR(5), v VARCHAR(3))
+INSERT INTO codes VALUES ('a', 'a', 'a'), ('é€   ', 'b', 'ab    '), (NULL, NULL, NULL)
+INSERT INTO codes VALUES (1234, 1, 1)
+SELECT c, d, v, length(c), c = 'a' e, c = d f, c IN ('a', 'abcdef') g, 'a      ' = c h, c < 'a ' i, c = v j FROM codes
+
+-- The casts of an INSERT.
+CREATE TABLE kinds (b TINYINT, i INT, d DECIMAL(4, 1), f FLOAT, s STRING, day DATE, t TIMESTAMP, ok BOOLEAN)
+INSERT INTO kinds VALUES (1, 2.9, 3.25, 1.5, DATE'2020-01-02', TIMESTAMP'2020-01-02 03:04:05', DATE'2020-01-02', true)
+INSERT INTO kinds (s, i, d) SELECT id, id * 1.5D, id FROM range(2)
+INSERT INTO kinds BY NAME SELECT true AS S, NULL AS day
+INSERT INTO kinds (d) VALUES (double('NaN'))
+INSERT INTO kinds (b) SELECT id * 100 FROM range(3)
+INSERT INTO kinds (d) VALUES (1000)
+INSERT INTO kinds (i) VALUES (double('NaN'))
+INSERT INTO kinds (day) VALUES ('2020-01-01')
+INSERT INTO kinds (ok) VALUES (1)
+INSERT INTO kinds (i) VALUES (true)
+INSERT INTO kinds (s) VALUES (array(1))
+WITH x AS (SELECT 9 AS n) INSERT INTO kinds (b) SELECT n FROM x
+INSERT INTO TABLE kinds (b) (SELECT 10)
+SELECT * FROM kinds
+CREATE TABLE nested (s STRUCT<a: BIGINT, b: STRING>, l ARRAY<STRUCT<x: DOUBLE, y: INT>>, m MAP<STRING, BIGINT>)
+INSERT INTO nested SELECT named_struct('b', 1, 'a', 2), array(named_struct('y', 1, 'x', 2), NULL), map(1, 2)
+INSERT INTO nested BY NAME SELECT named_struct('b', 1, 'a', 2) s, array(named_struct('y', 1, 'x', 2)) l
+INSERT INTO nested (s) SELECT named_struct('b', 3, 'a', 4)
+INSERT INTO nested VALUES (NULL, array(), map())
+INSERT INTO nested (s) SELECT struct(1)
+INSERT INTO nested (s) SELECT struct(1, 2, 3)
+INSERT INTO nested (s) SELECT struct('x', 2)
+INSERT INTO nested BY NAME SELECT named_struct('a', 1, 'b', 2, 'c', 3) s
+INSERT INTO nested (l) SELECT array(named_struct('y', 5, 'x', 6))
+INSERT INTO nested (l) SELECT array(struct(1 x, 12345678901 y))
+INSERT INTO nested SELECT struct(1), NULL, NULL
+INSERT INTO nested SELECT struct(1, 2, 3), NULL, NULL
+SELECT * FROM nested
+
+-- Partitions.
+CREATE TABLE sales (n INT) USING csv OPTIONS (header true) PARTITIONED BY (day DATE, place STRING)
+SELECT * FROM sales WHERE day > '2020-01-01'
+INSERT INTO sales VALUES (1, DATE'2020-01-01', 'a/b'), (2, DATE'2020-01-01', '01'), (3, DATE'2020-01-02', NULL)
+INSERT INTO sales PARTITION (day = '2020-01-03', place) VALUES (4, 'x'), (5, '')
+INSERT INTO sales PARTITION (place = '..', DAY = DATE'2020-01-03') VALUES (6)
+INSERT INTO sales PARTITION (day = '2020-01-04', place = 'none') SELECT 1 WHERE false
+INSERT INTO sales PARTITION (day = '2020-01-03') VALUES (4, 'x')
+SHOW PARTITIONS sales
+SHOW PARTITIONS sales PARTITION (place = 'a/b')
+SELECT * FROM sales
+INSERT OVERWRITE sales PARTITION (day = '2020-01-01', place) VALUES (7, 'new')
+INSERT OVERWRITE sales PARTITION (day = '2020-01-03', place = 'x') SELECT 1 WHERE false
+SHOW PARTITIONS sales
+SELECT * FROM sales
+-- set spark.sql.sources.partitionOverwriteMode=dynamic
+INSERT OVERWRITE sales PARTITION (day = '2020-01-03', place) VALUES (8, '..')
+INSERT OVERWRITE sales VALUES (9, DATE'2020-01-02', NULL)
+-- reset
+SELECT * FROM sales
+TRUNCATE TABLE sales PARTITION (day = '2020-01-03')
+TRUNCATE TABLE sales PARTITION (day = '2021-01-03', place = 'x')
+ALTER TABLE sales ADD IF NOT EXISTS PARTITION (day = '2020-01-01', place = 'new') PARTITION (day = '2022-01-01', place = 'y')
+ALTER TABLE sales ADD PARTITION (day = '2020-01-09')
+ALTER TABLE sales DROP IF EXISTS PARTITION (day = '2020-01-03', place = 'x'), PARTITION (place = 'absent')
+SHOW PARTITIONS sales
+SELECT * FROM sales
+INSERT OVERWRITE TABLE sales VALUES (10, DATE'2020-01-05', 'z')
+SHOW PARTITIONS sales
+TRUNCATE TABLE sales
+SHOW PARTITIONS sales
+SELECT count(*) FROM sales
+CREATE TABLE made PARTITIONED BY (K) AS SELECT id % 2 AS k, id FROM range(3)
+SELECT * FROM made
+
+-- Views.
+CREATE VIEW big AS SELECT * FROM made WHERE id > 0
+CREATE VIEW IF NOT EXISTS big AS SELECT 1 AS a
+CREATE VIEW bigger (n) AS SELECT id FROM big WHERE id > 1
+ALTER VIEW big AS SELECT * FROM bigger
+CREATE TEMP VIEW made AS SELECT 100 AS id, 100 AS k
+CREATE TEMP VIEW local AS SELECT * FROM big
+INSERT INTO shop.made VALUES (5, 5)
+USE default
+SELECT * FROM shop.bigger
+SELECT * FROM local
+USE shop
+DROP VIEW made
+DECLARE x = 1
+CREATE VIEW with_variable AS SELECT x
+ALTER VIEW bigger RENAME TO biggest
+ALTER VIEW biggest SET TBLPROPERTIES (a = 1)
+SHOW TBLPROPERTIES biggest
+CREATE VIEW bound WITH SCHEMA BINDING AS SELECT * FROM made
+CREATE VIEW evolving WITH SCHEMA EVOLUTION AS SELECT * FROM made
+CREATE VIEW retyped WITH SCHEMA TYPE EVOLUTION AS SELECT * FROM made
+DROP TABLE made
+SELECT * FROM big
+CREATE TABLE made AS SELECT '7' AS id, 1 AS k, 2 AS more
+SELECT * FROM big
+SELECT * FROM bound
+SELECT * FROM evolving
+SELECT * FROM retyped
+-- set spark.sql.ansi.enabled=false
+CREATE VIEW lenient AS SELECT 1 / (k - 1) AS a FROM made
+-- reset
+SELECT * FROM lenient
+CACHE TABLE made
+INSERT INTO made VALUES ('8', 2, 3)
+SELECT * FROM made
+
+-- One name in two databases.
+CREATE DATABASE shop2
+CREATE TABLE shop2.made AS SELECT 1 AS k
+SELECT k FROM shop.made WHERE EXISTS (SELECT 1 FROM shop2.made WHERE shop2.made.k = shop.made.k)
+SELECT made.k FROM shop.made, shop2.made
+DROP DATABASE shop2 CASCADE
+USE default
+DROP DATABASE shop CASCADE
+SHOW TABLES IN shop
