@@ -25,6 +25,8 @@ static FsStatus rewrite_assign(Analyzer *analyzer, ExprList args, const Expr **o
     FsStatus status = align_fields(analyzer, *out = args.items[0], type, expr_is_true(args.items[2]), out);
     if (status == FS_OK && !type_equal((*out)->type, type))
         status = typed_cast(analyzer->typer, *out, type, CAST_ANSI, out);
+    if (status == FS_OK)
+        status = resolve_own(analyzer, fit_text(analyzer->arena, syntax_resolved(analyzer->arena, *out), column), out);
     if (status != FS_OK && !error_is_fatal(analyzer->err) && type_is_nested(type))
         error_wrap(analyzer->err, "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", "Cannot store the value in `%s`.",
                    column->name);

@@ -11,7 +11,7 @@ typedef enum SchemaMode { SCHEMA_BINDING, SCHEMA_COMPENSATION, SCHEMA_TYPE_EVOLU
 /* Keys in the metadata of a table's column. */
 #define DEFAULT_KEY "CURRENT_DEFAULT"
 #define FIRST_DEFAULT_KEY "EXISTS_DEFAULT"
-#define TEXT_TYPE_KEY "__CHAR_VARCHAR_TYPE_STRING" /* "char(3)" or "varchar(3)" */
+#define TEXT_TYPE_KEY "__CHAR_VARCHAR_TYPE_STRING"  /* "char(3)" or "varchar(3)" */
 #define GENERATION_KEY "delta.generationExpression" /* the SQL of GENERATED ALWAYS AS (...) */
 
 typedef struct Table {
@@ -58,7 +58,22 @@ typedef enum Alteration {
     ALTER_ADD_COLUMNS,
     ALTER_COLUMN, /* `column` has a new type, or else what changes in its metadata */
     ALTER_SCHEMA_MODE,
+    /* Only a Delta table takes these. */
+    ALTER_RENAME_COLUMN, /* to the command's `new_name` */
+    ALTER_DROP_COLUMNS,
+    ALTER_DROP_NOT_NULL,
+    ALTER_MOVE_COLUMN,
+    ALTER_ADD_CONSTRAINT, /* the command's `key` CHECK (`condition_text`) */
+    ALTER_DROP_CONSTRAINT,
 } Alteration;
+
+/* A column or a field of a struct that an alteration is about, and where it is to stand. */
+typedef struct ColumnPlace {
+    NameList parent;
+    const char *name;
+    bool is_first;
+    const char *after; /* or NULL */
+} ColumnPlace;
 
 typedef struct TableCommand {
     Table given; /* what the statement says of the table, view or database */
@@ -67,13 +82,14 @@ typedef struct TableCommand {
     NameList like; /* the table whose definition is copied */
     NameList columns;
     const Field *column;
+    LIST_OF(ColumnPlace) places;
     LIST_OF(PartitionSpec) partitions;
     const Expr *condition; /* of the rows that an overwrite replaces, or NULL */
     const char *condition_text;
     OptionList write_options;
-    bool is_save;    /* `saveAsTable` */
-    bool is_dynamic; /* an overwrite of only the partitions that get rows, whatever the settings say */
+    bool is_save;            /* `saveAsTable` */
+    bool is_dynamic;         /* an overwrite of only the partitions that get rows, whatever the settings say */
     bool answers_with_table; /* `createTable` gives a frame */
-    bool must_exist; /* REPLACE without CREATE */
+    bool must_exist;         /* REPLACE without CREATE */
     bool by_name, cascades, skips_scan, skips_new_partitions, drops_partitions;
 } TableCommand;

@@ -27,6 +27,9 @@ FS_MUST_CHECK FsStatus delta_describe(Statement *statement, const char *path, De
 FS_MUST_CHECK FsStatus delta_create(Statement *statement, const char *path, const DeltaDefinition *definition,
                                     const Plan *rows, OptionList options, bool replaces);
 
+/* The statement's COMMAND_ALTER_TABLE. */
+FS_MUST_CHECK FsStatus delta_alter(Statement *statement, const char *path);
+
 /* Saves analysed rows to `request->path`, and makes the table if there is none. Columns match by name, and those left
  * out are null or generated. With `request->inserts` the rows are cast to the table's types, as by INSERT; they are
  * still matched by name. The option `replaceWhere` limits an overwrite. */

@@ -53,10 +53,18 @@ static const Expr *action_is(Arena *arena, const Clauses *clauses, const RowClau
     return syntax_call(arena, "=", ARGS(syntax_name(arena, ACTION_COLUMN), action_number(arena, clauses, clause)));
 }
 
+static FsStatus resolve_in_clause(const Clauses *clauses, const Plan *rows, const Expr *expr, const Expr **out) {
+    FsError *err = clauses->transaction->err;
+    if (resolve_over(clauses->transaction, rows, expr, out) == FS_OK) return FS_OK;
+    if (is_merge(clauses) && error_is(err, "UNRESOLVED_COLUMN"))
+        error_wrap(err, "DELTA_MERGE_UNRESOLVED_EXPRESSION", "Cannot resolve a clause of the MERGE.");
+    return FS_FAILED;
+}
+
 /* A condition is evaluated more than once, and must give the same each time. */
 static FsStatus check_condition(const Clauses *clauses, const Plan *rows, const Expr *condition) {
     const Expr *resolved;
-    FS_TRY(resolve_over(clauses->transaction, rows, condition, &resolved));
+    FS_TRY(resolve_in_clause(clauses, rows, condition, &resolved));
     if (expr_is_deterministic(resolved)) return FS_OK;
     if (is_merge(clauses))
         return fs_fail(clauses->transaction->err, "DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED",
@@ -124,7 +132,7 @@ static FsStatus assignments_of(const Clauses *clauses, const RowClause *clause, 
         const Expr *column = column_named(clauses->source, field->name);
         if (column)
             list_push(arena, out, (Assignment){{(const char **)&field->name, 1}, syntax_resolved(arena, column)});
-        else if (!clauses->evolves_schema && !field_note(arena, field, GENERATION_KEY))
+        else if (!clauses->evolves_schema && !generation_of(arena, field))
             return fail_unknown(clauses, field->name, "source");
     }
     return FS_OK;
@@ -172,7 +180,7 @@ static FsStatus add_column(const Clauses *clauses, MatchKind match, const Assign
     const Expr *column = match == WHEN_NOT_MATCHED ? NULL : column_named(clauses->target, field->name);
     const Expr *old =
         assigned_to(arena, column ? syntax_resolved(arena, column) : typed_null(arena, &type_null), field, true);
-    const char *sql = field_note(arena, field, GENERATION_KEY);
+    const char *sql = generation_of(arena, field);
     ExprList branches = {0}, generating = {0};
     LIST_EACH (clause, clauses->command->clauses) {
         const Expr *value;
@@ -194,12 +202,15 @@ FsStatus clauses_apply(const Clauses *clauses, MatchKind match, Plan *chosen, Pl
     RowClauseList all = clauses->command->clauses;
     const Type *schema = clauses->transaction->metadata.schema;
     AssignmentList *assignments = arena_new_array(arena, AssignmentList, all.count);
+    const Plan *rows = chosen->inputs.items[0]->resolved;
     if (match == WHEN_NOT_MATCHED)
         chosen = filtered(arena, chosen, syntax_call(arena, "not", ARGS(action_is(arena, clauses, NULL))));
     LIST_EACH (clause, all) {
         if (clause->match != match) continue;
         if (clause->deletes)
             chosen = filtered(arena, chosen, syntax_call(arena, "not", ARGS(action_is(arena, clauses, clause))));
+        LIST_EACH (assignment, clause->assignments)
+            FS_TRY(resolve_in_clause(clauses, rows, assignment->value, &(const Expr *){NULL}));
         FS_TRY(assignments_of(clauses, clause, &assignments[clause - all.items]));
     }
     ExprList values = {0}, regenerated = {0};

@@ -70,7 +70,7 @@ static FsStatus would_have_read(const Transaction *transaction, DeltaFileList ad
     if (*out || !read->probe) return FS_OK;
     BatchList batches;
     FS_TRY(point_source(transaction, added, read->probed));
-    FS_TRY(query_collect(transaction->statement->query, read->probe, &batches, transaction->err));
+    FS_TRY(collect_plan(transaction, read->probe, &batches));
     LIST_EACH (batch, batches) *out |= (*batch)->row_count > 0;
     return FS_OK;
 }

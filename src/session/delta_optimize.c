@@ -74,7 +74,7 @@ static FsStatus choose_files(const Optimizer *optimizer, const Expr *condition, 
         select_of(transaction->statement, ARGS(syntax_alias(arena, no_argument_call(arena, "_file_partition"), "file")),
                   filtered(arena, plan_resolved(arena, plan), condition));
     FS_TRY(resolve_plan(transaction, plan_new(arena, PLAN_DEDUPLICATE, numbered), &plan));
-    FS_TRY(query_collect(transaction->statement->query, plan, &batches, transaction->err));
+    FS_TRY(collect_plan(transaction, plan, &batches));
     LIST_EACH (batch, batches)
         for (uint32_t row = 0; row < (*batch)->row_count; row++)
             is_chosen[vector_integer_at((*batch)->columns[0], row)] = true;

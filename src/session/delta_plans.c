@@ -7,7 +7,12 @@
 #include "text/value_text.h"
 
 FsStatus resolve_plan(const Transaction *transaction, const Plan *plan, const Plan **out) {
-    return query_resolve(transaction->statement->query, plan, NULL, out, transaction->err);
+    return OFF_CORE(transaction->statement,
+                    query_resolve(transaction->statement->query, plan, NULL, out, transaction->err));
+}
+
+FsStatus collect_plan(const Transaction *transaction, const Plan *plan, BatchList *out) {
+    return OFF_CORE(transaction->statement, query_collect(transaction->statement->query, plan, out, transaction->err));
 }
 
 FsStatus resolve_over(const Transaction *transaction, const Plan *input, const Expr *expr, const Expr **out) {
@@ -45,6 +50,15 @@ const char *partition_key(Arena *arena, const DeltaSource *source, uint32_t posi
         text_putc(&key, ',');
     }
     return text_string(&key);
+}
+
+bool depends_on_row_alone(const Expr *expr) {
+    return expr_is_deterministic(expr) && !expr_contains(expr, EXPR_SUBQUERY) && !expr_contains(expr, EXPR_PYTHON_UDF);
+}
+
+const Expr *is_not_true(Arena *arena, const Expr *condition) {
+    return syntax_call(arena, "not",
+                       ARGS(syntax_call(arena, "<=>", ARGS(condition, typed_integer(arena, &type_boolean, true)))));
 }
 
 const Expr *sql_expression(Arena *arena, const char *text) {

@@ -155,6 +155,8 @@ static FsStatus plan_change(RowChange *change) {
                                        plan_resolved(change->arena, scan_of(transaction, change->files)));
     target->name = command->alias ? command->alias : command->table.count > 0 ? last_part(command->table) : NULL;
     FS_TRY(resolve_plan(transaction, target, &change->clauses.target));
+    LIST_EACH (column, change->clauses.target->output)
+        ((Expr *)*column)->database = command->alias ? NULL : transaction->database;
     const Expr *condition = command->clauses.items[0].condition;
     if (command->source)
         FS_TRY(open_source(change));
@@ -172,7 +174,7 @@ static FsStatus plan_change(RowChange *change) {
 static FsStatus compute_source(RowChange *change, uint64_t *row_count) {
     Plan *source = change->source;
     BatchList batches;
-    FS_TRY(query_collect(change->transaction->statement->query, source, &batches, change->transaction->err));
+    FS_TRY(collect_plan(change->transaction, source, &batches));
     *source = (Plan){PLAN_VALUES, .output = source->output, .values = {plan_schema(change->arena, source), batches}};
     LIST_EACH (batch, batches) *row_count += (*batch)->row_count;
     return FS_OK;
@@ -185,7 +187,7 @@ typedef struct FileChange {
 
 static FsStatus run_survey(const RowChange *change, FileChange *files, RowCounts *counts) {
     BatchList batches;
-    FS_TRY(query_collect(change->transaction->statement->query, change->survey, &batches, change->transaction->err));
+    FS_TRY(collect_plan(change->transaction, change->survey, &batches));
     LIST_EACH (batch, batches) {
         const Vector **columns = (*batch)->columns;
         for (uint32_t row = 0; row < (*batch)->row_count; row++) {
@@ -220,9 +222,10 @@ static FsStatus find_files(const RowChange *change, DeltaFileList *rewritten, Ro
         if ((int64_t)files[i].deleted != delta_file_live_rows(&all.items[i]))
             list_push(change->arena, rewritten, all.items[i]);
     }
+    if (transaction->removed.count > 0) FS_TRY(transaction_check_removal(transaction));
     if (rewritten->count > 0 && metadata_flag(&transaction->metadata, "delta.enableChangeDataFeed"))
         return fs_unsupported(transaction->err, "Changing rows of a Delta table with the feature `changeDataFeed`");
-    return transaction->removed.count > 0 ? transaction_check_removal(transaction) : FS_OK;
+    return FS_OK;
 }
 
 static uint64_t total(const uint64_t *by_match) {

@@ -10,7 +10,7 @@ static bool is_new(const Transaction *transaction) { return transaction->snapsho
 FsStatus delta_describe(Statement *statement, const char *path, DeltaDefinition *out) {
     const Snapshot *snapshot;
     FS_TRY(path_resolve(statement->arena, path, &path, statement->err));
-    FS_TRY(load_snapshot(statement, path, (OptionList){0}, &snapshot));
+    FS_TRY(ON_CORE(statement, load_snapshot(statement, path, (OptionList){0}, &snapshot)));
     const TableMetadata *metadata = &snapshot->metadata;
     *out = (DeltaDefinition){metadata->schema, metadata->partition_names,
                              .comment = member_text(metadata->action, "description")};
@@ -137,8 +137,8 @@ static FsStatus refuse_options(OptionList options, FsError *err) {
     return options_refuse(options, missing, FS_COUNT_OF(missing), err);
 }
 
-FsStatus delta_create(Statement *statement, const char *path, const DeltaDefinition *definition, const Plan *rows,
-                      OptionList options, bool replaces) {
+static FsStatus create(Statement *statement, const char *path, const DeltaDefinition *definition, const Plan *rows,
+                       OptionList options, bool replaces) {
     Arena *arena = statement->arena;
     Transaction *transaction;
     FS_TRY(refuse_options(options, statement->err));
@@ -170,6 +170,11 @@ FsStatus delta_create(Statement *statement, const char *path, const DeltaDefinit
     set_parameter(transaction, "description", json_string(complete.comment));
     set_parameter(transaction, "properties", json_incref(metadata_properties(transaction->metadata.action)));
     return transaction_commit(transaction);
+}
+
+FsStatus delta_create(Statement *statement, const char *path, const DeltaDefinition *definition, const Plan *rows,
+                      OptionList options, bool replaces) {
+    return ON_CORE(statement, create(statement, path, definition, rows, options, replaces));
 }
 
 static FsStatus fit_schema(Transaction *transaction, const Type *data, const SaveRequest *request) {
@@ -260,7 +265,7 @@ static FsStatus save(Transaction *transaction, const Plan *rows, const SaveReque
 }
 
 /* Of two writers that both make the table, the second starts again and finds it there. */
-FsStatus delta_save(Statement *statement, const Plan *rows, const SaveRequest *request) {
+static FsStatus save_or_retry(Statement *statement, const Plan *rows, const SaveRequest *request) {
     Transaction *transaction;
     FS_TRY(refuse_options(request->options, statement->err));
     FS_TRY(transaction_begin(statement, request->path, NULL, request->options, &transaction));
@@ -268,4 +273,8 @@ FsStatus delta_save(Statement *statement, const Plan *rows, const SaveRequest *r
     if (!is_new(transaction) || !error_is(statement->err, "DELTA_PROTOCOL_CHANGED")) return FS_FAILED;
     FS_TRY(transaction_begin(statement, request->path, NULL, request->options, &transaction));
     return save(transaction, rows, request);
+}
+
+FsStatus delta_save(Statement *statement, const Plan *rows, const SaveRequest *request) {
+    return ON_CORE(statement, save_or_retry(statement, rows, request));
 }

@@ -91,10 +91,10 @@ static FsStatus check_generated(const Transaction *transaction, const Type *sche
     if (!type_has_note(schema, GENERATION_KEY)) return FS_OK;
     FieldList plain = {0};
     for (uint32_t i = 0; i < schema->field_count; i++)
-        if (!field_note(arena, &schema->fields[i], GENERATION_KEY)) list_push(arena, &plain, schema->fields[i]);
+        if (!generation_of(arena, &schema->fields[i])) list_push(arena, &plain, schema->fields[i]);
     const Plan *rows = plan_of_rows(arena, type_struct(arena, plain.items, plain.count), (BatchList){0});
     for (const Field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        const char *sql = field_note(arena, field, GENERATION_KEY);
+        const char *sql = generation_of(arena, field);
         const Expr *value;
         if (!sql) continue;
         if (resolve_over(transaction, rows, sql_expression(arena, sql), &value) != FS_OK) {
@@ -104,8 +104,7 @@ static FsStatus check_generated(const Transaction *transaction, const Type *sche
                            field->name);
             return FS_FAILED;
         }
-        if (!expr_is_deterministic(value) || expr_contains(value, EXPR_SUBQUERY) ||
-            expr_contains(value, EXPR_PYTHON_UDF))
+        if (!depends_on_row_alone(value))
             return fs_fail(transaction->err, "DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN",
                            "The generated column `%s` must depend on its row and on built-in functions alone.",
                            field->name);

@@ -18,11 +18,13 @@ static bool is_transparent(const Plan *plan) {
     return input.count == plan->exprs.count;
 }
 
-static FsStatus find_table(Statement *statement, NameList name, const DeltaSource **out) {
+/* `*database` is NULL for a path or a temporary view. */
+static FsStatus find_delta_table(Statement *statement, NameList name, const DeltaSource **out, const char **database) {
     const Plan *plan;
     Plan *table = plan_new(statement->arena, PLAN_TABLE, NULL);
     table->names = name;
     FS_TRY(query_resolve(statement->query, table, NULL, &plan, statement->err));
+    *database = plan->output.count > 0 ? plan->output.items[0]->database : NULL;
     while (is_transparent(plan)) plan = plan->inputs.items[0];
     *out = plan->kind == PLAN_SCAN ? as_delta_source(plan->scan.source) : NULL;
     if (*out && (*out)->follows_log) return FS_OK;
@@ -71,7 +73,7 @@ static FsStatus describe_history(Statement *statement, const char *path, int64_t
     return answer_json(statement, columns, json_incref(rows));
 }
 
-static FsStatus describe_detail(Statement *statement, const DeltaSource *source, NameList name) {
+static FsStatus describe_detail(Statement *statement, const DeltaSource *source, const char *database) {
     static const char columns[] =
         "format string, id string, name string, description string, location string, createdAt timestamp, lastModified "
         "timestamp, partitionColumns array<string>, clusteringColumns array<string>, numFiles long, sizeInBytes long, "
@@ -83,6 +85,9 @@ static FsStatus describe_detail(Statement *statement, const DeltaSource *source,
     if (snapshot->version == NO_VERSION) return fail_no_delta_table(statement->arena, snapshot->path, statement->err);
     json_t *row = json_deep_copy(snapshot->metadata.action);
     json_object_update(row, snapshot->protocol);
+    if (database)
+        json_object_set_new(row, "name",
+                            json_sprintf("spark_catalog.%s.%s", database, last_part(statement->command->delta->table)));
     json_object_update_new(row, json_pack("{s:s, s:s, s:o, s:o, s:[], s:I, s:I, s:O, s:o}", "format", "delta",
                                           "location", path_uri(statement->arena, snapshot->path), "createdAt",
                                           json_of_time(member_integer(row, "createdTime", -1)), "lastModified",
@@ -94,20 +99,26 @@ static FsStatus describe_detail(Statement *statement, const DeltaSource *source,
     return answer_json(statement, columns, json_pack("[o]", row));
 }
 
-FsStatus run_delta(Statement *statement) {
+static FsStatus run_on(Statement *statement, const DeltaSource *source, const char *database) {
     static DeltaHandler *const handlers[] = {
         [DELTA_DELETE] = run_row_change, [DELTA_UPDATE] = run_row_change, [DELTA_MERGE] = run_row_change,
         [DELTA_OPTIMIZE] = run_optimize, [DELTA_VACUUM] = run_vacuum,     [DELTA_RESTORE] = run_restore};
     const DeltaCommand *command = statement->command->delta;
-    const DeltaSource *source;
-    FS_TRY(find_table(statement, command->table, &source));
     const char *path = source->snapshot->path;
     if (command->verb == DELTA_HISTORY) return describe_history(statement, path, command->limit);
-    if (command->verb == DELTA_DETAIL) return describe_detail(statement, source, command->table);
+    if (command->verb == DELTA_DETAIL) return describe_detail(statement, source, database);
     Transaction *transaction;
     FS_TRY(transaction_begin(statement, path, source->snapshot, (OptionList){0}, &transaction));
     if (transaction->snapshot->version == NO_VERSION)
         return fail_no_delta_table(statement->arena, path, statement->err);
     if (command->verb > DELTA_MERGE) transaction->app_id = NULL;
+    transaction->database = database;
     return handlers[command->verb](transaction, command);
+}
+
+FsStatus run_delta(Statement *statement) {
+    const DeltaSource *source;
+    const char *database;
+    FS_TRY(find_delta_table(statement, statement->command->delta->table, &source, &database));
+    return ON_CORE(statement, run_on(statement, source, database));
 }

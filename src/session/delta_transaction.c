@@ -34,19 +34,18 @@ void set_metric(Transaction *transaction, const char *key, uint64_t value) {
 
 FsStatus load_snapshot(Statement *statement, const char *path, OptionList options, const Snapshot **out) {
     const Query *query = statement->query;
-    pool_acquire_core(query->context.pool);
-    FsStatus status =
-        snapshot_load(statement->arena, &query->context, path, options, query->settings, out, statement->err);
-    pool_release_core(query->context.pool);
-    return status;
+    return snapshot_load(statement->arena, &query->context, path, options, query->settings, out, statement->err);
 }
 
 /* What stays behind is in no version, and VACUUM removes it. */
 static void discard_files(void *context) {
     const Transaction *transaction = context;
     FsError ignored;
+    if (!transaction->owns_added) return;
+    pool_acquire_core(transaction->query->pool);
     LIST_EACH (file, transaction->added)
-        if (transaction->owns_added && path_remove(transaction->query, file->info.path, &ignored) != FS_OK) return;
+        if (path_remove(transaction->query, file->info.path, &ignored) != FS_OK) break;
+    pool_release_core(transaction->query->pool);
 }
 
 static FsStatus find_application(Transaction *transaction) {
@@ -70,7 +69,8 @@ FsStatus transaction_begin(Statement *statement, const char *path, const Snapsho
                                  &statement->query->context,
                                  statement->err,
                                  options,
-                                 known,
+                                 .snapshot = known,
+                                 .id = unique_name(arena),
                                  .parameters = json_keep(arena, json_object()),
                                  .metrics = json_keep(arena, json_object())};
     arena_defer(&statement->query->arena, discard_files, transaction);
@@ -150,7 +150,7 @@ static FsStatus describe_commit(const Transaction *transaction, int64_t version,
                               "readVersion", snapshot->version == NO_VERSION ? NULL : json_integer(snapshot->version),
                               "isolationLevel", transaction->only_rearranges ? "SnapshotIsolation" : "Serializable",
                               "isBlindAppend", is_blind, "operationMetrics", transaction->metrics, "userMetadata", note,
-                              "engineInfo", "Firesteel/" FIRESTEEL_VERSION, "txnId", unique_name(arena)),
+                              "engineInfo", "Firesteel/" FIRESTEEL_VERSION, "txnId", transaction->id),
                     transaction->err);
 }
 
@@ -162,8 +162,14 @@ static FsStatus try_version(Transaction *transaction, Arena *scratch, Bytes chan
     FS_TRY(query_check_cancelled(transaction->query, transaction->err));
     bool owned = transaction->owns_added;
     transaction->owns_added = false;
-    FS_TRY(file_put(transaction->query, log_file_path(scratch, transaction->snapshot->path, version, ".json"),
-                    text_bytes(&text), was_taken, transaction->err));
+    const char *path = log_file_path(scratch, transaction->snapshot->path, version, ".json");
+    FS_TRY(file_put(transaction->query, path, text_bytes(&text), was_taken, transaction->err));
+    if (!*was_taken) return FS_OK;
+    /* A put that was sent twice loses to itself. */
+    json_t *winner;
+    FS_TRY(log_read_commit_info(scratch, transaction->query, path, &winner, transaction->err));
+    const char *id = member_text(winner, "txnId");
+    *was_taken = !id || strcmp(id, transaction->id) != 0;
     transaction->owns_added = owned && *was_taken;
     return FS_OK;
 }
@@ -184,7 +190,7 @@ static FsStatus check_still_there(const Transaction *transaction) {
     if (snapshot->version == NO_VERSION) return FS_OK;
     if (file_stat(transaction->query, snapshot->last_file.path, &file, transaction->err) != FS_OK) {
         if (!error_is(transaction->err, "PATH_NOT_FOUND")) return FS_FAILED;
-    } else if (file.size_bytes == snapshot->last_file.size_bytes) {
+    } else if (is_same_log_file(&file, &snapshot->last_file)) {
         return FS_OK;
     }
     return fs_fail(transaction->err, "DELTA_METADATA_CHANGED",
@@ -199,11 +205,9 @@ static void try_checkpoint(const Transaction *transaction, Arena *scratch, int64
     if (version == 0 || version % (interval > 0 ? interval : DEFAULT_CHECKPOINT_INTERVAL) != 0) return;
     Option at = {"versionAsOf", arena_printf(scratch, "%" PRId64, version)};
     const Snapshot *snapshot;
-    pool_acquire_core(transaction->query->pool);
     if (snapshot_load(scratch, transaction->query, transaction->snapshot->path, (OptionList){&at, 1}, settings,
                       &snapshot, transaction->err) == FS_OK)
         (void)!checkpoint_write(scratch, transaction->query, snapshot, settings, transaction->err);
-    pool_release_core(transaction->query->pool);
 }
 
 FsStatus transaction_commit(Transaction *transaction) {

@@ -1,4 +1,4 @@
-/* What the files that change Delta tables share. The caller holds no core.
+/* What the files that change Delta tables share. The caller holds a core.
  *
  * A transaction reads one snapshot, writes new files, and then makes the next file of the log. If another writer has
  * made that first, it goes on to the one after, unless the other changed something that this one read. */
@@ -7,6 +7,16 @@
 #include "formats/delta/source.h"
 #include "plan/delta_command.h"
 #include "session/delta.h"
+#include "session/tables.h"
+
+static inline FsStatus acquire_core_after(const Statement *statement, FsStatus status) {
+    pool_acquire_core(statement->query->context.pool);
+    return status;
+}
+
+/* Makes a call that takes a core for itself. */
+#define OFF_CORE(statement, call) \
+    (pool_release_core((statement)->query->context.pool), acquire_core_after(statement, call))
 
 /* What a transaction's result depends on. */
 typedef struct ReadSet {
@@ -24,7 +34,8 @@ typedef struct Transaction {
     Arena *arena;
     const QueryContext *query;
     FsError *err;
-    OptionList options; /* the writer's */
+    OptionList options;   /* the writer's */
+    const char *database; /* of the table's name, or NULL */
     const Snapshot *snapshot;
     ReadSet read;
 
@@ -39,6 +50,7 @@ typedef struct Transaction {
     json_t *parameters, *metrics;
     bool is_always_logged; /* even if it changes nothing */
 
+    const char *id;
     bool owns_added; /* they are removed if the query ends without the commit */
 } Transaction;
 
@@ -67,6 +79,7 @@ FS_MUST_CHECK FsStatus note_reads(Transaction *transaction, const Plan *plan);
 
 /* delta_plans.c */
 FS_MUST_CHECK FsStatus resolve_plan(const Transaction *transaction, const Plan *plan, const Plan **out);
+FS_MUST_CHECK FsStatus collect_plan(const Transaction *transaction, const Plan *plan, BatchList *out);
 /* An expression of single rows of the analysed `input`. */
 FS_MUST_CHECK FsStatus resolve_over(const Transaction *transaction, const Plan *input, const Expr *expr,
                                     const Expr **out);
@@ -76,7 +89,10 @@ FS_MUST_CHECK FsStatus point_source(const Transaction *transaction, DeltaFileLis
 Plan *scan_of(const Transaction *transaction, const DeltaSource *source);
 /* The same for two files of one partition. */
 const char *partition_key(Arena *arena, const DeltaSource *source, uint32_t position);
+/* Whether any writer can compute an analysed expression again. */
+bool depends_on_row_alone(const Expr *expr);
 /* Unresolved. */
+const Expr *is_not_true(Arena *arena, const Expr *condition);
 const Expr *sql_expression(Arena *arena, const char *text);
 const Expr *no_argument_call(Arena *arena, const char *name);
 /* Casts a value to a field as storing it does. Fields of structs match by name; with `adds_missing` they may be left

@@ -101,11 +101,7 @@ static FsStatus remove_unneeded(Vacuum *vacuum) {
     transaction->read.doomed = json_keep(vacuum->arena, json_object());
     LIST_EACH (file, vacuum->unneeded) json_object_set_new_nocheck(transaction->read.doomed, file->path, json_true());
     FS_TRY(log_step(transaction, "VACUUM START"));
-    pool_acquire_core(transaction->query->pool);
-    FsStatus status =
-        query_parallel_for(transaction->query, vacuum->unneeded.count, remove_one, vacuum, transaction->err);
-    pool_release_core(transaction->query->pool);
-    FS_TRY(status);
+    FS_TRY(query_parallel_for(transaction->query, vacuum->unneeded.count, remove_one, vacuum, transaction->err));
     FS_TRY(transaction_begin(transaction->statement, transaction->snapshot->path, NULL, (OptionList){0}, &transaction));
     transaction->app_id = NULL;
     set_parameter(transaction, "status", json_string("COMPLETED"));

@@ -31,8 +31,7 @@ static FsStatus require(Checker *checker, const Expr *condition, const char *kin
         list_push(arena, &pieces, typed_string(arena, arena_printf(arena, "\n - %s : ", (*column)->name)));
         list_push(arena, &pieces, syntax_call(arena, "coalesce", ARGS(text, typed_string(arena, "null"))));
     }
-    const Expr *holds = syntax_call(arena, "<=>", ARGS(condition, typed_integer(arena, &type_boolean, true)));
-    fail_when(checker, syntax_call(arena, "not", ARGS(holds)), kind, syntax_call(arena, "concat", pieces));
+    fail_when(checker, is_not_true(arena, condition), kind, syntax_call(arena, "concat", pieces));
     return FS_OK;
 }
 
@@ -48,7 +47,7 @@ static FsStatus require_invariant(Checker *checker, const char *invariant) {
 static FsStatus check_field(Checker *checker, const Field *field, const Expr *value, const Expr *parent,
                             const char *path) {
     Arena *arena = checker->arena;
-    const char *invariant = field_note(arena, field, INVARIANT_KEY);
+    const char *invariant = metadata_text(arena, field->metadata, INVARIANT_KEY);
     if (invariant) FS_TRY(require_invariant(checker, invariant));
     if (!field->nullable) {
         const Expr *is_missing = syntax_call(arena, "isnull", ARGS(value));
@@ -72,7 +71,7 @@ static FsStatus add_checks(Checker *checker, const bool *is_given, const char *r
     for (uint32_t i = 0; i < metadata->schema->field_count; i++) {
         const Field *field = &metadata->schema->fields[i];
         const Expr *column = syntax_resolved(arena, checker->rows->output.items[i]);
-        const char *sql = is_given[i] ? field_note(arena, field, GENERATION_KEY) : NULL;
+        const char *sql = is_given[i] ? generation_of(arena, field) : NULL;
         FS_TRY(check_field(checker, field, column, NULL, field->name));
         if (sql)
             FS_TRY(require(checker, syntax_call(arena, "<=>", ARGS(column, sql_expression(arena, sql))), "check",
@@ -102,7 +101,7 @@ static FsStatus complete_columns(const Transaction *transaction, const Plan *row
         const Field *field = &schema->fields[i];
         int32_t position = name_index_find(&names, field->name);
         is_given[i] = position >= 0;
-        const char *sql = is_given[i] ? NULL : field_note(arena, field, GENERATION_KEY);
+        const char *sql = is_given[i] ? NULL : generation_of(arena, field);
         if (!is_given[i] && !sql && !field->nullable)
             return fs_fail(transaction->err, "DELTA_MISSING_NOT_NULL_COLUMN_VALUE",
                            "Column %s, which has a NOT NULL constraint, is missing from the data being written.",
@@ -182,7 +181,8 @@ FsStatus transaction_write(Transaction *transaction, const Plan *rows, uint64_t 
     options.capacity = 0;
     list_push(arena, &options, (Option){"timeZone", "UTC"});
     list_push(arena, &options, (Option){"spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"});
-    FS_TRY(write_rows(transaction->statement, as_stored(arena, rows, stored), "parquet", options, &write));
+    FS_TRY(OFF_CORE(transaction->statement,
+                    write_rows(transaction->statement, as_stored(arena, rows, stored), "parquet", options, &write)));
     uint32_t first = transaction->added.count;
     transaction->owns_added = true;
     LIST_EACH (file, write.files) {

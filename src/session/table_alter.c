@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "formats/format.h"
+#include "session/delta.h"
 #include "session/tables.h"
 #include "text/metadata.h"
 
@@ -55,12 +56,17 @@ static FsStatus set_location(Statement *statement, Table *table, const char *tex
 
 static FsStatus apply(Statement *statement, Table *table, const TableCommand *alter) {
     const Table *given = &alter->given;
+    LIST_EACH (place, alter->places)
+        if (place->parent.count > 0 || place->is_first || place->after)
+            return fs_unsupported(statement->err, "A position or a nested field in ALTER TABLE of a %s table",
+                                  table->provider);
     switch (alter->alteration) {
     case ALTER_SET_LOCATION: return set_location(statement, table, given->location);
     case ALTER_ADD_COLUMNS: return add_columns(statement, table, given->schema);
     case ALTER_COLUMN: return alter_column(statement, table, alter->column);
     case ALTER_SCHEMA_MODE: table->schema_mode = given->schema_mode; return FS_OK;
     case ALTER_PROPERTIES: break;
+    default: return fs_unsupported(statement->err, "This ALTER TABLE of a table that is not a Delta table");
     }
     table->properties = changed_properties(statement, table->properties, given->properties);
     if (given->comment) table->comment = given->comment;
@@ -72,7 +78,7 @@ FsStatus run_alter_table(Statement *statement) {
     Table *table;
     FS_TRY(lock_subject(statement, &table));
     if (table_is_delta(table) && (alter->alteration != ALTER_SET_LOCATION || !table->database))
-        return fs_unsupported(statement->err, "This ALTER TABLE of a Delta table");
+        return delta_alter(statement, table->location);
     FS_TRY(apply(statement, table, alter));
     Table entry = stored_form(table);
     FS_TRY(catalog_put_table(&statement->access, &entry, NULL, NULL));
@@ -120,8 +126,9 @@ FsStatus rename_stored(Statement *statement) {
     renamed.name = new.name;
     bool moves = table.kind == TABLE_MANAGED && path_is_local(table.location);
     if (moves) renamed.location = path_join(statement->arena, folder_of(statement->arena, table.location), new.name);
-    FS_TRY(moves && strcmp(table.location, renamed.location) != 0 ? move_folder(statement, &table, &renamed)
-                                                                  : catalog_plan_successor(access, &table, &renamed, NULL));
+    FS_TRY(moves && strcmp(table.location, renamed.location) != 0
+               ? move_folder(statement, &table, &renamed)
+               : catalog_plan_successor(access, &table, &renamed, NULL));
     note_table_change(statement, &table);
     return FS_OK;
 }
@@ -138,7 +145,7 @@ FsStatus drop_by_name(Statement *statement) {
                    table_full_name(statement->arena, table), is_view ? "view" : "table", is_view ? "VIEW" : "TABLE");
 }
 
-static FsStatus count_rows(Statement *statement, const Plan *plan, int64_t *out) {
+FsStatus count_rows(Statement *statement, const Plan *plan, int64_t *out) {
     Arena *arena = statement->arena;
     const Expr *count = syntax_call(arena, "count", ARGS(typed_integer(arena, &type_int, 1)));
     BatchList rows;

@@ -43,7 +43,7 @@ typedef struct TableWrite {
     const Plan *rows; /* analysed, with the table's columns; or NULL */
     OptionList options;
     PublishMode mode;
-    NameList emptied; /* under PUBLISH_REPLACE_FOLDERS, folders that lose their files even if they get no rows */
+    NameList emptied;      /* under PUBLISH_REPLACE_FOLDERS, folders that lose their files even if they get no rows */
     bool notes_partitions; /* in the catalog, before their files appear */
     NameList partitions;   /* the result: those that got rows are added */
 } TableWrite;
@@ -115,3 +115,6 @@ OptionList table_details(Statement *statement, const Table *table);
 const char *table_information(Statement *statement, const Table *table);
 /* The value, or stars if it looks like a secret. */
 const char *shown_value(const Option *option);
+
+/* table_alter.c. Of an analysed plan. */
+FS_MUST_CHECK FsStatus count_rows(Statement *statement, const Plan *plan, int64_t *out);

@@ -2,12 +2,35 @@
 #include "sql/statements.h"
 #include "text/metadata.h"
 
+/* The structs around a field. */
+static NameList parse_parents(Parser *parser) {
+    NameList parents = {0};
+    for (; token_is(peek(parser, 1), "."); advance(parser)) list_push(parser->arena, &parents, parse_name(parser));
+    return parents;
+}
+
+static ColumnPlace *parse_place(Parser *parser, TableCommand *alter) {
+    ColumnPlace place = {parse_parents(parser)};
+    place.name = parse_name(parser);
+    list_push(parser->arena, &alter->places, place);
+    return &alter->places.items[alter->places.count - 1];
+}
+
+static bool takes_position(Parser *parser, ColumnPlace *place) {
+    place->is_first = takes(parser, "FIRST");
+    if (!place->is_first && takes(parser, "AFTER")) place->after = parse_name(parser);
+    return place->is_first || place->after;
+}
+
 static void parse_added_columns(Parser *parser, TableCommand *alter) {
     FieldList columns = {0};
     bool has_brackets = takes(parser, "(");
     do {
+        ColumnPlace place = {parse_parents(parser)};
         list_push(parser->arena, &columns, parse_column_definition(parser));
-        if (is_one_of(peek(parser, 0), "FIRST AFTER")) parser_refuse(parser, "A position for a new column");
+        place.name = columns.items[columns.count - 1].name;
+        takes_position(parser, &place);
+        list_push(parser->arena, &alter->places, place);
     } while (takes(parser, ","));
     if (has_brackets) expect(parser, ")");
     alter->alteration = ALTER_ADD_COLUMNS;
@@ -17,8 +40,14 @@ static void parse_added_columns(Parser *parser, TableCommand *alter) {
 static void parse_altered_column(Parser *parser, TableCommand *alter) {
     Field *field = arena_new(parser->arena, Field);
     takes(parser, "COLUMN");
-    field->name = parse_name(parser);
-    if (takes(parser, "COMMENT"))
+    ColumnPlace *place = parse_place(parser, alter);
+    field->name = place->name;
+    alter->alteration = ALTER_COLUMN;
+    if (takes_position(parser, place))
+        alter->alteration = ALTER_MOVE_COLUMN;
+    else if (takes(parser, "DROP NOT NULL"))
+        alter->alteration = ALTER_DROP_NOT_NULL;
+    else if (takes(parser, "COMMENT"))
         field->metadata = metadata_with(parser->arena, NULL, "comment", parse_text(parser));
     else if (takes(parser, "SET DEFAULT"))
         field->metadata = metadata_with(parser->arena, NULL, DEFAULT_KEY, parse_expression_text(parser));
@@ -27,8 +56,7 @@ static void parse_altered_column(Parser *parser, TableCommand *alter) {
     else if (takes(parser, "TYPE"))
         field->type = parse_type(parser);
     else
-        parser_refuse(parser, "ALTER COLUMN with other than COMMENT or DEFAULT");
-    alter->alteration = ALTER_COLUMN;
+        parser_refuse(parser, "This form of ALTER COLUMN");
     alter->column = field;
 }
 
@@ -37,6 +65,36 @@ static void parse_partition_list(Parser *parser, TableCommand *alter) {
         if (!takes_partition_spec(parser, alter)) parser_fail_syntax(parser, "'PARTITION'");
         if (sees(parser, "LOCATION")) parser_refuse(parser, "A LOCATION for one partition");
     } while (takes(parser, ",") || sees(parser, "PARTITION"));
+}
+
+static bool takes_delta_alteration(Parser *parser, Command *command, TableCommand *alter) {
+    if (takes(parser, "RENAME COLUMN")) {
+        alter->alteration = ALTER_RENAME_COLUMN;
+        parse_place(parser, alter);
+        expect(parser, "TO");
+        list_push(parser->arena, &command->new_name, parse_name(parser));
+    } else if (takes(parser, "DROP COLUMN") || takes(parser, "DROP COLUMNS")) {
+        alter->alteration = ALTER_DROP_COLUMNS;
+        command->if_exists = takes(parser, "IF EXISTS");
+        bool has_brackets = takes(parser, "(");
+        do parse_place(parser, alter);
+        while (takes(parser, ","));
+        if (has_brackets) expect(parser, ")");
+    } else if (takes(parser, "ADD CONSTRAINT")) {
+        alter->alteration = ALTER_ADD_CONSTRAINT;
+        command->key = parse_name(parser);
+        if (!sees(parser, "CHECK")) parser_refuse(parser, "A constraint other than CHECK");
+        expect(parser, "CHECK (");
+        alter->condition_text = parse_expression_text(parser);
+        expect(parser, ")");
+    } else if (takes(parser, "DROP CONSTRAINT")) {
+        alter->alteration = ALTER_DROP_CONSTRAINT;
+        command->if_exists = takes(parser, "IF EXISTS");
+        command->key = parse_name(parser);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static bool takes_table_alteration(Parser *parser, Command *command, TableCommand *alter) {
@@ -61,7 +119,7 @@ static bool takes_table_alteration(Parser *parser, Command *command, TableComman
         parse_partition_list(parser, alter);
         takes(parser, "PURGE");
     } else {
-        return false;
+        return takes_delta_alteration(parser, command, alter);
     }
     return true;
 }

@@ -43,7 +43,7 @@ static FsStatus scan_request(Arena *arena, const QueryContext *query, const Read
     return FS_OK;
 }
 
-static void scan_bytes(ReadRequest request, const uint8_t *data, size_t size) {
+static inline void scan_bytes(ReadRequest request, const uint8_t *data, size_t size) {
     static FsError err;
     MemoryBudget budget = {.limit_bytes = FUZZ_MEMORY_BYTES};
     QueryContext query = {.budget = &budget};

@@ -1,7 +1,7 @@
 """One of each kind of operation on a Delta table, in an order in which they can follow one another."""
 
 PEOPLE = """
-SELECT id, CASE WHEN id % 7 = 0 THEN NULL ELSE array('a b', 'x/y=1%', 'é+:')[id % 3] END AS part,
+SELECT id, CASE WHEN id % 7 = 0 THEN NULL ELSE array('a b', 'x/y=1%', 'é+:\u00a0(&)')[id % 3] END AS part,
        date_add(DATE'2024-02-27', int(id % 2)) AS day, concat(repeat('n', int(id % 40)), 'é', id) AS name,
        CASE WHEN id = 5 THEN double('NaN') WHEN id % 11 = 0 THEN NULL ELSE id / 4 END AS score, float(id / 3) AS ratio,
        CAST(id * 1.25 AS decimal(9, 2)) AS price, CAST(id AS decimal(30, 4)) * -1 AS wide, id % 2 = 0 AS flag,
@@ -70,6 +70,10 @@ STEPS = {
         "MERGE WITH SCHEMA EVOLUTION INTO {} t USING (SELECT id, 1 AS more FROM range(113, 117)) s ON t.id = s.id "
         "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
     ),
+    "add columns": sql("ALTER TABLE {} ADD COLUMNS (note string COMMENT 'why' AFTER id, pair.c int)"),
+    "add constraint": sql("ALTER TABLE {} ADD CONSTRAINT sane CHECK (id >= 0)"),
+    "set properties": sql("ALTER TABLE {} SET TBLPROPERTIES (owner_team = 'us', delta.checkpointInterval = 3)"),
+    "insert": sql("INSERT INTO {} (id, note) VALUES (200, 'one')"),
     "compact": quietly("OPTIMIZE {}"),
     "z-order": quietly("OPTIMIZE {} WHERE day = '2024-02-27' ZORDER BY (id, name)"),
     "restore": quietly("RESTORE TABLE {} TO VERSION AS OF 3"),

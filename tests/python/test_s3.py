@@ -13,6 +13,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from conftest import Server
+from delta_steps import STEPS, rows_of
 from loopback import KEY_ID, READER_KEY_ID, SECRET, Proxy, Reply, make_certificate, s3_error, seaweedfs
 from processes import wait_until
 from test_https import wide_parquet
@@ -371,3 +372,23 @@ def test_a_script_sets_the_hadoop_configuration(run_job, lake):
     """
     finished = run_job(script, lake.proxy.url, KEY_ID, SECRET, lake.url, AWS_ENDPOINT_URL=lake.proxy.url)
     assert finished.stdout == "5\n" and lake.ids() == list(range(5))
+
+
+def test_a_delta_table_goes_through_every_operation_despite_503s(spark, lake, tmp_path):
+    lake.fail_every(101)
+    for name, step in STEPS.items():
+        assert step(spark, lake.url) == step(spark, str(tmp_path)), name
+        remote, local = (rows_of(spark.read.format("delta").load(path)) for path in (lake.url, str(tmp_path)))
+        assert remote == local, name
+
+
+def test_delta_writers_lose_no_commit(engine, lake):
+    def append(session, first):
+        for id in range(first, 24, 2):
+            session.range(id, id + 1).write.format("delta").mode("append").save(lake.url)
+
+    sessions = [engine.connect(), engine.connect()]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(append, sessions, [0, 1]))
+    assert sorted(row.id for row in sessions[0].read.format("delta").load(lake.url).collect()) == list(range(24))
+    assert f"_delta_log/{20:020}.checkpoint.parquet" in lake.names()

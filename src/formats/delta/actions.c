@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "text/url.h"
 
@@ -58,13 +60,17 @@ FsStatus logged_path_resolve(Arena *arena, const char *folder, const char *uri, 
     return path_resolve(arena, text_string(&path), out, err);
 }
 
+/* Escapes just what Java's URI does. Spark's VACUUM compares the text, and deletes a file that is spelt otherwise. */
 const char *logged_path_of(Arena *arena, const char *relative_path) {
     TextBuffer uri = text_make(arena);
-    for (const unsigned char *next = (const unsigned char *)relative_path; *next; next++) {
-        if (*next < 0x80 && (isalnum(*next) || strchr("/=-_.~", *next)))
-            text_putc(&uri, (char)*next);
-        else
-            text_printf(&uri, "%%%02X", *next);
+    const uint8_t *path = (const uint8_t *)relative_path;
+    for (int32_t next = 0, size = (int32_t)strlen(relative_path); next < size;) {
+        int32_t start = next;
+        UChar32 character;
+        U8_NEXT(path, next, size, character);
+        bool is_escaped = character < 0 || u_isISOControl(character) || u_isJavaSpaceChar(character) ||
+                          (character < 0x80 && strchr("\"#%<>?[\\]^`{|}", character));
+        for (; start < next; start++) text_printf(&uri, is_escaped ? "%%%02X" : "%c", path[start]);
     }
     return text_string(&uri);
 }

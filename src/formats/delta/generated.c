@@ -75,7 +75,7 @@ DerivationList find_derivations(Arena *arena, const DeltaSource *source, uint32_
     DerivationList found = {0};
     for (uint32_t i = 0; i < schema->field_count; i++) {
         ColumnOrigin origin = source->files.origins[i];
-        const char *sql = origin.is_partition ? field_note(arena, &schema->fields[i], GENERATION_KEY) : NULL;
+        const char *sql = origin.is_partition ? generation_of(arena, &schema->fields[i]) : NULL;
         for (size_t form = 0; sql && form < FS_COUNT_OF(forms); form++) {
             DerivationKind kind = forms[form].kind;
             if (types_fit(kind, base->type, schema->fields[i].type) &&

@@ -24,6 +24,12 @@ const char *log_file_path(Arena *arena, const char *table, int64_t version, cons
 
 FS_MUST_CHECK FsStatus log_list(Arena *arena, const QueryContext *query, const char *table, Log *out, FsError *err);
 
+/* A store may round the time in one reply and not in another. */
+static inline bool is_same_log_file(const FileInfo *a, const FileInfo *b) {
+    return a->size_bytes == b->size_bytes &&
+           (path_is_local(a->path) ? a->modified_nanos == b->modified_nanos : a->version == b->version);
+}
+
 /* The oldest version whose files the log can still tell, or NO_VERSION. */
 int64_t log_earliest(const Log *log);
 

@@ -21,21 +21,6 @@ static void put_notes(Arena *arena, Field *field, json_t *notes) {
     json_decref(notes);
 }
 
-const char *field_note(Arena *arena, const Field *field, const char *key) {
-    if (!field->metadata) return NULL;
-    json_t *notes = notes_of(field);
-    const char *text = member_text(notes, key);
-    if (text) text = arena_string(arena, bytes_of(text));
-    json_decref(notes);
-    return text;
-}
-
-void field_set_note(Arena *arena, Field *field, const char *key, json_t *value) {
-    json_t *notes = notes_of(field);
-    json_object_set_new(notes, key, value);
-    put_notes(arena, field, notes);
-}
-
 int32_t field_position(const Type *type, const char *name) {
     for (uint32_t i = 0; i < type->field_count; i++)
         if (strcasecmp(type->fields[i].name, name) == 0) return (int32_t)i;
@@ -174,10 +159,12 @@ FsStatus metadata_parse(Arena *arena, json_t *action, TableMetadata *out, FsErro
 
 static void assign_id(Arena *arena, Field *field, void *context) {
     Mapper *mapper = context;
-    if (field_note(arena, field, NAME_KEY)) return;
+    if (metadata_text(arena, field->metadata, NAME_KEY)) return;
     const char *name = mapper->keeps_names ? field->name : arena_printf(arena, "col-%s", unique_name(arena));
-    field_set_note(arena, field, ID_KEY, json_integer(++mapper->last_id));
-    field_set_note(arena, field, NAME_KEY, json_string(name));
+    json_t *notes = notes_of(field);
+    json_object_set_new(notes, ID_KEY, json_integer(++mapper->last_id));
+    json_object_set_new(notes, NAME_KEY, json_string(name));
+    put_notes(arena, field, notes);
 }
 
 FsStatus metadata_with_schema(Arena *arena, const json_t *action, const Type *schema, bool keeps_names,

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "formats/delta/actions.h"
+#include "plan/table.h"
+#include "text/metadata.h"
 
 #define MAPPING_MODE "delta.columnMapping.mode"
 #define MAPPING_LAST_ID "delta.columnMapping.maxColumnId"
 #define CONSTRAINT_PREFIX "delta.constraints."
 
 /* In a field's metadata. */
-#define GENERATION_KEY "delta.generationExpression"
 #define INVARIANT_KEY "delta.invariants"
 
 typedef enum ColumnMapping { MAPPING_NONE, MAPPING_BY_NAME, MAPPING_BY_ID } ColumnMapping;
@@ -42,10 +43,9 @@ int64_t metadata_retention_millis(const TableMetadata *metadata);
 
 /* The position of the field with this name in any letter case, or -1. */
 int32_t field_position(const Type *type, const char *name);
-/* A string in a field's metadata, or NULL. */
-const char *field_note(Arena *arena, const Field *field, const char *key);
-/* Sets one item of a field's metadata, and takes the reference. */
-void field_set_note(Arena *arena, Field *field, const char *key, json_t *value);
+static inline const char *generation_of(Arena *arena, const Field *field) {
+    return metadata_text(arena, field->metadata, GENERATION_KEY);
+}
 
 /* A copy of a type in which `edit` has changed each field of each struct, outer ones first. */
 typedef void FieldEdit(Arena *arena, Field *field, void *context);

@@ -97,8 +97,8 @@ FsStatus protocol_check_readable(const json_t *protocol, FsError *err) {
 
 FsStatus protocol_check_writable(const json_t *protocol, const TableMetadata *metadata, FsError *err) {
     FS_TRY(check_known(protocol, "minWriterVersion", LISTING_WRITER, "writerFeatures", "Writing to", err));
-    const char *lacked = type_has_note(metadata->schema, "delta.identity.")   ? "identityColumns"
-                         : type_has_note(metadata->schema, "CURRENT_DEFAULT") ? "allowColumnDefaults"
+    const char *lacked = type_has_note(metadata->schema, "delta.identity.") ? "identityColumns"
+                         : type_has_note(metadata->schema, DEFAULT_KEY)     ? "allowColumnDefaults"
                          : metadata_flag(metadata, "delta.compatibility.symlinkFormatManifest.enabled")
                              ? "symlinkFormatManifest"
                              : NULL;

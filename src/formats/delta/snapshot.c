@@ -129,8 +129,7 @@ FsStatus snapshot_is_current(Arena *arena, const QueryContext *query, const Snap
     if (!error_is(err, "PATH_NOT_FOUND")) return FS_FAILED;
     if (file_stat(query, snapshot->last_file.path, &file, err) != FS_OK)
         return error_is(err, "PATH_NOT_FOUND") ? FS_OK : FS_FAILED;
-    *out =
-        file.modified_nanos == snapshot->last_file.modified_nanos && file.size_bytes == snapshot->last_file.size_bytes;
+    *out = is_same_log_file(&file, &snapshot->last_file);
     return FS_OK;
 }
 

@@ -103,5 +103,5 @@ class DeltaTableBuilder(Generic[Table]):
         if self._properties:
             pairs = (f"{literal(key)} = {literal(value)}" for key, value in self._properties.items())
             clauses.append(f"TBLPROPERTIES ({', '.join(pairs)})")
-        self._spark.sql(f"{self._verb} IDENTIFIER(:table) {' '.join(clauses)}", {"table": name})
+        self._spark.sql(f"{self._verb} IDENTIFIER({literal(name)}) {' '.join(clauses)}")
         return self._open_table(self._spark, name)

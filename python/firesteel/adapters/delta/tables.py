@@ -172,13 +172,12 @@ class DeltaMergeBuilder:
         self, kind: str, action: str, condition: ExpressionOrColumn | None, assignments: list[tuple[str, Any]]
     ) -> Self:
         client = self._source.sparkSession.client
-        message: Any = proto.MergeAction(action_type=f"ACTION_TYPE_{action}")
+        message = proto.MergeAction(action_type=proto.MergeAction.ActionType.Value(f"ACTION_TYPE_{action}"))
         if condition is not None:
             column: Any = self._table._column(condition, "'condition'")
             message.condition.CopyFrom(column.to_plan(client))
         for name, value in assignments:
-            key = proto.Expression(unresolved_attribute={"unparsed_identifier": name})
-            message.assignments.add(key=key, value=value.to_plan(client))
+            message.assignments.add(value=value.to_plan(client)).key.unresolved_attribute.unparsed_identifier = name
         clauses = (*self._clauses, (kind, message))
         return type(self)(self._table, self._source, self._on, clauses, self._evolves_schema)
 
