@@ -59,6 +59,8 @@ static FsStatus analyze_resolved(Analyzer *analyzer, const Plan *node, Plan **in
 }
 
 static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    const char *handle = node->command->table ? node->command->table->frame_handle : NULL;
+    if (handle && (*out = (Plan *)shelf_get(&analyzer->context->catalog->pinned, handle, analyzer->arena))) return FS_OK;
     if (analyzer->depth > 2) return fs_unsupported(analyzer->err, "A command inside a query");
     *out = plan_copy(analyzer->arena, node);
     return FS_OK;
@@ -132,8 +134,10 @@ static FsStatus analyze_node(Analyzer *analyzer, const Plan *node, Plan **out) {
     FS_TRY(analyze_if_recursion(analyzer, node, out));
     if (*out) return FS_OK;
     Plan **inputs = arena_new_array(analyzer->arena, Plan *, node->inputs.count + 1);
-    for (uint32_t i = 0; i < independent_input_count(node); i++)
+    for (uint32_t i = 0; i < independent_input_count(node); i++) {
         FS_TRY(analyze_plan(analyzer, node->inputs.items[i], &inputs[i]));
+        if (inputs[i]->kind == PLAN_COMMAND) return fs_unsupported(analyzer->err, "A command inside a query");
+    }
     if (analyze_with_time_windows(analyzer, node, inputs, analyses[node->kind], out) == FS_OK) return FS_OK;
     advise_on_files(analyzer->typer->query, (const Plan *const *)inputs, node->inputs.count, analyzer->err);
     return FS_FAILED;

@@ -1,4 +1,6 @@
 /* The calls of `spark.catalog`, as commands. Their messages share the names of their fields. */
+#include <inttypes.h>
+
 #include "connect/decode.h"
 #include "plan/table.h"
 #include "sql/sql.h"
@@ -88,7 +90,7 @@ static OptionList map_field(Decoder *decoder, const ProtobufCMessage *message, c
     return options;
 }
 
-static FsStatus decode_table_command(Decoder *decoder, const ProtobufCMessage *message, Command *command, FsError *err) {
+static FsStatus decode_table_command(Decoder *decoder, const Pb__Relation *relation, const ProtobufCMessage *message, Command *command, FsError *err) {
     const char *comment = text_field(decoder, message, "description");
     TableCommand table = {{.provider = text_field(decoder, message, "source"),
                            .location = text_field(decoder, message, "path"),
@@ -97,8 +99,9 @@ static FsStatus decode_table_command(Decoder *decoder, const ProtobufCMessage *m
                            .properties = map_field(decoder, message, "properties")},
                           flag_field(message, "if_not_exists") ? SAVE_IGNORE : SAVE_ERROR_IF_EXISTS,
                           .cascades = flag_field(message, "cascade"),
-                          .skips_scan = flag_field(message, "no_scan"),
-                          .answers_with_table = true};
+                          .skips_scan = flag_field(message, "no_scan")};
+    if (command->kind == COMMAND_CREATE_TABLE && relation->common)
+        table.frame_handle = arena_printf(decoder->arena, "%" PRId64 " %s", relation->common->plan_id, text_field(decoder, message, "table_name"));
     if (flag_field(message, "as_serde")) return fs_unsupported(err, "SHOW CREATE TABLE AS SERDE");
     const Pb__DataType *const *schema = proto_field(message, "schema");
     if (schema && *schema) FS_TRY(decode_type(decoder, *schema, &table.given.schema, err));
@@ -122,7 +125,7 @@ FsStatus decode_catalog(Decoder *decoder, const Pb__Relation *relation, Plan **o
     if (call->kind == COMMAND_CACHE_TABLE)
         command.storage_level = decode_storage_level(relation->catalog->cache_table->storage_level);
     command.subject = strcmp(name, "drop_view") == 0 ? SUBJECT_VIEW : SUBJECT_TABLE;
-    FS_TRY(decode_table_command(decoder, message, &command, err));
+    FS_TRY(decode_table_command(decoder, relation, message, &command, err));
     FS_TRY(decode_subject(decoder, call, message, &command.name, err));
     *out = plan_of_command(decoder->arena, command);
     return FS_OK;

@@ -254,7 +254,10 @@ static FsStatus save(Transaction *transaction, const Plan *rows, const SaveReque
     FS_TRY(write_and_count(transaction, rows));
     if (extent.is_dynamic) FS_TRY(remove_partitions(transaction));
 
-    transaction->operation = "WRITE";
+    transaction->operation = request->table.count == 0         ? "WRITE"
+                             : request->mode == SAVE_OVERWRITE ? "CREATE OR REPLACE TABLE AS SELECT"
+                             : is_new(transaction)             ? "CREATE TABLE AS SELECT"
+                                                               : "WRITE";
     set_parameter(transaction, "mode", json_string(modes[request->mode]));
     set_parameter(transaction, "partitionBy", json_of_names(request->partition_names));
     set_parameter(transaction, "predicate", json_string(extent.condition));

@@ -90,7 +90,7 @@ static FsStatus define(Statement *statement, Creation *creation) {
 static FsStatus make_delta(Statement *statement, const Creation *creation) {
     const Table *table = &creation->table;
     if (statement->command->table->is_save) {
-        SaveRequest save = {"delta", table->location, .mode = statement->command->table->mode,
+        SaveRequest save = {"delta", table->location, statement->command->name, .mode = statement->command->table->mode,
                             .options = creation->options, .partition_names = table->partition_names};
         return delta_save(statement, creation->rows, &save);
     }
@@ -224,6 +224,7 @@ static FsStatus create_at_path(Statement *statement, Creation *creation) {
     FS_TRY(path_resolve(statement->arena, last_part(statement->command->name), &creation->table.location, statement->err));
     FS_TRY(delta_describe(statement, creation->table.location, &log));
     if (log.schema && statement->command->table->mode == SAVE_IGNORE) return FS_OK;
+    if (log.schema && statement->command->table->mode == SAVE_ERROR_IF_EXISTS) return fail_table_exists(statement, &creation->table);
     FS_TRY(define(statement, creation));
     return make_delta(statement, creation);
 }
@@ -249,6 +250,15 @@ static FsStatus create_by_name(Statement *statement, Creation *creation) {
     return create(statement, creation);
 }
 
+/* The client runs the frame of `createTable` at once and discards the rows, so that first run has none. */
+static FsStatus pin_table(Statement *statement, const char *handle) {
+    const Plan *plan;
+    FS_TRY(query_resolve(statement->query, named_table(statement), NULL, &plan, statement->err));
+    statement->plan = plan_of_rows(statement->arena, plan_schema(statement->arena, plan), (BatchList){0});
+    ShelfResult result = shelf_put(&statement->access.catalog->pinned, handle, statement->query->frame, plan, true);
+    return catalog_check_stored(result, handle, NULL, statement->err);
+}
+
 FsStatus run_create_table(Statement *statement) {
     const TableCommand *command = statement->command->table;
     Creation creation = {command->given, .replaces = command->mode == SAVE_OVERWRITE};
@@ -262,6 +272,5 @@ FsStatus run_create_table(Statement *statement) {
     if (statement->command->query)
         FS_TRY(query_resolve(statement->query, statement->command->query, NULL, &creation.rows, statement->err));
     FS_TRY((is_delta_path(statement->command->name) ? create_at_path : create_by_name)(statement, &creation));
-    if (!command->answers_with_table) return FS_OK;
-    return query_resolve(statement->query, named_table(statement), NULL, &statement->plan, statement->err);
+    return command->frame_handle ? pin_table(statement, command->frame_handle) : FS_OK;
 }
