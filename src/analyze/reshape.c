@@ -12,6 +12,7 @@ typedef struct Reshaper {
     uint32_t depth;
     const char *table; /* that the value is to be stored in, or NULL */
     FieldMatching matching;
+    bool casts_freely;
 } Reshaper;
 
 /* A value that is not resolved, with what is known of it. The field's name is its path. */
@@ -167,7 +168,7 @@ static const Expr *cast_or_overflow(Arena *arena, Part part, const Type *model) 
 static FsStatus convert(const Reshaper *reshaper, Part part, const Type *model, const Expr **out) {
     Arena *arena = reshaper->analyzer->arena;
     const Type *type = part.field.type;
-    if (can_store(type, model)) {
+    if (reshaper->casts_freely || can_store(type, model)) {
         *out = reshaper->table && may_overflow(type, model) ? cast_or_overflow(arena, part, model)
                                                             : cast_in_mode(arena, part.syntax, model, CAST_ANSI);
         return FS_OK;
@@ -237,7 +238,7 @@ FsStatus analyze_to_schema(Analyzer *analyzer, const Plan *node, Plan **inputs, 
 /* Nulls are left to the table: files take them whatever was declared, and a Delta table has its own check. */
 FsStatus analyze_store(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     Arena *arena = analyzer->arena;
-    Reshaper reshaper = {analyzer, true, .table = node->name, .matching = node->store.matching};
+    Reshaper reshaper = {analyzer, true, .table = node->name, .matching = node->store.matching, .casts_freely = node->store.casts_freely};
     const Type *schema = type_as_nullable(arena, node->store.schema);
     ExprList named = {0};
     for (uint32_t i = 0; i < schema->field_count; i++) {

@@ -103,6 +103,15 @@ static bool unpack_view(Arena *arena, const json_t *view, Table *out) {
     return false;
 }
 
+static bool ends_in_partitions(const Table *table) {
+    NameList names = table->partition_names;
+    if (!table->schema || names.count > table->schema->field_count) return false;
+    const Field *fields = table->schema->fields + table->schema->field_count - names.count;
+    for (uint32_t i = 0; i < names.count; i++)
+        if (strcmp(fields[i].name, names.items[i]) != 0) return false;
+    return true;
+}
+
 static bool unpack_files(Arena *arena, const char *warehouse, const json_t *files, Table *out) {
     const char *location = text_in(arena, files, "location");
     out->provider = text_in(arena, files, "provider");
@@ -112,8 +121,7 @@ static bool unpack_files(Arena *arena, const char *warehouse, const json_t *file
     out->bucket_names = names_in(arena, files, "bucketBy");
     out->sort_names = names_in(arena, files, "sortBy");
     out->bucket_count = (int32_t)json_integer_value(json_object_get(files, "buckets"));
-    return out->provider && location && *location &&
-           (table_is_delta(out) || (out->schema && out->partition_names.count <= out->schema->field_count));
+    return out->provider && location && *location && (table_is_delta(out) || ends_in_partitions(out));
 }
 
 static bool unpack_table(const CatalogAccess *access, const char *warehouse, const json_t *json, Table *out) {

@@ -185,6 +185,7 @@ struct Plan {
         struct {
             const Type *schema;
             FieldMatching matching;
+            bool casts_freely; /* as for a Delta table: also from a string to a number or a date */
         } store;
         struct {
             Bytes text;

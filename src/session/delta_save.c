@@ -20,6 +20,11 @@ FsStatus delta_describe(Statement *statement, const char *path, DeltaDefinition 
         if (json_is_string(value))
             list_push(statement->arena, &out->properties, (Option){key, json_string_value(value)});
     }
+    json_object_foreach(snapshot->protocol, key, value) {
+        if (json_is_integer(value)) /* Spark shows the protocol's versions as properties */
+            list_push(statement->arena, &out->properties,
+                      (Option){arena_printf(statement->arena, "delta.%s", key), json_to_text(statement->arena, value)});
+    }
     return FS_OK;
 }
 

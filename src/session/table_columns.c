@@ -12,6 +12,7 @@ FsStatus cast_for_table(Statement *statement, const Table *table, Plan *rows, co
     store->name = table_full_name(statement->arena, table);
     store->store.schema = schema;
     store->store.matching = matching;
+    store->store.casts_freely = table_is_delta(table);
     return query_resolve(statement->query, store, NULL, out, statement->err);
 }
 

@@ -98,9 +98,25 @@ static FsStatus make_delta(Statement *statement, const Creation *creation) {
     return delta_create(statement, table->location, &definition, creation->rows, creation->options, creation->replaces);
 }
 
+static FsStatus draft_delta(Statement *statement, Arena *arena, Creation creation) {
+    Draft *draft;
+    FS_TRY(ON_CORE(statement, draft_begin(arena, &statement->query->context, creation.table.location, &draft, statement->err)));
+    creation.table.location = draft->folder;
+    FS_TRY(make_delta(statement, &creation));
+    return ON_CORE(statement, draft_publish(draft, PUBLISH_REPLACE_ALL, (NameList){0}, statement->err));
+}
+
+/* The new table is made beside the folder of plain files, and then takes its place. */
+static FsStatus make_delta_over_files(Statement *statement, const Creation *creation) {
+    Arena arena = arena_make(query_budget(statement->query));
+    FsStatus status = draft_delta(statement, &arena, *creation);
+    arena_free(&arena);
+    return status;
+}
+
 static FsStatus make_data(Statement *statement, Creation *creation, bool is_in_place) {
     const Table *table = &creation->table;
-    if (table_is_delta(table)) return make_delta(statement, creation);
+    if (table_is_delta(table)) return (is_in_place ? make_delta_over_files : make_delta)(statement, creation);
     if (!creation->rows && table->kind == TABLE_EXTERNAL) return FS_OK;
     TableWrite write = {creation->rows, creation->options, PUBLISH_REPLACE_ALL, .notes_partitions = is_in_place};
     if (!creation->rows && !is_in_place)
@@ -128,7 +144,8 @@ static FsStatus commit(Statement *statement, const Creation *creation) {
 /* The new files take the place of the old ones, and of the marker among them. */
 static FsStatus replace_in_place(Statement *statement, Creation *creation) {
     const char *marker;
-    FS_TRY(plan_successor(statement, creation->old, &creation->table, &marker));
+    Table successor = stored_form(&creation->table);
+    FS_TRY(plan_successor(statement, creation->old, &successor, &marker));
     if (make_data(statement, creation, true) == FS_OK) return commit(statement, creation);
     Statement undoing = *statement;
     undoing.access.err = undoing.err = arena_new(statement->access.arena, FsError);
@@ -168,8 +185,8 @@ static FsStatus create(Statement *statement, Creation *creation) {
         table->location = old->location;
     }
     bool is_in_place = old && table->kind >= old->kind && strcmp(old->location, table->location) == 0;
-    if (is_in_place && table_is_delta(table) && !keeps_log)
-        return fs_unsupported(statement->err, "Replacing a %s table by a Delta table", old->provider);
+    if (is_in_place && table_is_delta(table) && !keeps_log && !path_is_local(table->location))
+        return fs_unsupported(statement->err, "Replacing a remote %s table by a Delta table", old->provider);
     if (is_in_place && !keeps_log && (creation->rows || table->kind == TABLE_MANAGED))
         return replace_in_place(statement, creation);
     if (!is_in_place && table->kind == TABLE_MANAGED) return create_managed(statement, creation);
@@ -190,8 +207,9 @@ static FsStatus check_appended_files(Statement *statement, const Table *table, c
     if (columns.count != table->schema->field_count)
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1161", "The table %s has %u columns, and the data has %u.",
                        name, table->schema->field_count, columns.count);
+    NameIndex index = index_of_names(statement, columns);
     for (uint32_t i = 0; i < columns.count; i++)
-        if (position_of(statement, columns, table->schema->fields[i].name) < 0)
+        if (name_index_find(&index, table->schema->fields[i].name) == NAME_MISSING)
             return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1162", "Cannot resolve '%s' given input columns: %s.",
                            table->schema->fields[i].name, dotted_name_text(statement->arena, columns));
     if (!same_names(statement, given->partition_names, table->partition_names))

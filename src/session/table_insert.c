@@ -12,7 +12,7 @@ typedef struct Insertion {
     const Table *table;
     const TableCommand *command;
     PartitionValues fixed;
-    NameList columns; /* the table's */
+    NameIndex columns; /* the table's */
 } Insertion;
 
 /* The value that the PARTITION clause gives a column, or NULL. */
@@ -36,7 +36,7 @@ static FsStatus check_file_partitions(const Insertion *insertion, const Partitio
 
 static FsStatus begin(Statement *statement, const Table *table, const TableCommand *command, Insertion *out) {
     const PartitionSpec *spec = command->partitions.count ? command->partitions.items : &(PartitionSpec){0};
-    *out = (Insertion){statement, table, command, .columns = field_names(statement, table->schema)};
+    *out = (Insertion){statement, table, command, .columns = name_index_of_fields(statement->access.arena, table->schema, statement->access.case_sensitive)};
     FS_TRY(resolve_partition_spec(statement, table, spec, &out->fixed));
     return table_is_delta(table) ? FS_OK : check_file_partitions(out, spec);
 }
@@ -45,7 +45,8 @@ static FsStatus begin(Statement *statement, const Table *table, const TableComma
 static NameList target_columns(const Insertion *insertion) {
     NameList targets = {0};
     if (insertion->command->columns.count > 0) return insertion->command->columns;
-    LIST_EACH (column, insertion->columns)
+    NameList columns = field_names(insertion->statement, insertion->table->schema);
+    LIST_EACH (column, columns)
         if (!fixed_value(insertion, *column)) list_push(insertion->statement->arena, &targets, *column);
     return targets;
 }
@@ -68,7 +69,7 @@ static const Plan *with_defaults(const Insertion *insertion, const Plan *query) 
     node->exprs = exprs_concatenate(statement->arena, node->exprs, (ExprList){0});
     for (uint32_t i = 0; i < node->exprs.count && width == targets.count; i++) {
         if (!is_default_keyword(node->exprs.items[i])) continue;
-        int32_t position = position_of(statement, insertion->columns, targets.items[i % width]);
+        int32_t position = name_index_find(&insertion->columns, targets.items[i % width]);
         if (position >= 0) node->exprs.items[i] = default_value(statement, &insertion->table->schema->fields[position]);
     }
     return root;
@@ -79,6 +80,7 @@ static FsStatus check_arity(const Insertion *insertion, NameList targets, NameLi
     if (targets.count == given.count) return FS_OK;
     return fs_fail(insertion->statement->err,
                    given.count > targets.count ? "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
+                   : table_is_delta(insertion->table) && insertion->command->columns.count == 0 ? "DELTA_INSERT_COLUMN_ARITY_MISMATCH"
                                                : "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
                    "Cannot write to %s: the table takes %u columns, and the data has %u.",
                    table_full_name(arena, insertion->table), targets.count, given.count);
@@ -92,9 +94,10 @@ static FsStatus name_columns(const Insertion *insertion, const Plan *rows, NameL
     bool may_grow = table_is_delta(insertion->table) && command->columns.count == 0;
     *out = command->by_name ? given : target_columns(insertion);
     while (may_grow && out->count < given.count) list_push(statement->arena, out, given.items[out->count]);
+    NameIndex index = index_of_names(statement, *out);
     LIST_EACH (name, *out) {
-        bool is_known = position_of(statement, insertion->columns, *name) >= 0;
-        if (position_of(statement, *out, *name) != name - out->items) return fail_repeated_column(statement, *name);
+        bool is_known = name_index_find(&insertion->columns, *name) >= 0;
+        if (name_index_find(&index, *name) == NAME_AMBIGUOUS) return fail_repeated_column(statement, *name);
         if (!is_known && command->columns.count > 0)
             return fs_fail(statement->err, "UNRESOLVED_COLUMN.WITH_SUGGESTION", "The table %s has no column `%s`.",
                            table_full_name(statement->arena, insertion->table), *name);
@@ -115,8 +118,9 @@ static FsStatus arrange(const Insertion *insertion, const Plan *rows, const Plan
     FieldList fields = {0};
     ExprList values = {0};
     FS_TRY(name_columns(insertion, rows, &names));
+    NameIndex given = index_of_names(statement, names);
     for (const Field *field = schema->fields; field < schema->fields + schema->field_count; field++) {
-        int32_t position = position_of(statement, names, field->name);
+        int32_t position = name_index_find(&given, field->name);
         const Expr *value =
             position >= 0 ? syntax_resolved(arena, rows->output.items[position]) : fixed_value(insertion, field->name);
         if (!value && metadata_text(arena, field->metadata, GENERATION_KEY)) continue;
@@ -124,7 +128,7 @@ static FsStatus arrange(const Insertion *insertion, const Plan *rows, const Plan
         list_push(arena, &fields, *field);
     }
     for (uint32_t i = 0; i < names.count; i++) {
-        if (position_of(statement, insertion->columns, names.items[i]) >= 0) continue;
+        if (name_index_find(&insertion->columns, names.items[i]) >= 0) continue;
         list_push(arena, &values, syntax_resolved(arena, rows->output.items[i]));
         list_push(arena, &fields, (Field){names.items[i], rows->output.items[i]->type, true});
     }

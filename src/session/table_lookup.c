@@ -12,6 +12,12 @@ int32_t position_of(const Statement *statement, NameList names, const char *name
     return -1;
 }
 
+NameIndex index_of_names(const Statement *statement, NameList names) {
+    NameIndex index = name_index_make(statement->access.arena, names.count, statement->access.case_sensitive);
+    for (uint32_t i = 0; i < names.count; i++) name_index_add(&index, names.items[i], i);
+    return index;
+}
+
 NameList field_names(Statement *statement, const Type *schema) {
     NameList names = {0};
     for (uint32_t i = 0; i < schema->field_count; i++) list_push(statement->arena, &names, schema->fields[i].name);
@@ -60,7 +66,7 @@ static FsStatus read_log(Statement *statement, Table *table) {
                        path_uri(statement->arena, table->location));
     table->schema = log.schema;
     table->partition_names = log.partition_names;
-    table->properties = log.properties;
+    table->properties = changed_properties(statement, log.properties, (OptionList){0});
     table->comment = log.comment;
     return FS_OK;
 }

@@ -112,10 +112,18 @@ static FsStatus draft_and_publish(Statement *statement, Arena *arena, const Tabl
     return ON_CORE(statement, draft_publish(draft, write->mode, files, statement->err));
 }
 
+/* A folder of that very name would hide the files that the pattern finds. */
+static FsStatus refuse_pattern(Statement *statement, const char *location) {
+    bool is_plain = !glob_is_pattern(location);
+    FileInfoList found = {0};
+    if (!is_plain) FS_TRY(path_exists(statement, location, &is_plain));
+    if (is_plain) return FS_OK;
+    FS_TRY(ON_CORE(statement, glob_find(statement->access.arena, &statement->query->context, location, &found, statement->err)));
+    return found.count > 0 ? fs_unsupported(statement->err, "Writing to a table whose location is a pattern") : FS_OK;
+}
+
 FsStatus write_table_files(Statement *statement, const Table *table, TableWrite *write) {
-    bool is_plain = table->kind == TABLE_MANAGED || !glob_is_pattern(table->location);
-    if (!is_plain) FS_TRY(path_exists(statement, table->location, &is_plain));
-    if (!is_plain) return fs_unsupported(statement->err, "Writing to a table whose location is a pattern");
+    FS_TRY(refuse_pattern(statement, table->location));
     FS_TRY(refuse_storage_options(table->location, write->options, statement->err));
     Arena arena = arena_make(query_budget(statement->query));
     FsStatus status = draft_and_publish(statement, &arena, table, write);

@@ -3,6 +3,7 @@
 
 #include "catalog/tables.h"
 #include "formats/format.h"
+#include "formats/names.h"
 #include "io/draft.h"
 #include "session/commands.h"
 
@@ -34,6 +35,7 @@ FS_MUST_CHECK FsStatus fail_table_exists(Statement *statement, const Table *tabl
 FS_MUST_CHECK FsStatus fail_is_view(Statement *statement, const Table *view, const char *action);
 /* The position of a name, or -1. */
 int32_t position_of(const Statement *statement, NameList names, const char *name);
+NameIndex index_of_names(const Statement *statement, NameList names);
 NameList field_names(Statement *statement, const Type *schema);
 /* `changes` win, and one whose value is NULL removes its key. The result is in the order of the keys. */
 OptionList changed_properties(Statement *statement, OptionList old, OptionList changes);

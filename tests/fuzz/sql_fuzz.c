@@ -103,6 +103,14 @@ static const char *const words[] = {
     "INTO",
     "CACHE",
     "REFRESH",
+    "INSERT",
+    "OVERWRITE",
+    "PARTITION",
+    "PARTITIONED BY",
+    "DATABASE",
+    "ADD COLUMNS",
+    "TBLPROPERTIES",
+    "VARCHAR(2)",
 };
 
 static Bytes spell(Arena *arena, const uint8_t *data, size_t size) {
@@ -120,6 +128,8 @@ static FsStatus discard(void *context, Batch *batch, FsError *err) {
 static void run(Session *session, Bytes text) {
     static FsError err;
     Query *query;
+    /* No table can be made here, so nothing is written. */
+    if (config_set(session_config(session), "spark.sql.warehouse.dir", "/dev/null/warehouse", &err) != FS_OK) return;
     if (query_begin(session, &query, &err) != FS_OK) return;
     Plan *statement = plan_new(query_arena(query), PLAN_SQL, NULL);
     statement->sql.text = (Bytes){arena_string(query_arena(query), text), text.size};
@@ -131,7 +141,7 @@ static void run(Session *session, Bytes text) {
 }
 
 static bool may_name_a_path(Bytes script) {
-    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options") ||
+    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options") || strcasestr(script.data, "directory") || strcasestr(script.data, "warehouse") ||
            memmem(script.data, script.size, ":/", 2);
 }
 

@@ -122,16 +122,15 @@ def test_statements_that_run_themselves_end(spark):
 @pytest.mark.parametrize(
     ("statement", "named"),
     [
-        ("CREATE TABLE t (a INT) USING parquet", "CREATE TABLE"),
-        ("CREATE OR REPLACE VIEW v AS SELECT 1", "CREATE VIEW"),
-        ("CREATE DATABASE d", "CREATE DATABASE"),
-        ("INSERT INTO t VALUES (1)", "INSERT INTO"),
+        ("CREATE TABLE t (a INT) CLUSTER BY (a)", "CLUSTER BY"),
+        ("CREATE TABLE t (a ARRAY<CHAR(2)>)", "CHAR or VARCHAR inside"),
+        ("CREATE FUNCTION f() RETURN 1", "CREATE FUNCTION"),
         ("FROM t INSERT INTO u SELECT *", "INSERT"),
-        ("ALTER TABLE t ADD COLUMN b INT", "ALTER TABLE"),
+        ("ALTER TABLE t SET SERDE 'x'", "ALTER TABLE with SET SERDE"),
         ("CREATE TEMP FUNCTION f() RETURNS TABLE RETURN SELECT 1", "returns a table"),
     ],
 )
-def test_what_would_last_or_write_is_refused_by_name(spark, statement, named):
+def test_statements_are_refused_by_name(spark, statement, named):
     with pytest.raises(PySparkException, match=f"UNSUPPORTED_BY_FIRESTEEL.*{named}"):
         spark.sql(statement)
 

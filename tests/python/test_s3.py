@@ -392,3 +392,23 @@ def test_delta_writers_lose_no_commit(engine, lake):
         list(pool.map(append, sessions, [0, 1]))
     assert sorted(row.id for row in sessions[0].read.format("delta").load(lake.url).collect()) == list(range(24))
     assert f"_delta_log/{20:020}.checkpoint.parquet" in lake.names()
+
+
+def test_a_warehouse_in_a_bucket(run_job, lake, tmp_path):
+    job = f"""
+        from pyspark.sql import SparkSession
+
+        spark = SparkSession.builder.config("spark.sql.warehouse.dir", "{lake.url}").getOrCreate()
+        spark.sql("CREATE DATABASE d")
+        spark.sql("CREATE TABLE d.t AS SELECT 'replaced' AS a")
+        spark.sql("CREATE OR REPLACE TABLE d.t PARTITIONED BY (p) AS SELECT id, id % 3 AS p FROM range(6)")
+        spark.sql("INSERT OVERWRITE d.t PARTITION (p = 0) SELECT 1 WHERE false")
+        spark.sql("ALTER TABLE d.t DROP PARTITION (p = 1)")
+        spark.sql("ALTER TABLE d.t RENAME TO u")
+        spark.sql("INSERT INTO d.u VALUES (9, 9)")
+        spark.sql("MSCK REPAIR TABLE d.u")
+        print(sorted(row.id for row in spark.table("d.u").collect()))
+        spark.sql("DROP DATABASE d CASCADE")
+    """
+    assert run_job(job, **lake.environment).stdout == "[2, 5, 9]\n"
+    assert lake.names() == [] and any(tmp_path.glob("spark-warehouse/*.sqlite"))
