@@ -60,11 +60,11 @@ def test_format_version_1(server, tmp_path):
     spark = connect(server, tmp_path)
     assert spark.table("shop.sales").collect() == [(7, "01")] and spark.table("v").collect() == [(None,)]
     assert spark.catalog.getDatabase("shop") == ("shop", "spark_catalog", "ours", f"file:{tmp_path}/shop.db")
-    assert spark.sql("SHOW CREATE TABLE shop.sales").first()[0].split() == (
+    assert " ".join(spark.sql("SHOW CREATE TABLE shop.sales").first()[0].split()) == (
         "CREATE TABLE spark_catalog.shop.sales ( n INT COMMENT 'count', p STRING) USING csv "
         "OPTIONS ( 'header' = 'true') PARTITIONED BY (p) CLUSTERED BY (n) SORTED BY (n) INTO 2 BUCKETS COMMENT 'all' "
         "TBLPROPERTIES ( 'k' = 'v')"
-    ).split()
+    )
     details = {row[0]: row[1] for row in spark.sql("DESCRIBE EXTENDED shop.sales").collect()}
     assert (details["Created Time"], details["Statistics"]) == ("Fri Jan 02 00:00:00 UTC 1970", "4 bytes")
 
