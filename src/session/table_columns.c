@@ -1,13 +1,14 @@
 /* The columns of a table: their checks, their defaults, and the casts of what is stored in them. */
 #include "formats/source.h"
+#include "session/delta_transaction.h"
 #include "session/save.h"
 #include "session/tables.h"
 #include "text/metadata.h"
 
 enum { MAX_BUCKETS = 100000 };
 
-FsStatus cast_for_table(Statement *statement, const Table *table, Plan *rows, const Type *schema, FieldMatching matching,
-                        const Plan **out) {
+FsStatus cast_for_table(Statement *statement, const Table *table, Plan *rows, const Type *schema,
+                        FieldMatching matching, const Plan **out) {
     Plan *store = plan_new(statement->arena, PLAN_STORE, rows);
     store->name = table_full_name(statement->arena, table);
     store->store.schema = schema;
@@ -18,10 +19,7 @@ FsStatus cast_for_table(Statement *statement, const Table *table, Plan *rows, co
 
 static const Expr *written_default(Statement *statement, const Field *column) {
     const char *text = metadata_text(statement->arena, column->metadata, DEFAULT_KEY);
-    if (!text) return NULL;
-    Expr *value = expr_new(statement->arena, EXPR_SQL);
-    value->text = bytes_of(text);
-    return value;
+    return text ? sql_expression(statement->arena, text) : NULL;
 }
 
 const Expr *default_value(Statement *statement, const Field *column) {
@@ -40,7 +38,8 @@ static FsStatus check_default(Statement *statement, const Table *table, const Fi
     else if (exprs_contain(plan->exprs, EXPR_SUBQUERY))
         return fs_fail(statement->err, "INVALID_DEFAULT_VALUE.SUBQUERY_EXPRESSION",
                        "The default of `%s` has a subquery.", column->name);
-    else if (cast_for_table(statement, table, select, type_struct(statement->arena, column, 1), MATCH_POSITIONS, &plan) != FS_OK ||
+    else if (cast_for_table(statement, table, select, type_struct(statement->arena, column, 1), MATCH_POSITIONS,
+                            &plan) != FS_OK ||
              query_collect(statement->query, plan, &(BatchList){0}, statement->err) != FS_OK)
         condition = "INVALID_DEFAULT_VALUE.DATA_TYPE";
     if (condition && !error_is_fatal(statement->err))
@@ -53,8 +52,9 @@ static FsStatus respell(Statement *statement, const Table *table, const char *ro
     LIST_EACH (name, *names) {
         int32_t position = position_of(statement, columns, *name);
         if (position < 0)
-            return fs_fail(statement->err, "COLUMN_NOT_DEFINED_IN_TABLE", "The %s column `%s` is not defined in table %s.",
-                           role, *name, table_full_name(statement->arena, table));
+            return fs_fail(statement->err, "COLUMN_NOT_DEFINED_IN_TABLE",
+                           "The %s column `%s` is not defined in table %s.", role, *name,
+                           table_full_name(statement->arena, table));
         if (position_of(statement, respelt, *name) >= 0) return fail_repeated_column(statement, *name);
         list_push(statement->arena, &respelt, columns.items[position]);
     }

@@ -2,9 +2,8 @@
 #include <strings.h>
 
 #include "io/remote.h"
-#include "session/delta.h"
+#include "session/delta_transaction.h"
 #include "session/tables.h"
-#include "text/metadata.h"
 
 typedef struct Creation {
     Table table;
@@ -28,15 +27,6 @@ static FsStatus copy_definition(Statement *statement, NameList name, Table *tabl
     table->provider = model->provider;
     table->options = model->options;
     return FS_OK;
-}
-
-/* The columns of a query do not bring along how their own table fills them. */
-static const Type *schema_of_rows(Arena *arena, const Plan *rows) {
-    const Type *schema = type_as_nullable(arena, plan_schema(arena, rows));
-    Field *fields = arena_copy(arena, schema->fields, schema->field_count * sizeof(Field));
-    for (uint32_t i = 0; i < schema->field_count; i++)
-        if (fields[i].metadata) fields[i].metadata = metadata_with(arena, fields[i].metadata, GENERATION_KEY, NULL);
-    return type_struct(arena, fields, schema->field_count);
 }
 
 static FsStatus infer_columns(Statement *statement, Table *table) {
@@ -66,7 +56,8 @@ static FsStatus locate(Statement *statement, const Database *database, Creation 
     Table *table = &creation->table;
     const char *path = option_text(table->options, "path", NULL);
     if (path && table->location)
-        return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_0032", "A table takes LOCATION or the option 'path', not both.");
+        return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_0032",
+                       "A table takes LOCATION or the option 'path', not both.");
     if (!path) path = table->location;
     if (!path && table->kind == TABLE_EXTERNAL)
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1069", "CREATE EXTERNAL TABLE needs a LOCATION.");
@@ -90,8 +81,12 @@ static FsStatus define(Statement *statement, Creation *creation) {
 static FsStatus make_delta(Statement *statement, const Creation *creation) {
     const Table *table = &creation->table;
     if (statement->command->table->is_save) {
-        SaveRequest save = {"delta", table->location, statement->command->name, .mode = statement->command->table->mode,
-                            .options = creation->options, .partition_names = table->partition_names};
+        SaveRequest save = {"delta",
+                            table->location,
+                            statement->command->name,
+                            .mode = statement->command->table->mode,
+                            .options = creation->options,
+                            .partition_names = table->partition_names};
         return delta_save(statement, creation->rows, &save);
     }
     DeltaDefinition definition = {table->schema, table->partition_names, table->properties, table->comment};
@@ -100,7 +95,8 @@ static FsStatus make_delta(Statement *statement, const Creation *creation) {
 
 static FsStatus draft_delta(Statement *statement, Arena *arena, Creation creation) {
     Draft *draft;
-    FS_TRY(ON_CORE(statement, draft_begin(arena, &statement->query->context, creation.table.location, &draft, statement->err)));
+    FS_TRY(ON_CORE(statement,
+                   draft_begin(arena, &statement->query->context, creation.table.location, &draft, statement->err)));
     creation.table.location = draft->folder;
     FS_TRY(make_delta(statement, &creation));
     return ON_CORE(statement, draft_publish(draft, PUBLISH_REPLACE_ALL, (NameList){0}, statement->err));
@@ -215,7 +211,8 @@ static FsStatus check_appended_files(Statement *statement, const Table *table, c
     if (!same_names(statement, given->partition_names, table->partition_names))
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1163",
                        "Specified partitioning does not match that of the existing table %s.", name);
-    if (given->bucket_count != table->bucket_count || !same_names(statement, given->bucket_names, table->bucket_names) ||
+    if (given->bucket_count != table->bucket_count ||
+        !same_names(statement, given->bucket_names, table->bucket_names) ||
         !same_names(statement, given->sort_names, table->sort_names))
         return fs_fail(statement->err, "_LEGACY_ERROR_TEMP_1164",
                        "Specified bucketing does not match that of the existing table %s.", name);
@@ -239,10 +236,12 @@ static FsStatus append(Statement *statement, Creation *creation) {
 static FsStatus create_at_path(Statement *statement, Creation *creation) {
     DeltaDefinition log;
     creation->table.provider = "delta";
-    FS_TRY(path_resolve(statement->arena, last_part(statement->command->name), &creation->table.location, statement->err));
+    FS_TRY(
+        path_resolve(statement->arena, last_part(statement->command->name), &creation->table.location, statement->err));
     FS_TRY(delta_describe(statement, creation->table.location, &log));
     if (log.schema && statement->command->table->mode == SAVE_IGNORE) return FS_OK;
-    if (log.schema && statement->command->table->mode == SAVE_ERROR_IF_EXISTS) return fail_table_exists(statement, &creation->table);
+    if (log.schema && statement->command->table->mode == SAVE_ERROR_IF_EXISTS)
+        return fail_table_exists(statement, &creation->table);
     FS_TRY(define(statement, creation));
     return make_delta(statement, creation);
 }

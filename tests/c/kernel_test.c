@@ -283,6 +283,9 @@ static void aggregates_read_every_encoding(void **state) {
     }
 }
 
+/* The analyzer replaces their calls. */
+static const char *const rewritten[] = {"typeof", "_assign", "current_schema", "current_database"};
+
 static void every_row_of_the_table_is_well_formed(void **state) {
     FunctionList list = function_list(&arena, NULL);
     Argument nulls[16];
@@ -304,7 +307,8 @@ static void every_row_of_the_table_is_well_formed(void **state) {
             continue;
         }
         bool runs = def->is_aggregate ? bound->aggregate || bound->window_rule : bound->kernel || bound->def->expansion;
-        if (!runs && strcmp(def->name, "typeof") != 0) fail_msg("%s cannot run", def->name); /* the analyzer's own */
+        for (size_t i = 0; i < FS_COUNT_OF(rewritten); i++) runs |= strcmp(def->name, rewritten[i]) == 0;
+        if (!runs) fail_msg("%s cannot run", def->name);
     }
 }
 
