@@ -172,12 +172,13 @@ def seaweedfs(folder):
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
-    options = f"""-dir=. -ip={HOST} -ip.bind={HOST} -master.telemetry=false -master.volumeSizeLimitMB=512 -volume.max=32
+    options = f"""-dir=. -ip={HOST} -ip.bind={HOST} -master.telemetry=false -master.peers=none
         -volume.minFreeSpace=0 -s3 -s3.config=s3.json -s3.port.iceberg=0
         -s3.localSocket=s3.sock -filer.localSocket=filer.sock"""
     weed = Path(os.environ.get("WEED", ROOT / "build/seaweedfs/bin/weed")).resolve()
     command = [weed, "-logtostderr", "server", *options.split(), *(f"-{name}={port}" for name, port in ports.items())]
-    with open(folder / "log", "w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
+    env = {**os.environ, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}  # a second volume would take 15 seconds
+    with open(folder / "log", "w") as log, subprocess.Popen(command, cwd=folder, env=env, stderr=log) as process:
         try:
             wait_until(lambda: process.poll() is not None or _is_listening(ports["s3.port"]))
             assert process.poll() is None, (folder / "log").read_text()

@@ -151,6 +151,18 @@ def test_user_info_and_queries_are_sent_and_never_shown(spark, site):
     assert not [item for item in map(str, shown) if "hunter2" in item]
 
 
+def test_a_table_does_not_store_the_secrets_of_its_url(spark, site, tmp_path):
+    url = f"{site.url}/a.csv?signature=hunter2"
+    spark.conf.set("spark.sql.warehouse.dir", str(tmp_path))
+    for name, place in [("t", f"LOCATION '{url}'"), ("u", f"OPTIONS (path '{url}')")]:
+        spark.sql(f"CREATE TABLE {name} USING csv {place}")
+        assert spark.table(name).count() == 3
+        for command in ["DESCRIBE EXTENDED", "SHOW CREATE TABLE", "EXPLAIN EXTENDED TABLE"]:
+            assert "hunter2" not in str(spark.sql(f"{command} {name}").collect())
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert b"a.csv" in stored and b"hunter2" not in stored
+
+
 def test_waiting_holds_no_core_and_can_be_cancelled(site_and_engine, site):
     release, errors = threading.Event(), []
     site.rule = lambda request: release.wait(60) and None

@@ -17,6 +17,7 @@ from delta_steps import STEPS, rows_of
 from loopback import KEY_ID, READER_KEY_ID, SECRET, Proxy, Reply, make_certificate, s3_error, seaweedfs
 from processes import wait_until
 from test_https import wide_parquet
+from test_pipeline import PIPELINE, make_input, table_rows
 
 pytestmark = pytest.mark.s3
 SLOW_DOWN = s3_error(503, "SlowDown")
@@ -158,6 +159,12 @@ def test_save_modes_despite_503s(spark, lake):
     assert [name[:5] for name in lake.names()] == [".fire", "_SUCC", "part-"]
 
 
+def test_overwriting_over_a_thousand_folders(spark, lake):
+    lake.put({f"p={n}/old": b"" for n in range(1050)})
+    spark.range(3).write.mode("overwrite").parquet(lake.url)
+    assert ids(spark, lake.url) == lake.ids() == [0, 1, 2]
+
+
 def test_a_large_file_goes_up_in_parts(spark, lake):
     lake.fail_every(3)
     frame = spark.range(2_500_000).select(F.xxhash64("id").alias("id"), F.xxhash64("id", "id").alias("other"))
@@ -192,6 +199,7 @@ def test_a_write_that_fails_while_publishing_is_undone(spark, lake):
     assert ids(spark, lake.url) == lake.ids() == list(range(6))
 
 
+@pytest.mark.filterwarnings("ignore:.*RETRIES_EXCEEDED")
 @pytest.mark.parametrize(("method", "survivors"), [("POST", range(6)), ("DELETE", range(10, 16))])
 def test_a_write_that_is_killed_counts_wholly_or_not_at_all(spark, lake, method, survivors):
     numbers(spark, 0, 6).parquet(lake.url)
@@ -387,6 +395,12 @@ def test_delta_writers_lose_no_commit(engine, lake):
         for id in range(first, 24, 2):
             session.range(id, id + 1).write.format("delta").mode("append").save(lake.url)
 
+    def lose_some_replies(request):
+        if request.headers["If-None-Match"] == "*" and next(puts) % 3 == 0:
+            lake.proxy.serve(request)
+            return SLOW_DOWN
+
+    puts, lake.proxy.rule = itertools.count(), lose_some_replies
     sessions = [engine.connect(), engine.connect()]
     with ThreadPoolExecutor() as pool:
         list(pool.map(append, sessions, [0, 1]))
@@ -412,3 +426,14 @@ def test_a_warehouse_in_a_bucket(run_job, lake, tmp_path):
     """
     assert run_job(job, **lake.environment).stdout == "[2, 5, 9]\n"
     assert lake.names() == [] and any(tmp_path.glob("spark-warehouse/*.sqlite"))
+
+
+def test_the_pipeline_runs_on_over_a_thousand_objects_despite_503s(run_job, lake, tmp_path):
+    report, rows = make_input(tmp_path / "raw", 1104)
+    lake.put({f"raw/{path.name}": path.read_bytes() for path in (tmp_path / "raw").iterdir()})
+    lake.fail_every(7)
+    on_s3 = run_job(PIPELINE, f"{lake.url}/raw", f"{lake.url}/out", **lake.environment)
+    assert on_s3.stdout.splitlines() == run_job(PIPELINE, "raw", "out").stdout.splitlines() == report
+    assert lake.count("GET", ".gz") > 1104 and lake.count("GET", "continuation-token") > 0
+    pyarrow.fs.copy_files(f"{lake.folder}/out/daily", str(tmp_path / "copy"), source_filesystem=lake.client)
+    assert table_rows(tmp_path / "copy") == table_rows(tmp_path / "out/daily") == rows

@@ -135,6 +135,7 @@ static FsStatus run_on_core(void *context, size_t index, FsError *err) {
 
 /* A second pool supplies the threads. They still take turns on the real cores. */
 FsStatus remote_parallel_for(const QueryContext *query, size_t count, ParallelTask *task, void *context, FsError *err) {
+    if (count <= 1) return count ? task(context, 0, err) : FS_OK;
     QueryContext wide = {0};
     FS_TRY(pool_create(FS_MAX((uint32_t)REMOTE_WIDTH, pool_core_count(query->pool)), &wide.pool, err));
     pool_release_core(query->pool);

@@ -53,7 +53,7 @@ static size_t on_header(char *data, size_t one, size_t size, void *context) {
     Bytes line = {data, size};
     if (bytes_start_with(line, bytes_of("HTTP/"))) { /* each redirect starts afresh */
         *reply = (HttpReply){.body.data = "", .etag = "", .bucket_region = "", .put_id = ""};
-        libcurl.easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+        reply->status = (long)number_after(arena_string(exchange->arena, line), ' ');
     }
     size_t colon = bytes_find(line, 0, bytes_of(":"));
     if (colon == NOT_FOUND) return size;

@@ -25,6 +25,8 @@ static FsStatus settle(const Draft *draft, FolderState *state, FsError *err) {
     if (undoes) /* first, so that no file can appear later */
         FS_TRY(pending_abort(&(PendingFiles){NULL, draft->query, state->id, state->added, state->uploads}, err));
     FS_TRY(s3_delete(draft->query, undoes ? state->added : state->replaced, err));
+    if (!undoes)
+        FS_TRY(s3_delete_folders(draft->arena, draft->query, state->folder, state->replaced, state->added, err));
     return state_advance(draft->arena, draft->query, state, PHASE_SETTLED, err);
 }
 

@@ -151,25 +151,3 @@ FsStatus s3_put_if(Arena *arena, const QueryContext *query, const char *path, By
     }
     return s3_check(arena, query, path, &reply, err);
 }
-
-typedef struct Deletion {
-    const QueryContext *query;
-    NameList paths;
-} Deletion;
-
-static FsStatus delete_one(void *context, size_t index, FsError *err) {
-    const Deletion *deletion = context;
-    S3Request request = {deletion->paths.items[index], {"DELETE", .is_owed = true}};
-    if (!*path_key(request.path)) return FS_OK; /* that would delete the bucket */
-    Arena arena = arena_make(deletion->query->budget);
-    HttpReply reply;
-    FsStatus status = s3_send(&arena, deletion->query, &request, &reply, err);
-    if (status == FS_OK && reply.status != HTTP_NOT_FOUND)
-        status = s3_check(&arena, deletion->query, request.path, &reply, err);
-    arena_free(&arena);
-    return status;
-}
-
-FsStatus s3_delete(const QueryContext *query, NameList paths, FsError *err) {
-    return remote_parallel_for(query, paths.count, delete_one, &(Deletion){query, paths}, err);
-}

@@ -34,6 +34,11 @@ FS_MUST_CHECK FsStatus s3_put_if(Arena *arena, const QueryContext *query, const 
 /* Deletes the objects, many at once, even if the query is cancelled. They need not exist. */
 FS_MUST_CHECK FsStatus s3_delete(const QueryContext *query, NameList paths, FsError *err);
 
+/* Deletes the markers of the folders below `top` that held `deleted` and hold none of `kept`. Some stores keep an empty
+ * folder until then, and a thousand of those make SeaweedFS's listings end early. */
+FS_MUST_CHECK FsStatus s3_delete_folders(Arena *arena, const QueryContext *query, const char *top, NameList deleted,
+                                         NameList kept, FsError *err);
+
 typedef struct S3Entry {
     FileInfo info; /* a folder's path ends in a slash */
     const char *etag;

@@ -220,13 +220,13 @@ static FsStatus remove_all(Arena *arena, const QueryContext *query, const char *
     S3EntryList entries;
     if (s3_list(arena, query, arena_printf(arena, "%s/", path), LIST_ALL, &entries, err) != FS_OK)
         return error_is(err, "PATH_NOT_FOUND") ? FS_OK : FS_FAILED;
-    NameList files = {0}, folders = {0};
-    LIST_EACH (entry, entries) list_push(arena, entry->info.is_folder ? &folders : &files, entry->info.path);
-    list_push(arena, &folders, path);
-    LIST_EACH (file, files) object_forget(query, *file);
+    NameList inside = {0};
+    LIST_EACH (entry, entries) list_push(arena, &inside, entry->info.path);
+    LIST_EACH (file, inside) object_forget(query, *file);
     object_forget(query, path);
-    FS_TRY(s3_delete(query, files, err));
-    return s3_delete(query, folders, err);
+    FS_TRY(s3_delete(query, inside, err));
+    FS_TRY(s3_delete_folders(arena, query, path, inside, (NameList){0}, err));
+    return s3_delete(query, (NameList){&path, 1}, err);
 }
 
 FsStatus remote_remove(const QueryContext *query, const char *path, FsError *err) {
