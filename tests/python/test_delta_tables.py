@@ -7,6 +7,7 @@ from pyspark.errors import PySparkException
 
 @pytest.fixture
 def sql(spark, tmp_path):
+    spark.conf.set("spark.sql.warehouse.dir", str(tmp_path / "warehouse"))
     spark.sql(f"CREATE DATABASE lake LOCATION '{tmp_path}'")
     spark.sql("USE lake")
     yield lambda statement: [tuple(row) for row in spark.sql(statement).collect()]
