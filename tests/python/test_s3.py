@@ -199,6 +199,21 @@ def test_a_write_that_fails_while_publishing_is_undone(spark, lake):
     assert ids(spark, lake.url) == lake.ids() == list(range(6))
 
 
+def test_a_write_that_is_cancelled_while_publishing_is_undone(spark, lake):
+    numbers(spark, 0, 6).parquet(lake.url)
+    before = lake.names()
+
+    def interrupt(request):
+        if is_completion(request):
+            spark.interruptAll()
+
+    lake.proxy.rule = interrupt
+    with pytest.raises(Exception, match="OPERATION_CANCELED"):
+        numbers(spark, 10, 110, partitions=100).mode("overwrite").parquet(lake.url)
+    wait_until(lambda: lake.count("DELETE", "uploadId") >= 100 and lake.names() == before)
+    assert ids(spark, lake.url) == list(range(6))
+
+
 @pytest.mark.filterwarnings("ignore:.*RETRIES_EXCEEDED")
 @pytest.mark.parametrize(("method", "survivors"), [("POST", range(6)), ("DELETE", range(10, 16))])
 def test_a_write_that_is_killed_counts_wholly_or_not_at_all(spark, lake, method, survivors):
@@ -265,7 +280,8 @@ def test_a_reader_never_sees_a_mixture(engine, lake):
         for writer in writers:
             writer.result()
     assert lake.ids()[0] in (1400, 2400)
-    assert seen and all(found == list(range(found[0], found[0] + 8)) for found in [*seen, lake.ids()])
+    seen += [ids(reader, lake.url), lake.ids()]
+    assert all(found == list(range(found[0], found[0] + 8)) for found in seen)
 
 
 def test_a_write_during_a_listing_makes_it_start_again(engine, lake):

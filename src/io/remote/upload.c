@@ -48,9 +48,11 @@ static FsStatus abort_upload(Arena *arena, const QueryContext *query, const char
 
 static FsStatus complete_upload(Arena *arena, const QueryContext *query, const char *path, const char *id,
                                 const char *part_list, HttpReply *reply, FsError *err) {
+    FS_TRY(query_check_cancelled(query, err)); /* but not half way, or the file could appear after it is cleaned up */
     Bytes body = bytes_of(arena_printf(arena, "<CompleteMultipartUpload>%s</CompleteMultipartUpload>", part_list));
-    FS_TRY(s3_send(arena, query, &(S3Request){path, {"POST", .body = body}, s3_parameter(arena, "uploadId", id)}, reply,
-                   err));
+    FS_TRY(s3_send(arena, query,
+                   &(S3Request){path, {"POST", .body = body, .is_owed = true}, s3_parameter(arena, "uploadId", id)},
+                   reply, err));
     if (reply->status == HTTP_NOT_FOUND) { /* an earlier attempt may have completed it */
         HttpReply object;
         FS_TRY(s3_send(arena, query, &(S3Request){path, {"HEAD"}}, &object, err));
