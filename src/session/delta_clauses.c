@@ -4,6 +4,15 @@
 
 #include "session/delta_transaction.h"
 
+/* An assignment whose value has been checked. */
+typedef struct Setting {
+    NameList column;
+    const Expr *value;
+    const Type *star_type; /* of the source's column, if `*` stands for it */
+} Setting;
+
+typedef LIST_OF(Setting) SettingList;
+
 static bool is_merge(const Clauses *clauses) { return clauses->command->verb == DELTA_MERGE; }
 
 static const Expr *column_named(const Plan *plan, const char *name) {
@@ -118,31 +127,74 @@ static FsStatus check_path(const Clauses *clauses, NameList path) {
     return FS_OK;
 }
 
+/* No column of a table that we write has another default than null. */
+static bool is_default(const Expr *value) {
+    return value->kind == EXPR_NAME && value->parts.count == 1 && strcasecmp(value->parts.items[0], "default") == 0;
+}
+
 /* With `*` spelt out, and no qualifier. */
-static FsStatus assignments_of(const Clauses *clauses, const RowClause *clause, AssignmentList *out) {
+static FsStatus assignments_of(const Clauses *clauses, const RowClause *clause, const Plan *rows, SettingList *out) {
     Arena *arena = clauses->transaction->arena;
     const Type *schema = clauses->transaction->metadata.schema;
     LIST_EACH (assignment, clause->assignments) {
         NameList path = assigned_path(clauses, assignment->column);
         FS_TRY(check_path(clauses, path));
-        list_push(arena, out, (Assignment){path, assignment->value});
+        const Expr *value = assignment->value, *resolved;
+        if (resolve_in_clause(clauses, rows, value, &resolved) != FS_OK) {
+            if (!is_default(value) || error_is_fatal(clauses->transaction->err)) return FS_FAILED;
+            value = typed_null(arena, &type_null);
+        }
+        list_push(arena, out, (Setting){path, value});
     }
     for (const Field *field = schema->fields; clause->is_star && field < schema->fields + schema->field_count;
          field++) {
         const Expr *column = column_named(clauses->source, field->name);
         if (column)
-            list_push(arena, out, (Assignment){{(const char **)&field->name, 1}, syntax_resolved(arena, column)});
+            list_push(arena, out,
+                      (Setting){{(const char **)&field->name, 1}, syntax_resolved(arena, column), column->type});
         else if (!clauses->evolves_schema && !generation_of(arena, field))
             return fail_unknown(clauses, field->name, "source");
     }
     return FS_OK;
 }
 
+static const Expr *field_of(Arena *arena, const Expr *value, const char *name) {
+    return syntax_node(arena, EXPR_EXTRACT, ARGS(value, typed_string(arena, name)));
+}
+
+static bool lacks_fields(const Type *given, const Type *type) {
+    if (given->kind != TYPE_STRUCT || type->kind != TYPE_STRUCT) return false;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        int32_t position = field_position(given, type->fields[i].name);
+        if (position < 0 || lacks_fields(given->fields[position].type, type->fields[i].type)) return true;
+    }
+    return false;
+}
+
+/* Under `*` and schema evolution, the fields that the source's struct lacks keep their old values. */
+static const Expr *over_old(Arena *arena, const Expr *value, const Type *given, const Field *field, const Expr *old) {
+    const Type *type = field->type;
+    if (!lacks_fields(given, type)) return assigned_to(arena, value, field, true);
+    ExprList args = {0};
+    for (const Field *child = type->fields; child < type->fields + type->field_count; child++) {
+        int32_t position = field_position(given, child->name);
+        const Expr *kept = field_of(arena, old, child->name);
+        list_push(arena, &args, typed_string(arena, child->name));
+        list_push(arena, &args,
+                  position < 0 ? kept
+                               : over_old(arena, field_of(arena, value, given->fields[position].name),
+                                          given->fields[position].type, child, kept));
+    }
+    const Expr *has_any = syntax_call(
+        arena, "or", ARGS(syntax_call(arena, "isnotnull", ARGS(value)), syntax_call(arena, "isnotnull", ARGS(old))));
+    return syntax_call(arena, "when", ARGS(has_any, syntax_call(arena, "named_struct", args)));
+}
+
 /* `*out` is NULL if no assignment touches the field. `old` has the field's type. */
-static FsStatus new_value(const Clauses *clauses, const Field *field, const Expr *old, AssignmentList all,
+static FsStatus new_value(const Clauses *clauses, const Field *field, const Expr *old, SettingList all,
                           const Expr **out) {
     Arena *arena = clauses->transaction->arena;
-    AssignmentList inner = {0};
+    SettingList inner = {0};
     *out = NULL;
     LIST_EACH (assignment, all) {
         NameList path = assignment->column;
@@ -151,17 +203,18 @@ static FsStatus new_value(const Clauses *clauses, const Field *field, const Expr
             return fs_fail(clauses->transaction->err, "DELTA_CONFLICT_SET_COLUMN",
                            "There is a conflict from the SET columns: `%s` is set twice.", field->name);
         if (path.count == 1)
-            *out = assigned_to(arena, assignment->value, field, clauses->evolves_schema);
+            *out = clauses->evolves_schema && assignment->star_type
+                       ? over_old(arena, assignment->value, assignment->star_type, field, old)
+                       : assigned_to(arena, assignment->value, field, clauses->evolves_schema);
         else
-            list_push(arena, &inner, (Assignment){{path.items + 1, path.count - 1}, assignment->value});
+            list_push(arena, &inner, (Setting){{path.items + 1, path.count - 1}, assignment->value});
     }
     if (inner.count == 0) return FS_OK;
     ExprList args = {0};
     for (const Field *child = field->type->fields; child < field->type->fields + field->type->field_count; child++) {
-        const Expr *name = typed_string(arena, child->name), *kept = syntax_node(arena, EXPR_EXTRACT, ARGS(old, name)),
-                   *value;
+        const Expr *kept = field_of(arena, old, child->name), *value;
         FS_TRY(new_value(clauses, child, kept, inner, &value));
-        list_push(arena, &args, name);
+        list_push(arena, &args, typed_string(arena, child->name));
         list_push(arena, &args, value ? value : kept);
     }
     *out = syntax_call(arena, "named_struct", args);
@@ -174,8 +227,8 @@ static const Expr *case_or_else(Arena *arena, ExprList branches, const Expr *oth
 }
 
 /* A generated column that a clause leaves alone is computed again, from the row's new values. */
-static FsStatus add_column(const Clauses *clauses, MatchKind match, const AssignmentList *assignments,
-                           const Field *field, ExprList *values, ExprList *regenerated) {
+static FsStatus add_column(const Clauses *clauses, MatchKind match, const SettingList *assignments, const Field *field,
+                           ExprList *values, ExprList *regenerated) {
     Arena *arena = clauses->transaction->arena;
     const Expr *column = match == WHEN_NOT_MATCHED ? NULL : column_named(clauses->target, field->name);
     const Expr *old =
@@ -201,7 +254,7 @@ FsStatus clauses_apply(const Clauses *clauses, MatchKind match, Plan *chosen, Pl
     Arena *arena = statement->arena;
     RowClauseList all = clauses->command->clauses;
     const Type *schema = clauses->transaction->metadata.schema;
-    AssignmentList *assignments = arena_new_array(arena, AssignmentList, all.count);
+    SettingList *assignments = arena_new_array(arena, SettingList, all.count);
     const Plan *rows = chosen->inputs.items[0]->resolved;
     if (match == WHEN_NOT_MATCHED)
         chosen = filtered(arena, chosen, syntax_call(arena, "not", ARGS(action_is(arena, clauses, NULL))));
@@ -209,9 +262,7 @@ FsStatus clauses_apply(const Clauses *clauses, MatchKind match, Plan *chosen, Pl
         if (clause->match != match) continue;
         if (clause->deletes)
             chosen = filtered(arena, chosen, syntax_call(arena, "not", ARGS(action_is(arena, clauses, clause))));
-        LIST_EACH (assignment, clause->assignments)
-            FS_TRY(resolve_in_clause(clauses, rows, assignment->value, &(const Expr *){NULL}));
-        FS_TRY(assignments_of(clauses, clause, &assignments[clause - all.items]));
+        FS_TRY(assignments_of(clauses, clause, rows, &assignments[clause - all.items]));
     }
     ExprList values = {0}, regenerated = {0};
     for (uint32_t i = 0; i < schema->field_count; i++)

@@ -295,6 +295,7 @@ FsStatus run_row_change(Transaction *transaction, const DeltaCommand *command) {
     RowCounts counts = {0};
     if (!is_repeat) FS_TRY(change_rows(transaction, command, &counts));
     uint64_t updated = total(counts.updated), deleted = total(counts.deleted);
+    uint64_t affected = updated + deleted + counts.inserted;
     transaction->operation = merges ? "MERGE" : deletes ? "DELETE" : "UPDATE";
     set_parameter(transaction, "predicate", json_of_names((NameList){&counts.predicate, counts.predicate != NULL}));
     set_metric(transaction, merges ? "numTargetFilesAdded" : "numAddedFiles", transaction->added.count);
@@ -312,7 +313,7 @@ FsStatus run_row_change(Transaction *transaction, const DeltaCommand *command) {
         transaction->statement,
         merges ? "num_affected_rows long, num_updated_rows long, num_deleted_rows long, num_inserted_rows long"
                : "num_affected_rows long",
-        json_pack("[{s:I, s:I, s:I, s:I}]", "num_affected_rows", (json_int_t)(updated + deleted + counts.inserted),
-                  "num_updated_rows", (json_int_t)updated, "num_deleted_rows", (json_int_t)deleted, "num_inserted_rows",
+        json_pack("[{s:I, s:I, s:I, s:I}]", "num_affected_rows", (json_int_t)affected, "num_updated_rows",
+                  (json_int_t)updated, "num_deleted_rows", (json_int_t)deleted, "num_inserted_rows",
                   (json_int_t)counts.inserted));
 }

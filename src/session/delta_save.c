@@ -1,6 +1,7 @@
 /* Making a table, and saving rows to it. */
 #include <strings.h>
 
+#include "formats/delta/protocol.h"
 #include "session/delta_transaction.h"
 #include "session/save.h"
 #include "text/type_text.h"
@@ -20,11 +21,7 @@ FsStatus delta_describe(Statement *statement, const char *path, DeltaDefinition 
         if (json_is_string(value))
             list_push(statement->arena, &out->properties, (Option){key, json_string_value(value)});
     }
-    json_object_foreach(snapshot->protocol, key, value) {
-        if (json_is_integer(value)) /* Spark shows the protocol's versions as properties */
-            list_push(statement->arena, &out->properties,
-                      (Option){arena_printf(statement->arena, "delta.%s", key), json_to_text(statement->arena, value)});
-    }
+    if (snapshot->protocol) protocol_describe(statement->arena, snapshot->protocol, &out->properties);
     return FS_OK;
 }
 
@@ -38,7 +35,7 @@ static FsStatus define(Transaction *transaction, const DeltaDefinition *definiti
     if (!keeps_properties && !is_new(transaction)) {
         json_object_del(action, "description");
         json_object_foreach_safe(metadata_properties(action), next, key, value) {
-            if (!strstr(key, "delta.columnMapping.") && !strstr(key, "CommitTimestamp"))
+            if (!strstr(key, MAPPING_PREFIX) && !strstr(key, "CommitTimestamp"))
                 json_object_del(metadata_properties(action), key);
         }
     }
@@ -49,7 +46,7 @@ static FsStatus define(Transaction *transaction, const DeltaDefinition *definiti
     FS_TRY(change_properties(transaction, action, properties));
     json_object_set_new(action, "partitionColumns", json_of_names(definition->partition_names));
     if (definition->comment) json_object_set_new(action, "description", json_string(definition->comment));
-    return transaction_set_metadata(transaction, action, definition->schema);
+    return transaction_set_metadata(transaction, action, type_without_notes(arena, definition->schema, MAPPING_PREFIX));
 }
 
 static bool are_same_names(NameList a, NameList b) {

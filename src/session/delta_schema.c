@@ -133,7 +133,7 @@ FsStatus transaction_set_metadata(Transaction *transaction, json_t *action, cons
 }
 
 const Type *schema_of_rows(Arena *arena, const Plan *rows) {
-    return type_as_nullable(arena, type_without_delta_notes(arena, plan_schema(arena, rows)));
+    return type_as_nullable(arena, type_without_notes(arena, plan_schema(arena, rows), "delta."));
 }
 
 static FsStatus merge_types(const Transaction *transaction, const Field *own, const Type *data, bool casts,

@@ -43,23 +43,20 @@ static FsStatus require_invariant(Checker *checker, const char *invariant) {
                    arena_printf(checker->arena, "CHECK constraint (%s)", sql));
 }
 
-/* `parent` is the struct that has the field, or NULL. */
-static FsStatus check_field(Checker *checker, const Field *field, const Expr *value, const Expr *parent,
-                            const char *path) {
+/* As in Spark, a field is null if its struct is. */
+static FsStatus check_field(Checker *checker, const Field *field, const Expr *value, const char *path) {
     Arena *arena = checker->arena;
     const char *invariant = metadata_text(arena, field->metadata, INVARIANT_KEY);
     if (invariant) FS_TRY(require_invariant(checker, invariant));
     if (!field->nullable) {
         const Expr *is_missing = syntax_call(arena, "isnull", ARGS(value));
-        if (parent)
-            is_missing = syntax_call(arena, "and", ARGS(syntax_call(arena, "isnotnull", ARGS(parent)), is_missing));
         fail_when(checker, is_missing, "null",
                   typed_string(arena, arena_printf(arena, "NOT NULL constraint violated for column: %s.", path)));
     }
     for (uint32_t i = 0; field->type->kind == TYPE_STRUCT && i < field->type->field_count; i++) {
         const Field *child = &field->type->fields[i];
         FS_TRY(check_field(checker, child,
-                           syntax_node(arena, EXPR_EXTRACT, ARGS(value, typed_string(arena, child->name))), value,
+                           syntax_node(arena, EXPR_EXTRACT, ARGS(value, typed_string(arena, child->name))),
                            arena_printf(arena, "%s.%s", path, child->name)));
     }
     return FS_OK;
@@ -72,7 +69,7 @@ static FsStatus add_checks(Checker *checker, const bool *is_given, const char *r
         const Field *field = &metadata->schema->fields[i];
         const Expr *column = syntax_resolved(arena, checker->rows->output.items[i]);
         const char *sql = is_given[i] ? generation_of(arena, field) : NULL;
-        FS_TRY(check_field(checker, field, column, NULL, field->name));
+        FS_TRY(check_field(checker, field, column, field->name));
         if (sql)
             FS_TRY(require(checker, syntax_call(arena, "<=>", ARGS(column, sql_expression(arena, sql))), "check",
                            arena_printf(arena, "CHECK constraint Generated Column (%s <=> %s)", field->name, sql)));

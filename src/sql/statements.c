@@ -31,7 +31,8 @@ static void reject_foreign(Parser *parser, const char *statement) {
 }
 
 static bool takes_lasting(Parser *parser, Command *command) {
-    static const char *const refused_kinds[] = {"FUNCTION", "INDEX", "MATERIALIZED VIEW", "STREAMING TABLE", "FLOW", NULL};
+    static const char *const refused_kinds[] = {"FUNCTION",        "INDEX", "MATERIALIZED VIEW",
+                                                "STREAMING TABLE", "FLOW",  NULL};
     const char *refused = seen_among(parser, refused_kinds);
     if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement CREATE %s", refused));
     if (sees(parser, "TABLE") || sees(parser, "EXTERNAL TABLE"))
@@ -171,6 +172,7 @@ static Plan *parse_insert_with(Parser *parser) {
 static Plan *parse_statement(Parser *parser) {
     if (sees(parser, "FROM") && sees_insert_ahead(parser)) parser_refuse(parser, "The statement FROM ... INSERT");
     if (sees(parser, "WITH") && sees_insert_ahead(parser)) return parse_insert_with(parser);
+    if (sees(parser, "WITH") && sees_merge_ahead(parser)) return parse_merge_with(parser);
     if (sees_query(parser, 0)) return parse_query(parser);
     const char *refused = seen_among(parser, refused_statements), *foreign = seen_among(parser, foreign_statements);
     if (refused) parser_refuse(parser, arena_printf(parser->arena, "The statement %s", refused));

@@ -14,8 +14,8 @@ const char *parse_text(Parser *parser);
 const char *source_since(Parser *parser, const Token *first);
 void fail_not_allowed(Parser *parser, const char *what);
 
-CommandRule parse_create_view, parse_create_table_using, parse_alter_view_query, parse_drop_table, parse_refresh, parse_cache,
-    parse_uncache;                                 /* statements_views.c */
+CommandRule parse_create_view, parse_create_table_using, parse_alter_view_query, parse_drop_table, parse_refresh,
+    parse_cache, parse_uncache;                    /* statements_views.c */
 CommandRule parse_describe, parse_show, parse_use; /* statements_describe.c */
 CommandRule parse_set, parse_reset;                /* statements_settings.c */
 CommandRule parse_declare, parse_set_variables, parse_execute, parse_create_function,
@@ -23,12 +23,16 @@ CommandRule parse_declare, parse_set_variables, parse_execute, parse_create_func
 
 /* statements_delta.c */
 CommandRule parse_delete, parse_update, parse_merge, parse_optimize, parse_vacuum, parse_restore;
+/* WITH ... MERGE, in which the source may name the common tables. */
+bool sees_merge_ahead(const Parser *parser);
+Plan *parse_merge_with(Parser *parser);
 /* After DESCRIBE: HISTORY or DETAIL. */
 bool sees_delta_description(const Parser *parser);
 CommandRule parse_delta_description;
 
 CommandRule parse_create_table, parse_replace_table, parse_create_stored_view; /* statements_tables.c */
-CommandRule parse_create_database, parse_alter_database, parse_drop_database, parse_comment_on; /* statements_databases.c */
+CommandRule parse_create_database, parse_alter_database, parse_drop_database,
+    parse_comment_on; /* statements_databases.c */
 CommandRule parse_alter, parse_truncate, parse_repair, parse_analyze, parse_show_partitions,
     parse_show_create;    /* statements_alter.c */
 CommandRule parse_insert; /* statements_insert.c */

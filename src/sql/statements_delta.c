@@ -103,6 +103,30 @@ void parse_merge(Parser *parser, Command *command) {
     if (!parser->failed) parser_note(parser, merge_check_clauses(delta->clauses, parser->context->err));
 }
 
+bool sees_merge_ahead(const Parser *parser) {
+    for (const Token *token = peek(parser, 0); token->kind != TOKEN_END; token++)
+        if (token_is(token, ")") && token_is(token + 1, "MERGE") && is_one_of(token + 2, "INTO WITH")) return true;
+    return false;
+}
+
+Plan *parse_merge_with(Parser *parser) {
+    Plan *with = parse_with(parser);
+    Command command = {0};
+    expect(parser, "MERGE");
+    parse_merge(parser, &command);
+    DeltaCommand *merge = (DeltaCommand *)command.delta;
+    if (with) list_push(parser->arena, &with->inputs, (Plan *)merge->source);
+    merge->source = with;
+    bool has_subquery = expr_contains(merge->condition, EXPR_SUBQUERY);
+    LIST_EACH (clause, merge->clauses) {
+        has_subquery |= clause->condition && expr_contains(clause->condition, EXPR_SUBQUERY);
+        LIST_EACH (assignment, clause->assignments)
+            has_subquery |= assignment->value && expr_contains(assignment->value, EXPR_SUBQUERY);
+    }
+    if (has_subquery) parser_refuse(parser, "A subquery in the clauses of a MERGE after WITH");
+    return plan_of_command(parser->arena, command);
+}
+
 /* A table may itself be called `history` or `detail`. */
 bool sees_delta_description(const Parser *parser) {
     const Token *table = peek(parser, 1);

@@ -1,4 +1,7 @@
 /* The bytes are a deletion vector, and then the commit that follows a valid first one. */
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "eval/typed.h"
 #include "formats/delta/deletion_vector.h"
 #include "formats/delta/source.h"
@@ -43,9 +46,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes commits[] = {bytes_of(first_commit), {(const char *)data, size}};
     (void)!deleted_rows_decode(&arena, commits[1], &(DeletedRows){0}, &err);
     if (!mkdtemp(table) || pool_create(1, &query.pool, &err) != FS_OK) abort();
-    for (int version = 0; version < 2; version++)
-        if (file_put(&query, log_file_path(&arena, table, version, ".json"), commits[version], NULL, &err) != FS_OK)
+    if (mkdir(path_join(&arena, table, "_delta_log"), S_IRWXU) != 0) abort();
+    for (int version = 0; version < 2; version++) { /* not by `file_put`, which waits for the disk */
+        FILE *file = fopen(log_file_path(&arena, table, version, ".json"), "w");
+        if (!file || fwrite(commits[version].data, 1, commits[version].size, file) != commits[version].size ||
+            fclose(file) != 0)
             abort();
+    }
     pool_acquire_core(query.pool);
     (void)open_table(&arena, &query, table, &err);
     pool_release_core(query.pool);

@@ -79,6 +79,7 @@ STEPS = {
     "restore": quietly("RESTORE TABLE {} TO VERSION AS OF 3"),
     "overwrite": save(people(0, 45), "overwrite"),
     "vacuum": vacuum,
+    "add feature": sql("ALTER TABLE {} SET TBLPROPERTIES ('delta.feature.timestampNtz' = 'supported')"),
     "overwrite schema": save(
         f"SELECT *, timestamp_ntz'2024-01-01 00:00:00.000001' AS wall FROM ({people(0, 45)})",
         "overwrite",

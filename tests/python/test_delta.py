@@ -44,7 +44,7 @@ def test_deltalake_reads_what_each_operation_leaves(spark, tmp_path, mapping):
         if name in ("append", "z-order") and mapping == "none":
             for condition in FILTERS:
                 assert ours(spark, tmp_path, condition) == theirs(tmp_path, condition), (name, condition)
-    assert counts == [40, 60, 60, 54, 54, 64, 62, 57, 43, 48, 50, 50, 50, 50, 51, 51, 51, 54, 45, 45, 45]
+    assert counts == [40, 60, 60, 54, 54, 64, 62, 57, 43, 48, 50, 50, 50, 50, 51, 51, 51, 54, 45, 45, 45, 45]
 
 
 def test_rows_come_back_as_they_were_written(spark, tmp_path):

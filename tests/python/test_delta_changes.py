@@ -134,6 +134,18 @@ def test_a_merge_may_match_a_row_twice_if_it_only_deletes_or_inserts(table):
     assert table.rows() == [(2, "a", None), (3, "b", 30)]
 
 
+def test_a_merge_with_evolution_keeps_the_fields_that_its_source_lacks(empty):
+    empty.save("SELECT 1 id, named_struct('a', 1, 'b', 'kept') pair, 'x' word")
+    empty.sql(
+        "WITH s AS (SELECT 1 id, named_struct('c', 3, 'a', 2) pair) MERGE WITH SCHEMA EVOLUTION INTO {} t USING s "
+        "ON t.id = s.id WHEN MATCHED THEN UPDATE SET *"
+    )
+    assert empty.rows() == [(1, (2, "kept", 3), "x")]
+    empty.refuses("DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", empty.sql, "UPDATE {} SET pair = named_struct('a', 1)")
+    empty.sql("UPDATE {} SET word = DEFAULT, pair = named_struct('c', 1, 'b', 2, 'a', '3')")
+    assert empty.rows() == [(1, (3, "2", 1), None)]
+
+
 def test_a_merge_sees_one_set_of_source_rows(empty, spark):
     empty.save("SELECT id, 0 hits FROM range(2000)")
     source = spark.range(4000).where(F.udf(lambda id: os.urandom(1) < b"\x80", "boolean").asNondeterministic()("id"))

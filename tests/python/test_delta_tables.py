@@ -23,7 +23,9 @@ def refuses(sql, statement, condition):
 def test_every_statement_takes_a_name(sql, spark):
     spark.range(4).selectExpr("id", "id % 2 AS odd").write.format("delta").partitionBy("odd").saveAsTable("t")
     spark.range(4, 5).selectExpr("0L AS odd", "id").write.format("delta").mode("append").saveAsTable("t")
+    sql("CACHE TABLE t")
     sql("INSERT INTO t VALUES (5, 1)")
+    assert spark.catalog.isCached("t") and spark.table("t").count() == 6
     assert sql("DELETE FROM lake.t WHERE lake.t.id = 0") == [(1,)]
     assert sql("UPDATE t SET t.id = id * 10 WHERE odd = 0") == [(2,)]
     merge = "MERGE INTO t USING t VERSION AS OF 0 old ON t.id = old.id WHEN NOT MATCHED THEN INSERT *"
@@ -98,6 +100,24 @@ def test_columns_can_be_renamed_and_dropped_once_they_are_mapped(sql, spark):
     sql("INSERT INTO t VALUES (2, 'q', (3, 4))")
     assert spark.table("t").dtypes == [("id", "int"), ("a part", "string"), ("pair", "struct<b:int,a:int>")]
     assert sql("SELECT * FROM t ORDER BY id") == [(None, "p", (2, 1)), (2, "q", (3, 4))]
+
+
+def test_a_frame_does_not_outlive_its_columns(run_job):
+    result = run_job(
+        """
+        from pyspark.sql import SparkSession
+
+        spark = SparkSession.builder.getOrCreate()
+        spark.sql("CREATE TABLE t (id int NOT NULL) USING delta")
+        frame = spark.table("t")
+        for change in ["ADD COLUMN more int FIRST", "ALTER COLUMN id DROP NOT NULL"]:
+            spark.sql(f"ALTER TABLE t {change}")
+            spark.sql("INSERT INTO t VALUES (1, 2)")
+            print(frame.collect())
+    """,
+        status=1,
+    )
+    assert result.stdout == "[Row(id=2)]\n" and "DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS" in result.stderr
 
 
 def test_a_classic_script_with_the_delta_package(run_job):

@@ -8,8 +8,8 @@
 #include "text/datetime_text.h"
 #include "text/type_text.h"
 
-#define ID_KEY "delta.columnMapping.id"
-#define NAME_KEY "delta.columnMapping.physicalName"
+#define ID_KEY MAPPING_PREFIX "id"
+#define NAME_KEY MAPPING_PREFIX "physicalName"
 
 static json_t *notes_of(const Field *field) {
     json_t *notes = field->metadata ? json_loads(field->metadata, 0, NULL) : NULL;
@@ -52,19 +52,19 @@ bool type_has_note(const Type *type, const char *prefix) {
     return found;
 }
 
-static void drop_delta_notes(Arena *arena, Field *field, void *unused) {
+static void drop_notes(Arena *arena, Field *field, void *prefix) {
     if (!field->metadata) return;
     const char *key;
     void *next;
     json_t *notes = notes_of(field), *value;
     json_object_foreach_safe(notes, next, key, value) {
-        if (strncmp(key, "delta.", strlen("delta.")) == 0) json_object_del(notes, key);
+        if (strncmp(key, prefix, strlen(prefix)) == 0) json_object_del(notes, key);
     }
     put_notes(arena, field, notes);
 }
 
-const Type *type_without_delta_notes(Arena *arena, const Type *type) {
-    return type_edit_fields(arena, type, drop_delta_notes, NULL);
+const Type *type_without_notes(Arena *arena, const Type *type, const char *prefix) {
+    return type_edit_fields(arena, type, drop_notes, (void *)prefix);
 }
 
 const char *metadata_property(const TableMetadata *metadata, const char *key, const char *fallback) {
@@ -174,6 +174,7 @@ FsStatus metadata_with_schema(Arena *arena, const json_t *action, const Type *sc
     if (changed.mapping != MAPPING_NONE) {
         int64_t last_id = strtoll(metadata_property(&changed, MAPPING_LAST_ID, "0"), NULL, 10);
         Mapper mapper = {.last_id = FS_MIN(last_id, INT32_MAX), .keeps_names = keeps_names};
+        if (keeps_names) schema = type_without_notes(arena, schema, MAPPING_PREFIX);
         schema = type_edit_fields(arena, schema, assign_id, &mapper);
         json_object_set_new(metadata_properties(changed.action), MAPPING_LAST_ID,
                             json_sprintf("%lld", (long long)mapper.last_id));

@@ -5,8 +5,9 @@
 #include "plan/table.h"
 #include "text/metadata.h"
 
-#define MAPPING_MODE "delta.columnMapping.mode"
-#define MAPPING_LAST_ID "delta.columnMapping.maxColumnId"
+#define MAPPING_PREFIX "delta.columnMapping."
+#define MAPPING_MODE MAPPING_PREFIX "mode"
+#define MAPPING_LAST_ID MAPPING_PREFIX "maxColumnId"
 #define CONSTRAINT_PREFIX "delta.constraints."
 
 /* In a field's metadata. */
@@ -52,5 +53,5 @@ typedef void FieldEdit(Arena *arena, Field *field, void *context);
 const Type *type_edit_fields(Arena *arena, const Type *type, FieldEdit *edit, void *context);
 /* Whether the metadata of a field at any depth has a key that starts so. */
 bool type_has_note(const Type *type, const char *prefix);
-/* Without Delta's own keys in the metadata. */
-const Type *type_without_delta_notes(Arena *arena, const Type *type);
+/* Without such keys. */
+const Type *type_without_notes(Arena *arena, const Type *type, const char *prefix);

@@ -77,6 +77,18 @@ json_t *protocol_feature_names(const json_t *protocol) {
     return json_is_array(listed) ? json_deep_copy(listed) : names_of(features_of(protocol), 1);
 }
 
+void protocol_describe(Arena *arena, const json_t *protocol, OptionList *properties) {
+    static const char *const keys[] = {"delta.minReaderVersion", "delta.minWriterVersion"};
+    const json_t *listed = json_object_get(protocol, "writerFeatures");
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const char *name = json_string_value(json_array_get(listed, i));
+        if (name) list_push(arena, properties, (Option){arena_printf(arena, FEATURE_PREFIX "%s", name), "supported"});
+    }
+    for (size_t i = 0; i < FS_COUNT_OF(keys); i++)
+        list_push(arena, properties,
+                  (Option){keys[i], json_to_text(arena, json_object_get(protocol, keys[i] + strlen("delta.")))});
+}
+
 static FsStatus check_known(const json_t *protocol, const char *version_key, int64_t highest, const char *list_key,
                             const char *action, FsError *err) {
     int64_t version = member_integer(protocol, version_key, 0);

@@ -11,6 +11,9 @@ bool protocol_has_feature(const json_t *protocol, const char *name);
 /* Those that it lists or that its version implies, in order of name. A new reference. */
 json_t *protocol_feature_names(const json_t *protocol);
 
+/* Appends the properties that ask for this protocol. */
+void protocol_describe(Arena *arena, const json_t *protocol, OptionList *properties);
+
 /* Raises `*protocol`, which is NULL for a new table, to what the metadata needs. The properties that only ask for a
  * version or a feature are taken out of the metadata. */
 FS_MUST_CHECK FsStatus protocol_raise(Arena *arena, json_t **protocol, TableMetadata *metadata, FsError *err);

@@ -65,7 +65,7 @@ static FsStatus divide_columns(Arena *arena, const TableMetadata *wanted, DeltaS
     files->data_schema = type_struct(arena, data.items, data.count);
     files->partitions.schema = type_struct(arena, partitions.items, partitions.count);
     files->partitions.count = source->entries.count;
-    files->source.schema = type_without_delta_notes(arena, wanted->schema);
+    files->source.schema = type_without_notes(arena, wanted->schema, "delta.");
     return FS_OK;
 }
 
@@ -89,8 +89,10 @@ static FsStatus open_entries(Arena *arena, const QueryContext *query, const Tabl
     files->source.format_name = "Delta";
     files->source.location = snapshot->path;
     list_push(arena, &files->source.paths, snapshot->path);
-    files->source.identity = arena_printf(arena, "delta %" PRId64 " %" PRId64 " %d %s", snapshot->version,
-                                          snapshot->last_file.modified_nanos, source->follows_log, snapshot->path);
+    /* A cache of the latest version is dropped by each write, so it need only have the same columns. */
+    files->source.identity =
+        arena_printf(arena, "delta %" PRId64 " %s %s", source->follows_log ? NO_VERSION : snapshot->version,
+                     member_text(wanted->action, "schemaString"), snapshot->path);
     return arena_check(arena, err);
 }
 
@@ -159,14 +161,25 @@ FsStatus delta_source_open(Arena *arena, const QueryContext *query, const ReadRe
     return open_entries(arena, query, &source->snapshot->metadata, source, err);
 }
 
-/* Whether all of `old` is still there, with the same stored names and types. */
-static bool is_kept_in(const Type *old, const Type *current) {
-    if (old->kind < TYPE_ARRAY || old->kind != current->kind) return type_equal(old, current);
-    for (uint32_t i = 0, next = 0; i < old->field_count; i++, next++) {
-        const Field *field = &old->fields[i];
-        if (next >= current->field_count || strcmp(current->fields[next].name, field->name) != 0)
-            next = (uint32_t)field_position(current, field->name);
-        if (next >= current->field_count || !is_kept_in(field->type, current->fields[next].type)) return false;
+/* A type as the table declares it and as files store it. */
+typedef struct Declared {
+    const Type *own, *stored;
+} Declared;
+
+static Declared declared_field(Declared type, uint32_t field) {
+    return (Declared){type.own->fields[field].type, type.stored->fields[field].type};
+}
+
+/* Whether all of `old` is still there, with the same stored names and types, and no more nulls. */
+static bool is_kept_in(Declared old, Declared current) {
+    if (old.own->kind < TYPE_ARRAY || old.own->kind != current.own->kind) return type_equal(old.own, current.own);
+    for (uint32_t i = 0, next = 0, count = current.own->field_count; i < old.own->field_count; i++, next++) {
+        const char *name = old.stored->fields[i].name;
+        if (next >= count || strcmp(current.stored->fields[next].name, name) != 0)
+            next = (uint32_t)field_position(current.stored, name);
+        if (next >= count || current.own->fields[next].nullable > old.own->fields[i].nullable ||
+            !is_kept_in(declared_field(old, i), declared_field(current, next)))
+            return false;
     }
     return true;
 }
@@ -193,7 +206,8 @@ FsStatus delta_source_update(Arena *arena, const QueryContext *query, SnapshotLi
     const Snapshot *snapshot;
     FS_TRY(find_latest(arena, query, old, latest, &snapshot, err));
     if (snapshot == old->snapshot) return FS_OK;
-    if (!is_kept_in(old->columns->stored_schema, snapshot->metadata.stored_schema))
+    if (!is_kept_in((Declared){old->columns->schema, old->columns->stored_schema},
+                    (Declared){snapshot->metadata.schema, snapshot->metadata.stored_schema}))
         return fs_fail(err, "DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS",
                        "The schema of the Delta table %s has changed in an incompatible way since this DataFrame or "
                        "view was made. Make it again.",
