@@ -17,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test test-s3 build docs bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-s3 test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -35,6 +35,14 @@ build/seaweedfs/bin/weed:
 	@command -v micromamba >/dev/null || \
 	    { echo "The S3 tests need micromamba to install SeaweedFS, or WEED=/path/to/weed." >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs
+
+# The UDF compiler reads bytecode, which differs in each version.
+PYTHONS := $(foreach version,3.10 3.11 3.12 3.13 3.14,build/python$(version)/bin/python)
+test-pythons: $(PYTHONS) $(BIN)/python
+	PYTHONPATH=python $(BIN)/python tests/udfs/other_pythons.py $(PYTHONS)
+
+build/python%/bin/python:
+	micromamba create --yes --quiet --prefix $(abspath build/python$*) --channel conda-forge python=$*
 
 build: $(VENV)/.tools test-packages
 	cmake -G Ninja -B $(BUILD) -DFIRESTEEL_TESTS=ON -DFIRESTEEL_WERROR=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) \

@@ -10,6 +10,7 @@ static const Rule rules[] = {
     {NULL, read_file_facts},
     {NULL, place_partitions},
     {NULL, use_collation_keys},
+    {"CompilePython", compile_python},
     {"SimplifyExpressions", simplify_expressions},
     {"PushFilters", push_filters},
     {"PushLimits", push_limits},

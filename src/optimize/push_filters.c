@@ -88,10 +88,10 @@ static FsStatus push_through(const Typer *typer, Plan *plan, ExprList named, Exp
     ColumnMap values = column_map_of(arena, conjuncts.count > 0 ? named : (ExprList){0});
     LIST_EACH (conjunct, conjuncts) {
         const Expr *below = expr_substitute(&values, *conjunct);
-        bool moves =
-            !is_barrier && expr_reads_only(*conjunct, named) && !(kept->count > 0 && expr_can_fail(*conjunct)) &&
-            (below == *conjunct ||
-             (node_count(below, MAX_CONDITION_NODES) <= MAX_CONDITION_NODES && !expr_contains(below, EXPR_PYTHON_UDF)));
+        bool moves = !is_barrier && expr_reads_only(*conjunct, named) &&
+                     !(kept->count > 0 && expr_can_fail(*conjunct)) &&
+                     (below == *conjunct ||
+                      (node_count(below, MAX_CONDITION_NODES) <= MAX_CONDITION_NODES && !expr_is_interpreted(below)));
         list_push(arena, moves ? &pushed : kept, moves ? below : *conjunct);
     }
     return push_down(typer, &plan->inputs.items[0], pushed);
@@ -150,8 +150,7 @@ static FsStatus dissolve_filter(const Typer *typer, Plan **plan, ExprList conjun
     for (uint32_t i = 0; i < own.count + conjuncts.count; i++) {
         const Expr *conjunct = i < own.count ? own.items[i] : conjuncts.items[i - own.count];
         blocks |= !expr_is_deterministic(conjunct);
-        bool stays =
-            blocks || expr_contains(conjunct, EXPR_PYTHON_UDF) || (staying.count > 0 && expr_can_fail(conjunct));
+        bool stays = blocks || expr_is_interpreted(conjunct) || (staying.count > 0 && expr_can_fail(conjunct));
         if (!expr_is_true(conjunct)) list_push(arena, stays ? &staying : &moving, conjunct);
     }
     *plan = (*plan)->inputs.items[0];

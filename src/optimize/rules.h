@@ -11,7 +11,7 @@ typedef FsStatus Pass(const Typer *typer, Plan **plan);
 Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, find_join_keys, estimate_plan;
 
 /* These change no result, and each can be switched off. */
-Pass simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;
+Pass compile_python, simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;
 
 /* join_keys.c. Recognises an equality of a value from each side. */
 bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, const Expr *keys[2]);

@@ -66,6 +66,9 @@ typedef struct PythonFunction {
     const Type *result_type;
     bool deterministic;
     NameList keywords; /* empty, or one for each argument: its keyword, or NULL if it is positional */
+    /* Set by the optimizer. */
+    bool is_compiled;
+    const char *verdict; /* for `explain` */
 } PythonFunction;
 
 typedef enum NullTreatment { NULLS_UNSTATED, NULLS_IGNORED, NULLS_RESPECTED } NullTreatment;

@@ -51,6 +51,7 @@ static void print_python_call(const Printer *printer, const Expr *expr) {
         print(printer, expr->args.items[i]);
     }
     text_putc(printer->out, ')');
+    if (printer->for_plan && expr->python->verdict) text_printf(printer->out, " <%s>", expr->python->verdict);
 }
 
 static void print_function(const Printer *printer, const Expr *expr) {

@@ -145,6 +145,12 @@ static bool is_nondeterministic(const Expr *expr, const void *unused) {
 
 bool expr_is_deterministic(const Expr *expr) { return !expr_any(expr, is_nondeterministic, NULL); }
 
+static bool is_interpreted(const Expr *expr, const void *unused) {
+    return expr->kind == EXPR_PYTHON_UDF && !expr->python->is_compiled;
+}
+
+bool expr_is_interpreted(const Expr *expr) { return expr_any(expr, is_interpreted, NULL); }
+
 static bool can_fail(const Expr *expr, const void *unused) {
     const BoundFunction *function = expr_function(expr);
     return function && !expr->constant && !(function->flags & FN_NEVER_FAILS);

@@ -41,6 +41,8 @@ bool expr_any(const Expr *expr, ExprTest *test, const void *context);
 bool expr_contains(const Expr *expr, ExprKind kind);
 bool exprs_contain(ExprList exprs, ExprKind kind);
 bool expr_is_deterministic(const Expr *expr);
+/* Whether it calls a Python function that is not compiled. */
+bool expr_is_interpreted(const Expr *expr);
 bool expr_can_fail(const Expr *expr);
 /* Whether it calls the function with this table name. */
 bool expr_calls(const Expr *expr, const char *name);

@@ -10,6 +10,7 @@
 #include "data/arrow_reader.h"
 #include "data/arrow_writer.h"
 #include "data/builder.h"
+#include "data/time_zone.h"
 #include "text/type_text.h"
 #include "udf/fork_server.h"
 #include "udf/worker_channel.h"
@@ -144,10 +145,11 @@ static FsStatus describe(Arena *arena, const Expr *call, const Type *arguments, 
     LIST_EACH (keyword, function->keywords)
         json_array_append_new(keywords, *keyword ? json_string(*keyword) : json_null());
     char directory[PATH_MAX];
-    json_t *description = json_pack("{s:s, s:i, s:s, s:o, s:b, s:o?}", "python_version", function->python_version,
-                                    "eval_type", function->eval_type, "arguments", type_to_json(arena, arguments),
-                                    "keywords", keywords, "binary_as_bytes", call->python_settings->binary_as_bytes,
-                                    "directory", json_string(getcwd(directory, sizeof(directory))));
+    json_t *description = json_pack(
+        "{s:s, s:s, s:s, s:i, s:s, s:o, s:b, s:o?}", "zone", time_zone_default_name(), "result",
+        type_to_json(arena, call->type), "python_version", function->python_version, "eval_type", function->eval_type,
+        "arguments", type_to_json(arena, arguments), "keywords", keywords, "binary_as_bytes",
+        call->python_settings->binary_as_bytes, "directory", json_string(getcwd(directory, sizeof(directory))));
     char *text = json_dumps(description, JSON_COMPACT);
     json_decref(description);
     if (!text)
@@ -213,18 +215,23 @@ static FsStatus update_functions(PythonCaller *caller, Worker *worker, FunctionI
 }
 
 /* A worker that has not answered in full may be anywhere in the user's code, so it is killed. */
-static FsStatus exchange(PythonCaller *caller, Bytes arguments, uint32_t morsel, Bytes *reply, FsError *err) {
+static FsStatus exchange(PythonCaller *caller, FrameKind request, Bytes arguments, uint32_t morsel, Bytes *reply,
+                         FsError *err) {
     Worker *worker;
     FunctionIds closed = {0};
     FrameKind kind;
     FS_TRY(take_worker(caller, &worker, &closed, err));
-    FrameHeader header = {FRAME_CALL, morsel, caller->id};
+    FrameHeader header = {request, morsel, caller->id};
     bool answered = update_functions(caller, worker, closed, err) == FS_OK &&
                     channel_send(worker->socket, caller->query, header, &arguments, 1, err) == FS_OK &&
                     channel_receive(worker->socket, caller->query, caller->scratch, &kind, reply, err) == FS_OK;
     give_back(caller->pool, worker, answered);
     if (!answered) return FS_FAILED;
     return kind == FRAME_ERROR ? fs_fail(err, "PYTHON_EXCEPTION", "%.*s", (int)reply->size, reply->data) : FS_OK;
+}
+
+FsStatus python_caller_compile(PythonCaller *caller, Bytes *out, FsError *err) {
+    return exchange(caller, FRAME_COMPILE, bytes_of(""), 0, out, err);
 }
 
 /* Runs as many rows from `*row` on as make one message, and appends their results to `results`. */
@@ -236,7 +243,7 @@ static FsStatus run_rows(PythonCaller *caller, Batch *args, uint32_t *row, uint3
     FS_TRY(query_check_cancelled(caller->query, err));
     FS_TRY(arrow_writer_append(caller->arguments, args, row, err));
     FS_TRY(arrow_writer_flush(caller->arguments, &arguments, err));
-    FS_TRY(exchange(caller, arguments, morsel, &reply, err));
+    FS_TRY(exchange(caller, FRAME_CALL, arguments, morsel, &reply, err));
     FS_TRY(arrow_read(args->arena, reply, caller->result_schema, results, err));
     if (!type_equal(results->schema, caller->result_schema) || results->batches.count != batch_count + 1 ||
         results->batches.items[batch_count]->row_count != *row - first_row)

@@ -22,3 +22,6 @@ FS_MUST_CHECK FsStatus python_caller_open(Arena *arena, PythonPool *pool, const 
  * after the query is cancelled. */
 FS_MUST_CHECK FsStatus python_caller_run(PythonCaller *caller, Batch *args, uint32_t morsel, const Vector **out,
                                          FsError *err);
+
+/* The compiler's answer as JSON, which lasts until the caller's next use. */
+FS_MUST_CHECK FsStatus python_caller_compile(PythonCaller *caller, Bytes *out, FsError *err);

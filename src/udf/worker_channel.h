@@ -4,11 +4,12 @@
 #include "base/query_context.h"
 
 typedef enum FrameKind {
-    FRAME_LOAD,   /* a line of JSON that describes the function, then its pickle; no reply */
-    FRAME_UNLOAD, /* no reply */
-    FRAME_CALL,   /* the arguments as an Arrow stream; the reply is one of the next two */
-    FRAME_RESULT, /* an Arrow stream of one column */
-    FRAME_ERROR,  /* a traceback */
+    FRAME_LOAD,    /* a line of JSON that describes the function, then its pickle; no reply */
+    FRAME_UNLOAD,  /* no reply */
+    FRAME_CALL,    /* the arguments as an Arrow stream; the reply is one of the next two */
+    FRAME_RESULT,  /* an Arrow stream of one column */
+    FRAME_ERROR,   /* a traceback */
+    FRAME_COMPILE, /* the reply is a FRAME_RESULT of JSON */
 } FrameKind;
 
 typedef struct FrameHeader {

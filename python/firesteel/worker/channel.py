@@ -10,7 +10,7 @@ import traceback
 import numpy as np
 
 from firesteel import paths
-from firesteel.worker.function import Function
+from firesteel.worker.function import Function, compiled
 
 _HEADER = struct.Struct("=IIQQ")  # kind, morsel, function, size
 # The server keeps 8 KiB of an error.
@@ -23,6 +23,7 @@ class Frame(enum.IntEnum):
     CALL = 2
     RESULT = 3
     ERROR = 4
+    COMPILE = 5
 
 
 def _describe(error: BaseException) -> bytes:
@@ -51,7 +52,11 @@ def serve(server: socket.socket) -> None:
             del functions[function]
         else:
             try:
-                kind, reply = Frame.RESULT, functions[function].run(content, morsel)
+                chosen = functions[function]
+                kind, reply = (
+                    Frame.RESULT,
+                    compiled(chosen.frame) if kind == Frame.COMPILE else chosen.run(content, morsel),
+                )
             except BaseException as error:  # `sys.exit` too fails only the query
                 kind, reply = Frame.ERROR, _describe(error)
             sys.stdout.flush()

@@ -15,6 +15,7 @@ from pyspark import TaskContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql.types import DataType, StructType
 
+from firesteel import compiler
 from firesteel.worker import arguments, results
 
 _ARROW_OPTIMIZED = 101
@@ -30,11 +31,12 @@ def _with_keywords(function: Callable[..., Any], keywords: list[str | None]) -> 
 
 class Function:
     def __init__(self, frame: bytes) -> None:
+        self.frame = frame
         description, _, self._command = frame.partition(b"\n")
         self._description = json.loads(description)
 
     @functools.cached_property
-    def _loaded(self) -> tuple[Callable[..., Any], list[arguments.Reader], results.Writer]:
+    def _unpickled(self) -> tuple[Callable[..., Any], DataType]:
         """Loading waits for the first call, which can report its errors."""
         description = self._description
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -46,8 +48,26 @@ class Function:
         with contextlib.suppress(OSError):
             os.chdir(description["directory"] or ".")
 
-        result_type: DataType
         function, result_type = pickle.loads(self._command)
+        return function, result_type
+
+    def compile(self) -> bytes:
+        """The compiler's answer as JSON."""
+        description = self._description
+        answer = compiler.translate(
+            self._unpickled[0],
+            [field["type"] for field in json.loads(description["arguments"])["fields"]],
+            json.loads(description["result"]),
+            keywords=description["keywords"],
+            zone=description["zone"],
+            casts_result=description["eval_type"] == _ARROW_OPTIMIZED,
+        )
+        return json.dumps(answer).encode()
+
+    @functools.cached_property
+    def _loaded(self) -> tuple[Callable[..., Any], list[arguments.Reader], results.Writer]:
+        description = self._description
+        function, result_type = self._unpickled
         schema = StructType.fromJson(json.loads(description["arguments"]))
         readers = [arguments.reader(field.dataType, description["binary_as_bytes"]) for field in schema]
         writer = results.casting_writer if description["eval_type"] == _ARROW_OPTIMIZED else results.plain_writer
@@ -75,3 +95,8 @@ class Function:
         with pa.ipc.new_stream(sink, result.schema) as writer:
             writer.write_batch(result)
         return bytes(sink.getvalue())
+
+
+@functools.lru_cache(maxsize=32)
+def compiled(frame: bytes) -> bytes:
+    return Function(frame).compile()

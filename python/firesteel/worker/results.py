@@ -49,6 +49,18 @@ _TRANSFERABLE = {bool, int, float, complex, str, bytes, bytearray, list, tuple, 
 _TRANSFERABLE |= {type(None), decimal.Decimal, datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
 
 
+def _instant_micros(_: types.TimestampType, value: datetime.datetime | None) -> int | None:
+    if value is None:
+        return None
+    whole = value.replace(microsecond=0, fold=value.fold if value.tzinfo else 0)
+    return int(whole.timestamp()) * 1_000_000 + value.microsecond
+
+
+# PySpark uses `mktime`, whose answer for a repeated or skipped local time depends on its earlier calls. This takes the
+# offset from before the change, so results repeat.
+types.TimestampType.toInternal = _instant_micros  # type: ignore[method-assign, assignment]
+
+
 def _arrow_type(data_type: types.DataType) -> pa.DataType:
     # Clients before 4.2 take no zone, and use UTC.
     convert = pandas_types.to_arrow_schema
