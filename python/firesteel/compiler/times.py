@@ -317,17 +317,18 @@ _DATE_METHODS: dict[str, Callable[..., Any]] = {
     "toordinal": lambda value: _calculate("+", _days(value), _EPOCH),
     "isocalendar": _iso_calendar,
     "timetuple": lambda value: Object("a time tuple", tm_yday=emit_int("dayofyear", value)),
+    "isoformat": lambda value: iso_text(value),
     "replace": _replace,
     "strftime": strftime,
 }
+_DATETIME_METHODS: dict[str, Callable[..., Any]] = {
+    "isoformat": iso_text,
+    "date": lambda value: cast(value, date),
+    "timestamp": _timestamp,
+}
 METHODS: dict[type, dict[str, Callable[..., Any]]] = {
-    date: {**_DATE_METHODS, "isoformat": lambda value: iso_text(value)},
-    datetime: {
-        **_DATE_METHODS,
-        "isoformat": iso_text,
-        "date": lambda value: cast(value, date),
-        "timestamp": _timestamp,
-    },
+    date: _DATE_METHODS,
+    datetime: _DATE_METHODS | _DATETIME_METHODS,
     timedelta: {"total_seconds": lambda value: _calculate("/", _micros(value), SECOND)},
 }
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
