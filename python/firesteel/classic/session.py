@@ -6,7 +6,7 @@ import re
 import sys
 import types
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import pyspark
 import pyspark.errors.utils
@@ -82,11 +82,12 @@ class _Launch:
 
     threads: int | None = None
     memory_limit: str | None = None
+    settings: ClassVar[dict[str, str]] = {}
     installed = False
 
 
 def _create(builder: Any) -> ConnectSession:
-    options = dict(builder._options)
+    options = _Launch.settings | builder._options
     if "spark.remote" in options:  # the script wants a server of its own choosing
         return ConnectSession.builder.config(map=options).create()
     master = options.get("spark.master", "local[*]")
@@ -134,8 +135,9 @@ def _install_speed_ups() -> None:
     frame_class.collect = collector.paused()(frame_class.collect)
 
 
-def install(threads: int | None, memory_limit: str | None) -> None:
+def install(threads: int | None, memory_limit: str | None, settings: dict[str, str]) -> None:
     _Launch.threads, _Launch.memory_limit = threads, memory_limit
+    _Launch.settings.update(settings)
     if _Launch.installed:
         return
     _Launch.installed = True
