@@ -1,4 +1,4 @@
-"""The `firesteel` command. All but `run` is the native program."""
+"""The `firesteel` command. All but `run`, `check` and `compare` is the native program."""
 
 import os
 import sys
@@ -11,6 +11,11 @@ def main() -> None:
         from firesteel import launcher
 
         launcher.run(sys.argv[2:])
+        return
+    if sys.argv[1:2] in (["check"], ["compare"]):
+        from firesteel.moving import check, compare
+
+        (check if sys.argv[1] == "check" else compare).main(sys.argv[2:])
         return
     try:
         os.execve(paths.executable(), ["firesteel", *sys.argv[1:]], paths.server_environment())

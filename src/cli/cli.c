@@ -7,6 +7,8 @@
 static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
                             "\n"
                             "  run JOB.py [ARGS]   run a PySpark script as it is\n"
+                            "  check PATH          list the calls in a code base that are not supported\n"
+                            "  compare JOB.py      run a script here and on Spark, and compare the rows\n"
                             "  sql                 run SQL, from a prompt or a script\n"
                             "  serve               start a Spark Connect server on loopback\n"
                             "  functions           list the SQL functions\n"
@@ -27,8 +29,9 @@ int firesteel_main(int argc, char **argv) {
         fputs(usage, stdout);
         return EXIT_SUCCESS;
     }
-    if (strcmp(command, "run") == 0)
-        fputs("firesteel: `run` is part of the Python package: use `python -m firesteel run`\n", stderr);
+    if (strcmp(command, "run") == 0 || strcmp(command, "check") == 0 || strcmp(command, "compare") == 0)
+        fprintf(stderr, "firesteel: `%s` is part of the Python package: use `python -m firesteel %s`\n", command,
+                command);
     else if (argc > 1)
         fprintf(stderr, "firesteel: unknown command '%s'\n%s", command, usage);
     else

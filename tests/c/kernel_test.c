@@ -293,7 +293,8 @@ static void every_row_of_the_table_is_well_formed(void **state) {
         nulls[i] = (Argument){&type_null, true, vector_new_nulls(&arena, &type_null, 1)};
     LIST_EACH (entry, list) {
         const FunctionDef *def = *entry;
-        if (!function_find(def->name)->summary) fail_msg("%s lacks a summary", def->name);
+        if (!function_find(def->name)->summary && !(def->flags & FN_INTERNAL))
+            fail_msg("%s lacks a summary", def->name);
         if (function_is_missing(def->name)) fail_msg("%s is listed as missing", def->name);
         if (def->form) continue;
         assert_non_null(strstr(def->signature, "-> "));

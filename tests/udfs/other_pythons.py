@@ -49,7 +49,7 @@ def programs():
         text = json.dumps(
             compiler.translate(function, list(map(spark_type, arguments)), spark_type(result)).get("program")
         )
-        found[name] = re.sub(r'\(\?>[^"]*|(?<="py_sum", "of": \[)(\d+)[^]]*', r"\1", text)
+        found[name] = re.sub(r'\(\?>[^"]*|(?<="py:sum", "of": \[)(\d+)[^]]*', r"\1", text)
     return found
 
 

@@ -33,13 +33,13 @@ def to_text(value: Any) -> Any:
         return str(decide(value))
     if kind is datetime:
         return times.iso_text(value, " ")
-    return emit(str, "py_repr", value) if kind is float else refuse("`str`", value)
+    return emit(str, "py:repr", value) if kind is float else refuse("`str`", value)
 
 
 def _number_text(value: Sym, precision: str | None, style: str) -> Any:
     if style in ("f", "%"):
         number = numbers.arithmetic("*", numbers.as_float(value), 100) if style == "%" else numbers.as_float(value)
-        return concatenate([emit(str, "py_fixed", number, int(precision or 6)), style.strip("f")])
+        return concatenate([emit(str, "py:fixed", number, int(precision or 6)), style.strip("f")])
     if precision is None and style == "" and value.kind is float:
         return to_text(value)
     if precision is None and style != "s" and value.kind in (int, bool):
@@ -61,19 +61,19 @@ def format_value(value: Any, specification: Any = "") -> Any:
         raise Unsupported(f"it uses the format `{specification}`")
     fill, align, sign, zero, width, commas, precision, style = match.groups()
     if kind_of(value) is str and style in ("", "s") and not (sign or zero or commas):
-        text = emit(str, "py_slice", value, 0, int(precision)) if precision else value
+        text = emit(str, "py:slice", value, 0, int(precision)) if precision else value
     elif kind_of(value) in (bool, int, float):
         text = _number_text(value, precision, style)
-        text = emit(str, "py_thousands", text) if commas else text
+        text = emit(str, "py:thousands", text) if commas else text
         text = concatenate(["+", text]) if sign and not decide(emit(bool, "startswith", text, "-")) else text
     else:
         refuse(f"the format `{specification}`", value)
     if not width:
         return text
     if zero:
-        return emit(str, "py_zfill", text, int(width))
+        return emit(str, "py:zfill", text, int(width))
     is_left = align == "<" if align else kind_of(value) is str
-    return emit(str, "py_ljust" if is_left else "py_rjust", text, int(width), fill or " ")
+    return emit(str, "py:ljust" if is_left else "py:rjust", text, int(width), fill or " ")
 
 
 def format_method(template: Any, /, *args: Any, **keywords: Any) -> Any:

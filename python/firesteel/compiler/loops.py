@@ -44,7 +44,7 @@ def _fold(start: Any, parts: Sym) -> Any:
     if kind_of(start) is int and parts.element in (int, bool):
         return operators.binary("+", start, sequences.total(parts))
     if parts.element is float and not isinstance(start, Sym) and repr(start) in ("0", "0.0"):
-        return emit(float, "py_sum", parts, False) if operators.holds(parts) else start
+        return emit(float, "py:sum", parts, False) if operators.holds(parts) else start
     raise _refuse()
 
 

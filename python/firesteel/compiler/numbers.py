@@ -13,7 +13,7 @@ EXACT = 2**53
 """Up to here, every integer is a float."""
 
 _CHECKED = {"+": "try_add", "-": "try_subtract", "*": "try_multiply"}
-_DIVISIONS = {"//": "py_floor_divide", "%": "py_modulo"}
+_DIVISIONS = {"//": "py:floor_divide", "%": "py:modulo"}
 _MAX_EXPONENT = 16
 
 
@@ -39,7 +39,7 @@ def comparable_float(value: Any) -> Any:
     if kind_of(value) is not float:
         return exact_float(value)
     if isinstance(value, Sym):
-        return emit(float, "py_ordered", value)
+        return emit(float, "py:ordered", value)
     if math.isnan(value):
         raise Unsure
     return value
@@ -73,7 +73,7 @@ def arithmetic(symbol: str, left: Any, right: Any) -> Any:
         return _integer_arithmetic(symbol, as_int(left), as_int(right))
     left, right = map(as_float if float in kinds else exact_float, (left, right))
     if symbol == "**":
-        return emit(float, "py_math", "pow", left, right)
+        return emit(float, "py:math", "pow", left, right)
     if symbol == "/" or symbol in _DIVISIONS:
         _check_divisor(right)
     elif symbol not in _CHECKED:
@@ -94,20 +94,20 @@ def absolute(value: Sym) -> Any:
 
 
 def _parse(kind: type, text: Sym) -> Sym:
-    if not decide(emit(bool, f"py_is_{kind.__name__}", text)):
+    if not decide(emit(bool, f"py:is_{kind.__name__}", text)):
         raise Raised(ValueError)
-    return emit(kind, f"py_{kind.__name__}", text)
+    return emit(kind, f"py:{kind.__name__}", text)
 
 
 def to_int(value: Any) -> Any:
     if kind_of(value) is str:
         return _parse(int, value)
-    return emit(int, "py_whole", value) if kind_of(value) is float else as_int(value)
+    return emit(int, "py:whole", value) if kind_of(value) is float else as_int(value)
 
 
 def to_float(value: Any) -> Any:
     if kind_of(value) is Decimal:
-        return emit(float, "py_float", cast(value, str))
+        return emit(float, "py:float", cast(value, str))
     return _parse(float, value) if kind_of(value) is str else as_float(value)
 
 
@@ -117,11 +117,11 @@ def rounded(number: Any, ndigits: Any = None) -> Any:
         return as_int(number)
     if ndigits is None:
         return to_int(emit(float, "rint", number))
-    return emit(float, "py_round", number, as_int(ndigits))
+    return emit(float, "py:round", number, as_int(ndigits))
 
 
 def library_call(name: str, *args: Any) -> Sym:
-    return emit(float, "py_math", name, *map(as_float, args))
+    return emit(float, "py:math", name, *map(as_float, args))
 
 
 def _to_whole(name: str, value: Any) -> Any:

@@ -90,7 +90,7 @@ class Pattern:
     def check(self, text: Any) -> None:
         expect(str, text)
         if self.needs_ascii:
-            require(emit(bool, "py_isascii", text))
+            require(emit(bool, "py:isascii", text))
 
     def group_number(self, name: Any) -> int:
         expect_constant(name)

@@ -50,7 +50,7 @@ def iterable(value: Any) -> Any:
     """A column of lists, or something that Python can loop over."""
     value = settled(value)
     if isinstance(value, Sym) and value.kind is str:
-        return emit(list, "py_characters", value, element=str)
+        return emit(list, "py:characters", value, element=str)
     if (isinstance(value, Sym) and value.kind is not list) or isinstance(value, Object):
         refuse("a loop", value)
     return value
@@ -139,7 +139,7 @@ def _check_hashable(collection: Any, key: Any) -> None:
 
 
 def _position(key: Sym, keys: list[Any]) -> Sym:
-    return emit(int, "py_position", key, array_literal(key.kind, keys))
+    return emit(int, "py:position", key, array_literal(key.kind, keys))
 
 
 def contains(collection: Any, key: Any) -> Any:
@@ -178,7 +178,7 @@ def _pick(position: Sym, values: list[Any]) -> Any:
             end = start + len(run)
             if end == len(values) or decide(emit(bool, "<", position, end)):
                 return (
-                    emit(kind, "py_pick", position, array_literal(kind, run[:1] * start + run)) if is_simple else run[0]
+                    emit(kind, "py:pick", position, array_literal(kind, run[:1] * start + run)) if is_simple else run[0]
                 )
             start = end
     raise Unsure
@@ -211,7 +211,7 @@ def _slice(value: Any, part: slice) -> Any:
         return emit(kind, "reverse", value, element=value.element)
     start, stop = numbers.as_int(0 if start is None else start), numbers.as_int(LONG_MAX if stop is None else stop)
     if kind is str:
-        return emit(str, "py_slice", value, start, stop)
+        return emit(str, "py:slice", value, start, stop)
     first, end = (_clamped(edge, length(value)) for edge in (start, stop))
     count = emit(int, "greatest", numbers.arithmetic("-", end, first), 0)
     return emit(list, "slice", value, numbers.arithmetic("+", first, 1), count, element=value.element)
@@ -232,7 +232,7 @@ def _item(value: Any, index: Any) -> Any:
     if not isinstance(value, Sym):
         return _pick(position, list(value))
     if value.kind is str:
-        return emit(str, "py_slice", value, position, operators.binary("+", position, 1))
+        return emit(str, "py:slice", value, position, operators.binary("+", position, 1))
     return element_at(value, position)
 
 
@@ -264,14 +264,14 @@ def total(values: Any, /) -> Any:
     if not isinstance(items, Sym):
         if compensates and float in map(kind_of, items):
             return (
-                emit(float, "py_sum", emit(list, "array", *map(numbers.as_float, items)), True)
+                emit(float, "py:sum", emit(list, "array", *map(numbers.as_float, items)), True)
                 if set(map(kind_of, items)) == {float}
                 else refuse("`sum`", *items)
             )
         return functools.reduce(functools.partial(operators.binary, "+"), items, 0)
     if items.element is float:
-        return emit(float, "py_sum", items, compensates) if operators.holds(items) else 0
-    return emit(int, "py_sum", items if items.element is int else each(items, numbers.as_int))
+        return emit(float, "py:sum", items, compensates) if operators.holds(items) else 0
+    return emit(int, "py:sum", items if items.element is int else each(items, numbers.as_int))
 
 
 def _plain_float(value: Sym) -> Any:

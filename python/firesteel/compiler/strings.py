@@ -11,14 +11,14 @@ from firesteel.compiler.values import Object, Routine, expect, expect_constant, 
 
 
 def _plain(kind: type, name: str) -> Callable[[Any], Sym]:
-    return lambda text: emit(kind, f"py_{name}", text)
+    return lambda text: emit(kind, f"py:{name}", text)
 
 
 def _strip(name: str, text: Any, characters: Any = None, /) -> Sym:
     if characters is None:
-        return emit(str, f"py_{name}", text)
+        return emit(str, f"py:{name}", text)
     expect(str, characters)
-    return emit(str, f"py_{name}", text, characters)
+    return emit(str, f"py:{name}", text, characters)
 
 
 def _require_some(text: Any) -> None:
@@ -36,7 +36,7 @@ def _has_end(name: str, text: Any, parts: Any, /) -> Any:
 
 def _search(name: str, text: Any, part: Any, /) -> Sym:
     expect(str, part)
-    return emit(int, f"py_{name}", text, part)
+    return emit(int, f"py:{name}", text, part)
 
 
 def _index(name: str, text: Any, part: Any, /) -> Sym:
@@ -52,7 +52,7 @@ def _split(name: str, text: Any, /, sep: Any = None, maxsplit: Any = -1) -> Sym:
         _require_some(sep)
     elif name == "rsplit":
         refuse("`rsplit` without a separator", text)
-    return emit(list, f"py_{name}", text, maxsplit, *([] if sep is None else [sep]), element=str)
+    return emit(list, f"py:{name}", text, maxsplit, *([] if sep is None else [sep]), element=str)
 
 
 def _partition(name: str, text: Any, separator: Any, /) -> tuple[Any, Any, Any]:
@@ -86,23 +86,23 @@ def _justify(name: str, text: Any, width: Any, fill: Any = " ", /) -> Sym:
     expect_constant(fill)
     expect(str, fill)
     require(len(fill) == 1)
-    return emit(str, f"py_{name}", text, numbers.as_int(width), fill)
+    return emit(str, f"py:{name}", text, numbers.as_int(width), fill)
 
 
 def _remove_prefix(text: Any, prefix: Any, /) -> Any:
     if not decide(_has_end("startswith", text, prefix)):
         return text
-    return emit(str, "py_slice", text, emit_int("length", prefix), LONG_MAX)
+    return emit(str, "py:slice", text, emit_int("length", prefix), LONG_MAX)
 
 
 def _remove_suffix(text: Any, suffix: Any, /) -> Any:
     if not decide(_has_end("endswith", text, suffix)):
         return text
-    return emit(str, "py_slice", text, 0, numbers.arithmetic("-", emit_int("length", text), emit_int("length", suffix)))
+    return emit(str, "py:slice", text, 0, numbers.arithmetic("-", emit_int("length", text), emit_int("length", suffix)))
 
 
 def _ascii(text: Any) -> Any:
-    require(emit(bool, "py_isascii", text))
+    require(emit(bool, "py:isascii", text))
     return text
 
 
@@ -145,14 +145,14 @@ METHODS: dict[str, Callable[..., Any]] = {
     "rindex": functools.partial(_index, "rfind"),
     "partition": functools.partial(_partition, "split"),
     "rpartition": functools.partial(_partition, "rsplit"),
-    "zfill": lambda text, width, /: emit(str, "py_zfill", text, numbers.as_int(width)),
+    "zfill": lambda text, width, /: emit(str, "py:zfill", text, numbers.as_int(width)),
     "replace": _replace,
     "join": _join,
     "format": formats.format_method,
     "removeprefix": _remove_prefix,
     "removesuffix": _remove_suffix,
     "encode": _encode,
-    "casefold": lambda text: emit(str, "py_lower", _ascii(text)),
+    "casefold": lambda text: emit(str, "py:lower", _ascii(text)),
 }
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     ord: _ord,

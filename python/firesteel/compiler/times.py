@@ -230,15 +230,15 @@ def iso_text(value: Sym, /, sep: Any = "T") -> Any:
 
 def _parsed_fields(group: Callable[[str], Any], letters: set[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {"year": 1900, "month": 1, "day": 1}
-    fields |= {name: emit(int, "py_int", group(letter)) for letter, name in _PARSED.items() if letter in letters}
+    fields |= {name: emit(int, "py:int", group(letter)) for letter, name in _PARSED.items() if letter in letters}
     if "y" in letters:
-        year = emit(int, "py_int", group("y"))
+        year = emit(int, "py:int", group("y"))
         fields["year"] = _calculate("+", year, 2000 if decide(emit(bool, "<=", year, 68)) else 1900)
     if "f" in letters:
-        fields["microsecond"] = emit(int, "py_int", emit(str, "py_ljust", group("f"), 6, "0"))
+        fields["microsecond"] = emit(int, "py:int", emit(str, "py:ljust", group("f"), 6, "0"))
     for letter in letters & {"b", "B"}:
         names = [name.lower() for name in (calendar.month_abbr if letter == "b" else calendar.month_name)]
-        fields["month"] = emit(int, "py_position", emit(str, "py_lower", group(letter)), array_literal(str, names))
+        fields["month"] = emit(int, "py:position", emit(str, "py:lower", group(letter)), array_literal(str, names))
     return fields
 
 
@@ -261,7 +261,7 @@ def _from_iso(kind: type, text: Any) -> Any:
     match = regexes.Pattern(r"([0-9]{4})-([0-9]{2})-([0-9]{2})" + clock).find(text, r"\A{}\z")
     if match is None:
         raise Unsure
-    fields = [emit(int, "py_int", group) for group in match.attributes["groups"].run() if group is not None]
+    fields = [emit(int, "py:int", group) for group in match.attributes["groups"].run() if group is not None]
     return (make_datetime if kind is datetime else make_date)(*fields)
 
 
@@ -299,7 +299,7 @@ def _month_range(year: Any, month: Any) -> tuple[Any, Sym]:
 
 def _timestamp(value: Sym) -> Any:
     zone = _local_zone()
-    micros = _micros(emit(datetime, "py_instant", value, zone) if zone else value)
+    micros = _micros(emit(datetime, "py:instant", value, zone) if zone else value)
     return _calculate(
         "+", _calculate("//", micros, SECOND), _calculate("/", _calculate("%", micros, SECOND), float(SECOND))
     )

@@ -25,8 +25,8 @@ SQL_TYPES: dict[type, str] = {
     timedelta: "bigint",  # microseconds
 }
 # These give no null and no error.
-_TOTAL = {"isnull", "not", "=", "<", "<=", "cast", "make_valid_utf8", "py_position", "py_pick", "py_slice", "concat"}
-_TOTAL |= {"contains", "startswith", "endswith", "length", "replace", "py_strip", "py_lstrip", "py_rstrip"}
+_TOTAL = {"isnull", "not", "=", "<", "<=", "cast", "make_valid_utf8", "py:position", "py:pick", "py:slice", "concat"}
+_TOTAL |= {"contains", "startswith", "endswith", "length", "replace", "py:strip", "py:lstrip", "py:rstrip"}
 
 
 class Unsupported(Exception):
@@ -161,7 +161,7 @@ def emit_int(function: str, *operands: Any) -> Sym:
 def within(value: Any, low: int, high: int) -> Any:
     """Leaves the values outside the range to Python."""
     if isinstance(value, Sym):
-        return emit(value.kind, "py_within", value, low, high)
+        return emit(value.kind, "py:within", value, low, high)
     if not low <= value <= high:
         raise Unsure
     return value

@@ -102,12 +102,12 @@ static FsStatus thousands_rule(const Call *call, uint32_t row, TextBuffer *out, 
 TEXT_KERNEL(thousands_kernel, thousands_rule)
 
 const FunctionDef python_number_text_functions[] = {
-    {"py_int", "string -> bigint", PYTHON_STEP, .rule = int_rule, .variant = GIVES_VALUE},
-    {"py_is_int", "string -> boolean", PYTHON_STEP, .rule = int_rule, .variant = GIVES_VALIDITY},
-    {"py_float", "string -> double", PYTHON_STEP, .rule = float_rule, .variant = GIVES_VALUE},
-    {"py_is_float", "string -> boolean", PYTHON_STEP, .rule = float_rule, .variant = GIVES_VALIDITY},
-    {"py_repr", "double -> string", PYTHON_STEP, .kernel = repr_kernel},
-    {"py_fixed", "double, bigint -> string", PYTHON_STEP, .kernel = fixed_kernel},
-    {"py_thousands", "string -> string", PYTHON_STEP, .kernel = thousands_kernel},
+    {"py:int", "string -> bigint", PYTHON_STEP, .rule = int_rule, .variant = GIVES_VALUE},
+    {"py:is_int", "string -> boolean", PYTHON_STEP, .rule = int_rule, .variant = GIVES_VALIDITY},
+    {"py:float", "string -> double", PYTHON_STEP, .rule = float_rule, .variant = GIVES_VALUE},
+    {"py:is_float", "string -> boolean", PYTHON_STEP, .rule = float_rule, .variant = GIVES_VALIDITY},
+    {"py:repr", "double -> string", PYTHON_STEP, .kernel = repr_kernel},
+    {"py:fixed", "double, bigint -> string", PYTHON_STEP, .kernel = fixed_kernel},
+    {"py:thousands", "string -> string", PYTHON_STEP, .kernel = thousands_kernel},
     {0},
 };

@@ -189,21 +189,21 @@ static FsStatus pick_kernel(const Call *call, FsError *err) {
 
 /* clang-format off */
 const FunctionDef python_number_functions[] = {
-    {"py_within", "exact bigint|date|timestamp, const bigint, const bigint -> $1", PYTHON_STEP, .kernel = within_kernel},
-    {"py_floor_divide", INTEGERS, .variant = QUOTIENT},
-    {"py_floor_divide", DOUBLES, .variant = QUOTIENT},
-    {"py_modulo", INTEGERS, .variant = REMAINDER},
-    {"py_modulo", DOUBLES, .variant = REMAINDER},
-    {"py_ordered", "double -> double", PYTHON_STEP, .kernel = ordered_kernel},
-    {"py_whole", "double -> bigint", PYTHON_STEP, .kernel = whole_kernel},
-    {"py_round", "double, bigint -> double", PYTHON_STEP, .kernel = round_kernel},
-    {"py_math", "const string, double, [double] -> double", PYTHON_STEP, .rule = math_rule, .bind = bind_math},
-    {"py_sum", "array<bigint> -> bigint", PYTHON_STEP, .rule = sum_integers_rule},
-    {"py_sum", "array<double>, boolean -> double", PYTHON_STEP, .rule = sum_doubles_rule},
-    {"py_instant", "timestamp, const string -> timestamp", PYTHON_STEP, .rule = instant_rule, .bind = bind_zone},
+    {"py:within", "exact bigint|date|timestamp, const bigint, const bigint -> $1", PYTHON_STEP, .kernel = within_kernel},
+    {"py:floor_divide", INTEGERS, .variant = QUOTIENT},
+    {"py:floor_divide", DOUBLES, .variant = QUOTIENT},
+    {"py:modulo", INTEGERS, .variant = REMAINDER},
+    {"py:modulo", DOUBLES, .variant = REMAINDER},
+    {"py:ordered", "double -> double", PYTHON_STEP, .kernel = ordered_kernel},
+    {"py:whole", "double -> bigint", PYTHON_STEP, .kernel = whole_kernel},
+    {"py:round", "double, bigint -> double", PYTHON_STEP, .kernel = round_kernel},
+    {"py:math", "const string, double, [double] -> double", PYTHON_STEP, .rule = math_rule, .bind = bind_math},
+    {"py:sum", "array<bigint> -> bigint", PYTHON_STEP, .rule = sum_integers_rule},
+    {"py:sum", "array<double>, boolean -> double", PYTHON_STEP, .rule = sum_doubles_rule},
+    {"py:instant", "timestamp, const string -> timestamp", PYTHON_STEP, .rule = instant_rule, .bind = bind_zone},
     /* From 0, or -1, among elements that all differ. */
-    {"py_position", "any, const array -> bigint", PYTHON_STEP, .kernel = position_kernel, .bind = bind_collection},
-    {"py_pick", "bigint, const array -> ?", PYTHON_STEP & ~FN_NEVER_FAILS, .kernel = pick_kernel, .bind = bind_collection},
+    {"py:position", "any, const array -> bigint", PYTHON_STEP, .kernel = position_kernel, .bind = bind_collection},
+    {"py:pick", "bigint, const array -> ?", PYTHON_STEP & ~FN_NEVER_FAILS, .kernel = pick_kernel, .bind = bind_collection},
     {0},
 };
 /* clang-format on */

@@ -1,5 +1,5 @@
 /* The steps of compiled Python functions whose meaning no SQL function has. Each gives exactly Python's result, or null
- * where it cannot be sure, which sends the row to the interpreter. */
+ * where it cannot be sure, which sends the row to the interpreter. The colon keeps their names apart from users'. */
 #pragma once
 
 #include "functions/families.h"
