@@ -80,7 +80,6 @@ def test_etl_functions(spark):
         "host",
         "without_accents",
         "passes_luhn",
-        "line_total",
     ]
 
 

@@ -1,11 +1,16 @@
 """Functions that use each construct of the language that the compiler knows. All of them must compile."""
 
+import base64
+import bisect
 import calendar
+import enum
 import functools
 import math
+import os
 import re
+import zlib
 from datetime import date, datetime, timedelta, timezone
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 CORPUS = []
 
@@ -203,3 +208,49 @@ def map_argument(counts, key):
 def in_utc(seconds):
     at = datetime.fromtimestamp(seconds, tz=timezone.utc)
     return f"{at.isoformat()} {at.hour} {at.date().timetuple().tm_yday} {calendar.monthrange(at.year, at.month)[1]}"
+
+
+@takes("decimal(12,2) bigint", "decimal(10,1)")
+def decimal_arithmetic(price, count):
+    total = price * count - Decimal("0.25") if count != 5 else price / 100 + round(price, 1)
+    return total.quantize(Decimal("1"), rounding=ROUND_HALF_UP) if total > count else total + int(price) + round(price)
+
+
+class Limits:
+    CUTS = (0, 5, 64)
+
+
+class Size(enum.Enum):
+    SMALL = "S"
+
+
+@takes("int", "map<string,string>")
+def number_helpers(n):
+    band = bisect.bisect(Limits.CUTS, n) + bisect.bisect_left(Limits.CUTS, n)
+    digits = f"{n:X} {n:08b} {hex(n)} {int(f'{n:x}', 16)}" if n > 0 else f"{round(n * 5, -1)} {~n} {2**-n}"
+    month = calendar.month_abbr[n % 13] + str(calendar.isleap(2000 + n % 100))
+    return {"band": band, "digits": digits, Size.SMALL.value: month if (n / 2).is_integer() else None}
+
+
+@takes("string", "string")
+def text_helpers(text):
+    first, *rest = text.translate(str.maketrans("aé", "AE", ",.")).splitlines()
+    marks = [str(zlib.crc32(text.encode())), base64.b64encode(text.encode()).decode(), os.path.basename(text)]
+    marks.insert(0, re.sub(r"(?<!^)(?=[A-Z])", "_", first))
+    marks.reverse()
+    found = re.search(r"(?P<a>\d+)-(?P<b>\d+)?", text)
+    return "|".join(rest + sorted(marks) + [str(len(text.encode()))]) + str(found and found.groupdict()["b"])
+
+
+@takes("string string", "string")
+def keyed_extremes(a, b):
+    try:
+        return max(a, b, key=len) + min(a.split(), default="-") + str(a.split(",").count(b) + int(b))
+    except ValueError as error:
+        return str(error)
+
+
+@takes("date int", "string")
+def twelve_hour_clock(day, n):
+    at = datetime.strptime(f"{n % 14}:05 {'pm' if n % 4 else 'AM'}", "%I:%M %p")
+    return f"{at} {datetime.combine(day, datetime.max.time())} {day:%-d/%-m} {day.isocalendar().week}"

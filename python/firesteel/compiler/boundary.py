@@ -1,10 +1,11 @@
 """Spark's values as Python's, and back, as the workers convert them."""
 
+import re
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from firesteel.compiler import formats, sequences, times
+from firesteel.compiler import decimals, formats, sequences, times
 from firesteel.compiler.tracing import (
     SQL_TYPES,
     Literal,
@@ -91,7 +92,8 @@ def _present(column: Sym, spark_type: SparkType) -> Any:
     if name == "map" and spark_type["keyType"] == "string":
         return _dict(column, spark_type["valueType"])
     if name.startswith("decimal"):
-        return Sym(Decimal, column.column)
+        precision, scale = map(int, re.findall(r"\d+", name))
+        return decimals.DecimalSym(column.column, precision - scale, scale)
     if name not in _KINDS:
         raise Unsupported(f"it takes a value of type {name}")
     if name == "string":
@@ -167,6 +169,15 @@ def result(value: Any, spark_type: SparkType, casts: bool) -> Any:
         raise Unsure
     if kind_of(value) is _KINDS.get(name):
         return _scalar(value, name)
+    if kind_of(value) is Decimal and name.startswith("decimal"):
+        return cast(decimals.operand(value), Decimal, name)
+    if name == "map" and isinstance(value, dict) and value and spark_type["keyType"] == "string":
+        expect(str, *value)
+        return emit(
+            dict,
+            "map",
+            *(part for key, item in value.items() for part in (key, result(item, spark_type["valueType"], casts))),
+        )
     if name == "array" and (kind_of(value) is list or isinstance(value, list)):
         return _array(value, spark_type["elementType"], casts)
     if name == "struct" and isinstance(value, Object) and "__fields__" in value.attributes:

@@ -317,6 +317,9 @@ class Frame:
             )
         )
 
+    def _unary_invert(self, _: None) -> None:
+        self._replace_top(lambda value: operators.binary("^", value, -1))
+
     def _call_intrinsic_1(self, _: int) -> None:
         if self.current.argrepr == "INTRINSIC_STOPITERATION_ERROR":
             raise Unsure
@@ -406,6 +409,9 @@ class Frame:
 
     def _unpack_sequence(self, count: int) -> None:
         self.stack += sequences.unpack(self.stack.pop(), count)[::-1]
+
+    def _unpack_ex(self, counts: int) -> None:
+        self.stack += sequences.unpack_with_rest(self.stack.pop(), counts & 0xFF, counts >> 8)[::-1]
 
     # Jumps and loops.
 

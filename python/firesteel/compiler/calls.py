@@ -1,5 +1,6 @@
 """Calls and attributes, and the built-in functions."""
 
+import bisect
 import functools
 import inspect
 import re
@@ -8,9 +9,20 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from firesteel.compiler import bytecode, formats, numbers, operators, purity, regexes, sequences, strings, times
+from firesteel.compiler import (
+    bytecode,
+    decimals,
+    formats,
+    numbers,
+    operators,
+    purity,
+    regexes,
+    sequences,
+    strings,
+    times,
+)
 from firesteel.compiler.sequences import MISSING, SKIP, each, elements
-from firesteel.compiler.tracing import Raised, Sym, Unsupported, Unsure, decide, emit, kind_of, path
+from firesteel.compiler.tracing import SQL_TYPES, Raised, Sym, Unsupported, Unsure, decide, emit, kind_of, path
 from firesteel.compiler.values import (
     Cell,
     Closure,
@@ -28,15 +40,23 @@ from firesteel.compiler.values import (
 )
 
 
-def _extreme(symbol: str, /, *values: Any) -> Any:
+def _precedes(symbol: str, key: Any, a: Any, b: Any) -> bool:
+    return decide(operators.compare(symbol, *(item if key is None else call(key, [item], {}) for item in (a, b))))
+
+
+def _extreme(symbol: str, /, *values: Any, key: Any = None, default: Any = MISSING) -> Any:
     items = elements(values[0] if len(values) == 1 else values)
     if not operators.holds(items):
-        raise Raised(ValueError)
-    if isinstance(items, Sym):
+        if default is MISSING:
+            raise Raised(ValueError)
+        return default
+    if key is None and isinstance(items, Sym):
         return emit(items.element, "array_max" if symbol == ">" else "array_min", sequences.ordered(items))
-    if set(map(kind_of, items)) == {int} and len(items) > 1:
+    if key is None and set(map(kind_of, items)) == {int} and len(items) > 1:
         return emit(int, "greatest" if symbol == ">" else "least", *items)
-    return functools.reduce(lambda best, item: item if decide(operators.compare(symbol, item, best)) else best, items)
+    for item in _known(items) if key is not None else ():
+        call(key, [item], {})
+    return functools.reduce(lambda best, item: item if _precedes(symbol, key, item, best) else best, items)
 
 
 def _lazily(values: Any, step: Callable[[Any], Any]) -> Any:
@@ -71,7 +91,10 @@ def _sorted(values: Any, /, *, reverse: Any = False) -> Any:
     items = elements(values.attributes.get("__members__", values) if isinstance(values, Object) else values)
     expect_constant(reverse)
     if not isinstance(items, Sym):
-        refuse("`sorted`", values)
+        kinds = set(map(kind_of, items))
+        if len(kinds) != 1 or not kinds <= SQL_TYPES.keys():
+            refuse("`sorted`", *items)
+        items = emit(list, "array", *items, element=kinds.pop())
     return emit(list, "sort_array", sequences.ordered(items), not reverse, element=items.element)
 
 
@@ -94,6 +117,22 @@ def _python_type(value: Any) -> type:
 def _is_instance(value: Any, kinds: Any, /) -> Any:
     expect_constant(kinds)
     return run_constant(issubclass, _python_type(value), kinds)
+
+
+def _round(number: Any, ndigits: Any = None) -> Any:
+    if not isinstance(number, decimals.DecimalSym):
+        return numbers.rounded(number, ndigits)
+    return numbers.to_int(decimals.rounded(number, 0)) if ndigits is None else decimals.rounded(number, ndigits)
+
+
+def _bisect(symbol: str, limits: Any, value: Any, /) -> int:
+    expect_constant(limits)
+    low, high = 0, run_constant(len, limits)
+    while low < high:
+        middle = (low + high) // 2
+        goes_left = decide(operators.compare(symbol, value, limits[middle])) == (symbol == "<")
+        low, high = (low, middle) if goes_left else (middle + 1, high)
+    return low
 
 
 def _next(values: Any, default: Any = MISSING, /) -> Any:
@@ -132,6 +171,9 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     enumerate: lambda values, start=0: Items(enumerate(_known(values), start), is_lazy=True),
     zip: lambda *lists: Items(zip(*map(_known, lists), strict=False), is_lazy=True),
     next: _next,
+    round: _round,
+    bisect.bisect_right: functools.partial(_bisect, "<"),
+    bisect.bisect_left: functools.partial(_bisect, ">"),
     isinstance: _is_instance,
     type: _python_type,
 }
@@ -151,6 +193,15 @@ def _index(items: Any, value: Any, /) -> int:
     raise Raised(ValueError)
 
 
+def _count(items: Any, value: Any, /) -> Any:
+    return sequences.total(_lazily(items, lambda item: operators.compare("==", item, value)))
+
+
+def _change(name: str, items: Items, /, *args: Any) -> Any:
+    expect_constant(*args[:1])
+    return run_constant(getattr(list, name), items.for_change(), *args)
+
+
 _DICT_METHODS: dict[str, Callable[..., Any]] = {
     "get": _get,
     **{
@@ -160,6 +211,7 @@ _DICT_METHODS: dict[str, Callable[..., Any]] = {
 }
 _LIST_METHODS: dict[str, Callable[..., Any]] = {
     "append": Items.add,
+    **{name: functools.partial(_change, name) for name in ("insert", "pop", "reverse")},
     "extend": lambda items, more, /: items.for_change().extend(_known(more)),
 }
 
@@ -173,8 +225,12 @@ def _method(value: Any, name: str) -> Routine:
         methods = regexes.METHODS
     elif isinstance(value, dict):
         methods = _DICT_METHODS
-    elif isinstance(value, list | tuple):
-        methods = {"index": _index} | (_LIST_METHODS if isinstance(value, Items) else {})
+    elif kind is float:
+        methods = {"is_integer": numbers.is_integer}
+    elif isinstance(value, decimals.DecimalSym):
+        methods = decimals.METHODS
+    elif kind is list or isinstance(value, list | tuple):
+        methods = {"index": _index, "count": _count} | (_LIST_METHODS if isinstance(value, Items) else {})
     if name not in methods:
         raise Unsupported(f"it uses `{type_name(value)}.{name}`")
     return Routine(functools.partial(methods[name], value))
@@ -185,7 +241,9 @@ def attribute(value: Any, name: str) -> Any:
         value = settled(value)
     if isinstance(value, Object) and name in value.attributes:
         return settled(value.attributes[name])
-    if is_constant(value) and not isinstance(value, Items | Entries):
+    if (is_constant(value) and not isinstance(value, Items | Entries)) or (
+        isinstance(value, times.IsoCalendar) and name in value._fields
+    ):
         return run_constant(getattr, value, name)
     if isinstance(value, Sym) and not hasattr(value.kind, name):
         raise Raised(AttributeError)

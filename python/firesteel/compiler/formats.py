@@ -6,10 +6,10 @@ from datetime import date, datetime
 from typing import Any
 
 from firesteel.compiler import numbers, times
-from firesteel.compiler.tracing import Sym, Unsupported, Unsure, cast, decide, emit, kind_of
+from firesteel.compiler.tracing import LONG_MAX, Raised, Sym, Unsupported, Unsure, cast, decide, emit, kind_of, within
 from firesteel.compiler.values import expect_constant, is_constant, refuse, run_constant, settled
 
-_SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+)?(0)?(\d*)(,)?(?:\.(\d+))?([dfs%]?)", re.ASCII)
+_SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+)?(0)?(\d*)(,)?(?:\.(\d+))?([dfsxXb%]?)", re.ASCII)
 _CONVERSION = re.compile(r"%(?:\((\w+)\))?([-+0]?)(\d*)(\.\d+)?(.?)", re.ASCII | re.DOTALL)
 
 
@@ -24,6 +24,8 @@ def to_text(value: Any) -> Any:
     value = settled(value)
     if is_constant(value):
         return run_constant(str, value)
+    if isinstance(value, Raised):
+        raise Unsure
     kind = kind_of(value)
     if kind is str:
         return value
@@ -40,9 +42,12 @@ def _number_text(value: Sym, precision: str | None, style: str) -> Any:
     if style in ("f", "%"):
         number = numbers.arithmetic("*", numbers.as_float(value), 100) if style == "%" else numbers.as_float(value)
         return concatenate([emit(str, "py:fixed", number, int(precision or 6)), style.strip("f")])
+    if precision is None and style in ("x", "X", "b") and value.kind is int:
+        digits = emit(str, "bin" if style == "b" else "hex", within(value, 0, LONG_MAX))
+        return emit(str, "py:lower", digits) if style == "x" else digits
     if precision is None and style == "" and value.kind is float:
         return to_text(value)
-    if precision is None and style != "s" and value.kind in (int, bool):
+    if precision is None and style in ("", "d") and value.kind in (int, bool):
         return to_text(numbers.as_int(value))
     return refuse("this format", value)
 
@@ -57,7 +62,7 @@ def format_value(value: Any, specification: Any = "") -> Any:
     if kind_of(value) in (date, datetime):
         return times.strftime(value, specification)
     match = _SPECIFICATION.fullmatch(specification)
-    if not match or (match[4] and (match[2] or match[6])):
+    if not match or (match[4] and (match[2] or match[6])) or (match[6] and match[8] in ("x", "X", "b")):
         raise Unsupported(f"it uses the format `{specification}`")
     fill, align, sign, zero, width, commas, precision, style = match.groups()
     if kind_of(value) is str and style in ("", "s") and not (sign or zero or commas):

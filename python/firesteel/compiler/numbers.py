@@ -6,7 +6,19 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from firesteel.compiler.tracing import LONG_MAX, Raised, Sym, Unsure, cast, decide, emit, kind_of, within
+from firesteel.compiler.tracing import (
+    LONG_MAX,
+    Literal,
+    Raised,
+    Sym,
+    Unsure,
+    cast,
+    decide,
+    emit,
+    kind_of,
+    require,
+    within,
+)
 from firesteel.compiler.values import expect, expect_constant, refuse, run_constant
 
 EXACT = 2**53
@@ -58,6 +70,8 @@ def _integer_arithmetic(symbol: str, left: Any, right: Any) -> Any:
         return emit(int, _DIVISIONS[symbol], left, right)
     if symbol in "&|^":
         return emit(int, symbol, left, right)
+    if symbol == "**" and isinstance(right, Sym):  # a whole float is exact
+        return within(to_int(library_call("pow", exact_float(left), within(right, 0, 62))), 1 - EXACT, EXACT - 1)
     expect_constant(right)
     if symbol == "**":
         factors = [left] * within(right, 0, _MAX_EXPONENT)
@@ -99,7 +113,20 @@ def _parse(kind: type, text: Sym) -> Sym:
     return emit(kind, f"py:{kind.__name__}", text)
 
 
+def _in_base(text: Any, base: Any) -> Any:
+    expect_constant(base)
+    expect(str, text)
+    if base not in (10, 16):
+        refuse("this base", text)
+    if base == 10:
+        return _parse(int, text)
+    require(emit(bool, "rlike", text, r"\A[0-9a-fA-F]{1,15}\z"))
+    return cast(emit(str, "conv", text, 16, 10), int)
+
+
 def to_int(value: Any) -> Any:
+    if kind_of(value) is Decimal:
+        return cast(value, int)
     if kind_of(value) is str:
         return _parse(int, value)
     return emit(int, "py:whole", value) if kind_of(value) is float else as_int(value)
@@ -113,8 +140,11 @@ def to_float(value: Any) -> Any:
 
 def rounded(number: Any, ndigits: Any = None) -> Any:
     if kind_of(number) is not float:
-        within(as_int(0 if ndigits is None else ndigits), 0, LONG_MAX)
-        return as_int(number)
+        expect_constant(ndigits)
+        places = as_int(ndigits or 0)
+        if places >= 0:
+            return as_int(number)
+        return emit(int, "bround", within(as_int(number), -EXACT, EXACT), Literal("int", str(within(places, -15, 0))))
     if ndigits is None:
         return to_int(emit(float, "rint", number))
     return emit(float, "py:round", number, as_int(ndigits))
@@ -131,6 +161,10 @@ def _to_whole(name: str, value: Any) -> Any:
 def _log(value: Any, base: Any = None) -> Any:
     logarithm = library_call("log", value)
     return logarithm if base is None else arithmetic("/", logarithm, library_call("log", base))
+
+
+def is_integer(value: Sym) -> Sym:
+    return emit(bool, "=", library_call("trunc", value), value)
 
 
 def _is_infinite(value: Any) -> Sym:
@@ -154,7 +188,6 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     math.isnan: lambda value: emit(bool, "isnan", as_float(value)),
     math.isinf: _is_infinite,
     math.isfinite: lambda value: emit(bool, "<", absolute(as_float(value)), math.inf),
-    int: to_int,
+    int: lambda value, /, base=None: to_int(value) if base is None else _in_base(value, base),
     float: to_float,
-    round: rounded,
 }

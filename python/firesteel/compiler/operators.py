@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from firesteel.compiler import formats, numbers, times
-from firesteel.compiler.tracing import SQL_TYPES, Literal, Raised, Sym, decide, emit, kind_of, path, within
+from firesteel.compiler import decimals, formats, numbers, times
+from firesteel.compiler.tracing import SQL_TYPES, Raised, Sym, decide, emit, kind_of, path, within
 from firesteel.compiler.values import Items, Object, Tally, is_constant, refuse, run_constant, settled
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"==": operator.eq, "<": operator.lt, "<=": operator.le}
@@ -67,21 +67,6 @@ def _compare_numbers(symbol: str, left: Any, right: Any) -> Sym:
     return condition
 
 
-def _exact_number(value: Any) -> Any:
-    if kind_of(value) is Decimal and not isinstance(value, Sym) and value.is_finite():
-        text = f"{value:f}"
-        return (
-            Literal(f"decimal({len(text)},{len(text.partition('.')[2])})", text)
-            if len(text) <= 18
-            else refuse("a comparison", value)
-        )
-    return (
-        value
-        if (isinstance(value, Sym) and value.kind is Decimal) or type(value) is int
-        else refuse("a comparison with a Decimal", value)
-    )
-
-
 def _compare_tuples(symbol: str, left: Any, right: Any) -> Sym | bool:
     for a, b in zip(left, right, strict=False):
         if not decide(compare("==", a, b)):
@@ -103,7 +88,7 @@ def compare(symbol: str, left: Any, right: Any) -> Any:
     if len(kinds) == 1 and kinds <= SQL_TYPES.keys():
         return emit(bool, symbol.replace("==", "="), left, right)
     if kinds in ({Decimal}, {Decimal, int}):
-        return emit(bool, symbol.replace("==", "="), _exact_number(left), _exact_number(right))
+        return emit(bool, symbol.replace("==", "="), *decimals.comparable(left, right))
     if kinds == {tuple}:
         return _compare_tuples(symbol, left, right)
     if type(None) not in kinds and not kinds <= SQL_TYPES.keys():
@@ -121,6 +106,16 @@ def is_same(left: Any, right: Any) -> Any:
     return compare("==", left, right) if kind_of(left) is bool else refuse("`is`", left, right)
 
 
+def _join_lists(*lists: Any) -> Sym:
+    kinds = {kind for side in lists for kind in ([side.element] if isinstance(side, Sym) else map(kind_of, side))}
+    if len(kinds) > 1:
+        refuse("`+`", *lists)
+    columns = [
+        side if isinstance(side, Sym) else emit(list, "array", *side) for side in lists if isinstance(side, Sym) or side
+    ]
+    return emit(list, "concat", *columns, element=kinds.pop())
+
+
 def binary(symbol: str, left: Any, right: Any) -> Any:
     left, right = settled(left), settled(right)
     if isinstance(left, Tally) and symbol == "+":
@@ -132,6 +127,8 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
     kinds = (kind_of(left), kind_of(right))
     if type(left) is str and symbol == "%":
         return formats.interpolate(left, right)
+    if symbol == "+" and all(kind is list or kind is Items for kind in kinds):
+        return _join_lists(left, right)
     if kinds == (str, str) and symbol == "+":
         return formats.concatenate([left, right])
     if kinds in ((str, int), (int, str)) and symbol == "*":
@@ -141,6 +138,8 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
         return numbers.arithmetic(symbol, left, right)
     if type(None) in kinds and not (kinds[0] is str and symbol == "%"):
         raise Raised(TypeError)
+    if set(kinds) <= {Decimal, int}:
+        return decimals.arithmetic(symbol, left, right)
     if kinds[0] in _TIMES or kinds[1] in _TIMES:
         return times.arithmetic(symbol, left, right)
     return refuse(f"`{symbol}`", left, right)

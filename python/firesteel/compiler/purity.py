@@ -1,10 +1,12 @@
 """Proves that a function has no side effects, and reads nothing but its arguments and constants."""
 
 import builtins
+import calendar
 import collections
 import datetime
 import decimal
 import dis
+import enum
 import functools
 import importlib
 import os
@@ -42,11 +44,23 @@ MUTATORS |= {"insort_right", "intersection_update", "move_to_end", "pop", "popit
 MUTATORS |= {"sort", "symmetric_difference_update", "update"}
 _SCALARS = {type(None), bool, int, float, str, bytes, range, decimal.Decimal, re.Pattern, re.RegexFlag}
 _SCALARS |= {datetime.date, datetime.datetime, datetime.time, datetime.timedelta, datetime.timezone}
+CALENDAR_NAMES = (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
 _WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR", "LOAD_BUILD_CLASS"}
 
 
 def is_from_library(value: Any) -> bool:
-    return (getattr(value, "__module__", None) or "").lstrip("_") in MODULES
+    return (getattr(value, "__module__", None) or "").lstrip("_") in MODULES or value is os.path.basename
+
+
+def _has_methods(kind: type) -> bool:
+    own = [member for member in vars(kind).values() if hasattr(member, "__get__")]
+    functions = [getattr(member, "__func__", getattr(member, "fget", member)) for member in own]
+    return any(
+        isinstance(function, types.FunctionType)
+        and function.__module__ != "enum"
+        and function.__name__ != "__annotate__"
+        for function in functions
+    )
 
 
 def is_row_class(value: Any) -> bool:
@@ -81,9 +95,21 @@ class _Proof:
             return (
                 kind is tuple or not isinstance(value, tuple) or hasattr(value, "_fields") or is_row_class(kind)
             ) and all(map(self.is_pure, members))
+        if value is os.path.splitext or any(value is names for names in CALENDAR_NAMES):
+            return True
         if kind is types.ModuleType:
             self.modules.append(value)
             return value.__name__ in MODULES
+        if isinstance(value, enum.Enum):
+            return self.is_pure(value.value) and not _has_methods(kind)
+        if isinstance(value, type) and not is_from_library(value) and value.__module__ != "builtins":
+            members = [member for name, member in vars(value).items() if not name.startswith("_")]
+            is_namespace = value.__bases__ == (object,) and kind is type
+            return (
+                (is_namespace or issubclass(value, enum.Enum))
+                and not _has_methods(value)
+                and self.is_pure(tuple(members))
+            )
         if kind is functools.partial:
             return self.is_pure((value.func, value.args, tuple(value.keywords.values())))
         if getattr(kind, "holds_constant_value", False):
@@ -136,7 +162,11 @@ class _Proof:
         return "" if is_pure else f"it uses `{name}`, which may have side effects or change"
 
     def check_code(self, code: types.CodeType, names: dict[str, Any], captured: dict[str, Any]) -> None:
-        for instruction in dis.get_instructions(code):
+        instructions = list(dis.get_instructions(code))
+        for position, instruction in enumerate(instructions):
+            chain = [later.argval for later in instructions[position : position + 3]]
+            if chain in (["os", "path", "basename"], ["os", "path", "splitext"]) and names.get("os") is os:
+                continue  # the only pure corner of that module
             if objection := self.objection(instruction, code, names, captured):
                 raise refusal(objection, code, instruction.offset)
         for constant in code.co_consts:

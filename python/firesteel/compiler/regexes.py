@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from firesteel.compiler.tracing import Sym, Unsupported, Unsure, decide, emit, require
-from firesteel.compiler.values import Object, Routine, expect, expect_constant, run_constant
+from firesteel.compiler.values import Entries, Object, Routine, expect, expect_constant, run_constant
 
 _parser: Any = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 
@@ -30,7 +30,7 @@ class Pattern:
         self.optional_groups: dict[int, bool] = {}
         """Whether each can also be empty."""
         tree = _parser.parse(self.compiled.pattern, self.flags)
-        self.can_be_empty = tree.getwidth()[0] == 0
+        self.shortest, self.longest = tree.getwidth()
         self.java = f"(?{'i' * self.needs_ascii}:{self._sequence(tree, False, False)})"
 
     def _refusal(self) -> Unsupported:
@@ -117,11 +117,13 @@ class Pattern:
             return tuple(map(one, names)) if len(names) > 1 else one(names[0] if names else 0)
 
         groups = Routine(lambda: tuple(map(one, range(1, self.compiled.groups + 1))))
-        return Object("a match", group=Routine(group), __getitem__=Routine(one), groups=groups)
+        named = Routine(lambda: Entries((name, one(name)) for name in self.compiled.groupindex))
+        return Object("a match", group=Routine(group), __getitem__=Routine(one), groups=groups, groupdict=named)
 
     def _repeatedly(self, kind: type, function: str, text: Any, *more: Any) -> Sym:
         self.check(text)
-        if self.can_be_empty:
+        # After an empty match Python looks for a longer one at the same place, and Java does not.
+        if self.shortest == 0 and (self.longest > 0 or function != "regexp_replace"):
             raise self._refusal()
         return emit(kind, function, text, self.java, *more, element=str)
 

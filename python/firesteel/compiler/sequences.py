@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from firesteel.compiler import numbers, operators
+from firesteel.compiler import numbers, operators, purity
 from firesteel.compiler.tracing import (
     LONG_MAX,
     SQL_TYPES,
@@ -44,6 +44,7 @@ from firesteel.compiler.values import (
 
 SKIP, MISSING = object(), object()
 MAX_UNROLLED = 1000
+_LENGTHS: dict[type, str] = {str: "length", bytes: "octet_length", list: "size"}
 
 
 def iterable(value: Any) -> Any:
@@ -98,8 +99,8 @@ def each(array: Sym, body: Callable[[Sym], Any]) -> Sym:
 def length(value: Any) -> Any:
     if isinstance(value, Object) and "__len__" in value.attributes:
         return value.attributes["__len__"].run()
-    if kind_of(value) in (str, list) and isinstance(value, Sym):
-        return emit_int("length" if value.kind is str else "size", value)
+    if kind_of(value) in _LENGTHS and isinstance(value, Sym):
+        return emit_int(_LENGTHS[value.kind], value)
     is_sized = isinstance(value, list | tuple | dict) and not getattr(value, "is_lazy", False)
     return len(value) if is_sized else refuse("`len`", value)
 
@@ -113,6 +114,14 @@ def unpack(value: Any, count: int) -> list[Any]:
     if not decide(operators.compare("==", length(items), count)):
         raise Raised(ValueError)
     return [element_at(items, i) for i in range(count)] if isinstance(items, Sym) else items
+
+
+def unpack_with_rest(value: Any, before: int, after: int) -> list[Any]:
+    items = elements(value)
+    if decide(operators.compare("<", length(items), before + after)):
+        raise Raised(ValueError)
+    keys = [*range(before), slice(before, -after or None), *range(-after, 0)]
+    return [subscript(items, key) for key in keys]
 
 
 def any_of(conditions: list[Any]) -> Any:
@@ -238,6 +247,8 @@ def _item(value: Any, index: Any) -> Any:
 
 def subscript(value: Any, key: Any) -> Any:
     value, key = settled(value), settled(key)
+    if any(value is names for names in purity.CALENDAR_NAMES):
+        value = tuple(value)
     if value is None:
         raise Raised(TypeError)
     if isinstance(value, Object) and "__getitem__" in value.attributes:

@@ -1,13 +1,16 @@
 """The methods of `str`, and digests."""
 
+import base64
 import functools
 import hashlib
+import os
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 from firesteel.compiler import formats, numbers, sequences
-from firesteel.compiler.tracing import LONG_MAX, Raised, Sym, Unsure, decide, emit, emit_int, require, within
-from firesteel.compiler.values import Object, Routine, expect, expect_constant, refuse, settled
+from firesteel.compiler.tracing import LONG_MAX, Raised, Sym, Unsure, decide, emit, emit_int, kind_of, require, within
+from firesteel.compiler.values import Object, Routine, expect, expect_constant, refuse, run_constant, settled
 
 
 def _plain(kind: type, name: str) -> Callable[[Any], Sym]:
@@ -47,6 +50,7 @@ def _index(name: str, text: Any, part: Any, /) -> Sym:
 
 
 def _split(name: str, text: Any, /, sep: Any = None, maxsplit: Any = -1) -> Sym:
+    expect(str, text)
     expect(int, maxsplit)
     if sep is not None:
         _require_some(sep)
@@ -112,6 +116,36 @@ def _ord(character: Sym, /) -> Sym:
     return emit_int("ascii", _ascii(character))
 
 
+def _translate(text: Any, table: Any, /) -> Sym:
+    expect_constant(table)
+    if not isinstance(table, dict) or not all(type(key) is int and 0 < key < 0xD800 for key in table):
+        refuse("this `translate`", text)
+    results = {
+        chr(key): run_constant(chr(key).translate, table)
+        for key in sorted(table, key=lambda key: table[key] is None or table[key] == "")
+    }
+    if any(len(result) > 1 or result == "\0" for result in results.values()):
+        refuse("this `translate`", text)
+    return emit(str, "translate", text, "".join(results), "".join(results.values()))
+
+
+def _split_lines(text: Any) -> Any:
+    require(emit(bool, "rlike", text, r"\A[^\x0b-\x0d\x1c-\x1e\x{85}\x{2028}\x{2029}]+\z"))
+    return _split("split", _remove_suffix(text, "\n"), "\n")
+
+
+def _of_bytes(kind: type, function: str) -> Callable[[Any], Sym]:
+    return lambda data, /: emit(kind, function, data) if kind_of(data) is bytes else refuse(f"`{function}`", data)
+
+
+def _base64(data: Any, /) -> Object:
+    text = emit(str, "replace", _of_bytes(str, "base64")(data), "\r\n", "")
+    return Object(
+        "bytes",
+        decode=Routine(lambda encoding="utf-8": text if encoding in ("utf-8", "ascii") else refuse("`decode`", data)),
+    )
+
+
 def _encode(text: Any, encoding: Any = "utf-8") -> Sym:
     expect_constant(encoding)
     return Sym(bytes, text.column) if encoding in ("utf-8", "utf8", "UTF-8") else refuse("this encoding", text)
@@ -152,10 +186,16 @@ METHODS: dict[str, Callable[..., Any]] = {
     "removeprefix": _remove_prefix,
     "removesuffix": _remove_suffix,
     "encode": _encode,
+    "translate": _translate,
+    "splitlines": _split_lines,
     "casefold": lambda text: emit(str, "py:lower", _ascii(text)),
 }
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     ord: _ord,
+    hex: lambda number, /: formats.concatenate(["0x", formats.format_value(numbers.as_int(number), "x")]),
+    base64.b64encode: _base64,
+    zlib.crc32: _of_bytes(int, "crc32"),
+    os.path.basename: lambda path: _partition("rsplit", path, "/")[2],
     chr: lambda code, /: emit(str, "chr", within(numbers.as_int(code), 0, 127)),
     hashlib.md5: _digest("md5"),
     hashlib.sha1: _digest("sha1"),

@@ -2,6 +2,7 @@
 
 import _strptime  # type: ignore[import-not-found, unused-ignore]
 import calendar
+import collections
 import functools
 import re
 import time
@@ -45,8 +46,12 @@ _PRINTED = {
     "S": "ss",
     "f": "SSSSSS",
 }
+_PRINTED |= {"-d": "d", "-m": "M", "-H": "H", "-I": "h"}
 _PRINTED_NAMES = {"B": "MMMM", "b": "MMM", "A": "EEEE", "a": "EEE", "p": "a"}
 _PARSED = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
+
+
+IsoCalendar = collections.namedtuple("IsoCalendar", ["year", "week", "weekday"])
 
 
 def _calculate(symbol: str, left: Any, right: Any) -> Any:
@@ -211,7 +216,7 @@ def strftime(value: Any, /, format: Any) -> Sym:
     is_english = calendar.month_name[10] == "October" and calendar.day_abbr[2] == "Wed"
     letters = _PRINTED | (_PRINTED_NAMES if is_english else {})
     parts = []
-    for letter, text in re.findall(r"%(.?)|([^%]+)", format, re.DOTALL):
+    for letter, text in re.findall(r"%(-?.?)|([^%]+)", format, re.DOTALL):
         if (not text and letter not in letters) or "\0" in text:
             raise Unsupported(f"it uses `%{letter}` in `strftime`")
         parts.append(text or emit(str, "date_format", value, letters[letter]))
@@ -234,6 +239,12 @@ def _parsed_fields(group: Callable[[str], Any], letters: set[str]) -> dict[str, 
     if "y" in letters:
         year = emit(int, "py:int", group("y"))
         fields["year"] = _calculate("+", year, 2000 if decide(emit(bool, "<=", year, 68)) else 1900)
+    if "I" in letters:
+        is_late = emit(
+            bool, "=", emit(str, "py:lower", group("p")), time.strftime("%p", time.gmtime(13 * 3600)).lower()
+        )
+        hour = _calculate("%", emit(int, "py:int", group("I")), 12)
+        fields["hour"] = _calculate("+", hour, _calculate("*", is_late, 12))
     if "f" in letters:
         fields["microsecond"] = emit(int, "py:int", emit(str, "py:ljust", group("f"), 6, "0"))
     for letter in letters & {"b", "B"}:
@@ -242,12 +253,17 @@ def _parsed_fields(group: Callable[[str], Any], letters: set[str]) -> dict[str, 
     return fields
 
 
+def _is_ambiguous(letters: set[str]) -> bool:
+    repeats_a_field = any(len(letters & set(group)) > 1 for group in ("Yy", "mbB", "HI"))
+    return repeats_a_field or ("I" in letters) != ("p" in letters) or ("d" in letters and not letters & set("Yy"))
+
+
 def _strptime_of(text: Any, layout: Any, /) -> Any:
     """Takes the pattern from Python, whose versions differ in it."""
     expect_constant(layout)
     expect(str, layout)
     letters = set(re.findall("%(.?)", layout))
-    if not letters <= {*_PARSED, *"yfbB"} or len(letters & set("Yy")) != 1 or len(letters & set("mbB")) > 1:
+    if not letters <= {*_PARSED, *"yfbBIp"} or _is_ambiguous(letters):
         raise Unsupported(f"it uses `strptime` with `{layout}`")
     pattern = regexes.Pattern(run_constant(_strptime.TimeRE().pattern, layout), re.IGNORECASE)
     match = pattern.find(text, r"\A(?>{})\z")
@@ -291,6 +307,18 @@ def _from_timestamp(seconds: Any, /, tz: Any = None) -> Any:
     )
 
 
+def _combine(day: Any, clock: Any, /) -> Any:
+    expect(date, day)
+    expect_constant(clock)
+    if type(clock) is not type(datetime.min.time()) or clock.tzinfo or clock.fold:
+        refuse("`combine`", clock)
+    return _of_micros(
+        _calculate(
+            "+", _calculate("*", _days(day), DAY), _clock_micros({name: getattr(clock, name) for name in _CLOCK})
+        )
+    )
+
+
 def _month_range(year: Any, month: Any) -> tuple[Any, Sym]:
     """Its weekday is an enum in some versions, and so is not provided."""
     first = make_date(year, month, 1)
@@ -308,7 +336,7 @@ def _timestamp(value: Sym) -> Any:
 def _iso_calendar(value: Sym) -> tuple[Any, ...]:
     weekday = emit_int("weekday", value)
     thursday = _of_days(_calculate("+", _calculate("-", _days(value), weekday), 3))
-    return emit_int("year", thursday), emit_int("weekofyear", value), _calculate("+", weekday, 1)
+    return IsoCalendar(emit_int("year", thursday), emit_int("weekofyear", value), _calculate("+", weekday, 1))
 
 
 _DATE_METHODS: dict[str, Callable[..., Any]] = {
@@ -337,6 +365,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     timedelta: make_timedelta,
     datetime.strptime: _strptime_of,
     datetime.fromtimestamp: _from_timestamp,
+    calendar.isleap: lambda year: emit(bool, "=", _month_range(year, 2)[1], 29),
+    datetime.combine: _combine,
     calendar.monthrange: _month_range,
     datetime.utcfromtimestamp: lambda seconds, /: checked(_since_epoch(seconds)),
     date.fromisoformat: lambda text, /: _from_iso(date, text),
