@@ -38,16 +38,16 @@ def generate(folder: Path, scale: float) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     for part in range(4):
-        duckdb.from_query(f"""
-            SELECT
+        duckdb.execute(f"""
+            COPY (SELECT
                 '{{"id": ' || i || ', "address": {{"city": "Town ' || hash(i) % 900 || '"}}}}' AS document,
                 'https://shop' || hash(i) % 5000 || '.example/item/' || i || '?from=mail' AS url,
                 ' zoë ' || md5(i::VARCHAR)[:8] || ' lefèvre' AS name,
                 (2000000000 + hash(i, 1) % 7000000000)::VARCHAR AS phone,
                 (hash(i, 2) % 1000000 / 100)::DECIMAL(12, 2) AS price,
                 (hash(i, 3) % 90)::INT AS quantity
-            FROM range({part}, {int(ROW_COUNT * scale)}, 4) AS rows(i)
-        """).write_parquet(str(folder / f"{part}.parquet"))
+            FROM range({part}, {int(ROW_COUNT * scale)}, 4) AS rows(i)) TO '{folder}/{part}.parquet'
+        """)
 
 
 SUITE = Suite(

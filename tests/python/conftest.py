@@ -23,6 +23,8 @@ PATIENCE_SECONDS = 120
 # `collect` gives timestamps in the process's zone, and `functions` needs telling that there is no JVM.
 os.environ.update(TZ="UTC", SPARK_CONNECT_MODE_ENABLED="1", GRPC_VERBOSITY="NONE")
 time.tzset()
+# A shell ignores Ctrl-C in a background job, and the scripts under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # The collector can run this inside a gRPC call, where closing a channel deadlocks. The fixtures close their sessions.
 del SparkSession.__del__
 

@@ -227,7 +227,7 @@ class Size(enum.Enum):
 @takes("int", "map<string,string>")
 def number_helpers(n):
     band = bisect.bisect(Limits.CUTS, n) + bisect.bisect_left(Limits.CUTS, n)
-    digits = f"{n:X} {n:08b} {hex(n)} {int(f'{n:x}', 16)}" if n > 0 else f"{round(n * 5, -1)} {~n} {2**-n}"
+    digits = f"{n:X} {n:08b} {hex(n)} {int(f'{n:x}', 16)}" if n > 0 else f"{round(n * 5, -1)} {~n} {2 ** (-n % 70)}"
     month = calendar.month_abbr[n % 13] + str(calendar.isleap(2000 + n % 100))
     return {"band": band, "digits": digits, Size.SMALL.value: month if (n / 2).is_integer() else None}
 
