@@ -211,6 +211,9 @@ NodeAnalysis analyze_to_schema, analyze_store;                                  
 NodeAnalysis analyze_transpose;                                   /* transpose.c */
 NodeAnalysis analyze_zip, analyze_nearest;                        /* pairings.c */
 
+/* partitions.c. Ascending by those of the input's `columns` that have an order. */
+Plan *sorted_by_columns(Analyzer *analyzer, Plan *input, ExprList columns, bool is_local);
+
 /* clauses.c */
 /* Filters by a resolved condition that `input` can supply as it is. */
 FS_MUST_CHECK FsStatus filter_by(Analyzer *analyzer, Plan *input, const Expr *condition, Plan **out);

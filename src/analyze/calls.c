@@ -1,7 +1,7 @@
 /* Resolves function calls. */
+#include "analyze/python.h"
 #include "analyze/windows.h"
 #include "functions/reference.h"
-#include "udf/python_function.h"
 
 static FsStatus resolve_form(Analyzer *analyzer, const FunctionDef *def, ExprList args, const Expr **out) {
     static const ExprKind kinds[] = {[FORM_AND] = EXPR_AND,
@@ -120,24 +120,11 @@ static FsStatus resolve_other_name(Analyzer *analyzer, const Scope *scope, const
     return fs_fail(analyzer->err, "UNRESOLVED_ROUTINE", "Cannot resolve routine `%s`.", call->name);
 }
 
-/* A registered Python function hides a built-in one. `*out` is NULL if there is none. */
-static FsStatus resolve_registered(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    CatalogAccess access = access_of(analyzer);
-    const SqlFunction *function = NULL;
-    *out = NULL;
-    if (!analyzer->is_own_syntax) FS_TRY(catalog_find_function(&access, (NameList){(const char **)&call->name, 1}, &function));
-    if (!function || !function->python) return FS_OK;
-    note_dependency(analyzer, (Dependency){function});
-    FS_TRY(check_plain_call(analyzer, call));
-    Expr *python = syntax_node(analyzer->arena, EXPR_PYTHON_UDF, call->args);
-    python->python = function->python;
-    return resolve_python_call(analyzer, scope, python, out);
-}
-
 FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    FS_TRY(resolve_registered(analyzer, scope, call, out));
-    if (*out) return FS_OK;
-    const FunctionDef *def = call->is_written && !analyzer->is_own_syntax ? function_find_public(call->name) : function_find(call->name);
+    FS_TRY(find_python_call(analyzer, call, out));
+    if (*out) return resolve_python_call(analyzer, scope, *out, out);
+    const FunctionDef *def =
+        call->is_written && !analyzer->is_own_syntax ? function_find_public(call->name) : function_find(call->name);
     if (!def || def->form == FORM_TABLE || def->form == FORM_SYNTAX)
         return resolve_other_name(analyzer, scope, call, out);
     if (is_time_window(call)) return fs_unsupported(analyzer->err, "`%s` in this place", call->name);
@@ -157,36 +144,4 @@ FsStatus resolve_function(Analyzer *analyzer, const Scope *scope, const Expr *ca
     FS_TRY(function_check_arity(analyzer->arena, def, args.count, analyzer->err));
     return def->form == FORM_LIKE_LIST ? resolve_like_list(analyzer, def->name, args, out)
                                        : resolve_form(analyzer, def, args, out);
-}
-
-static FsStatus resolve_python_arguments(Analyzer *analyzer, const Scope *scope, ExprList written, Expr *call) {
-    NameList keywords = {0};
-    bool has_keywords = false;
-    LIST_EACH (arg, written) {
-        const char *keyword = (*arg)->kind == EXPR_NAMED_ARGUMENT ? (*arg)->name : NULL;
-        if (has_keywords && !keyword)
-            return fs_fail(analyzer->err, "UNEXPECTED_POSITIONAL_ARGUMENT",
-                           "In `%s`, a positional argument follows a named one.", call->python->name);
-        has_keywords = keyword != NULL;
-        FS_TRY(resolve_all(analyzer, scope, keyword ? (*arg)->args : ARGS(*arg), &call->args));
-        while (keywords.count < call->args.count) list_push(analyzer->arena, &keywords, keyword);
-    }
-    if (!has_keywords) return FS_OK;
-    PythonFunction *function = arena_copy(analyzer->arena, call->python, sizeof(PythonFunction));
-    function->keywords = keywords;
-    call->python = function;
-    return FS_OK;
-}
-
-FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
-    FS_TRY(python_check_supported(call->python, analyzer->err));
-    Expr *resolved = expr_copy(analyzer->arena, call);
-    resolved->args = (ExprList){0};
-    FS_TRY(resolve_python_arguments(analyzer, scope, call->args, resolved));
-    resolved->type = call->python->result_type;
-    resolved->nullable = true;
-    resolved->python_settings = analyzer->settings;
-    resolved->python_call = python_function_bind(analyzer->arena, analyzer->context->python, resolved);
-    *out = resolved;
-    return FS_OK;
 }

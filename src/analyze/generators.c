@@ -1,5 +1,6 @@
 /* Generators. In a select list, each of a generator's columns is at first a field of the call, typed as one element.
  * The fields follow one another, and together become a PLAN_GENERATE. */
+#include "analyze/python.h"
 #include "analyze/windows.h"
 
 bool is_generator(const Expr *expr) { return expr->kind == EXPR_CALL && expr->function->flags & FN_GENERATOR; }
@@ -56,6 +57,8 @@ FsStatus extract_generators(Analyzer *analyzer, Plan **input, ExprList *named) {
 }
 
 FsStatus analyze_lateral_view(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    FS_TRY(join_python_table(analyzer, node, NULL, inputs[0], out));
+    if (*out) return FS_OK;
     const Expr *written = node->exprs.items[0], *call;
     FS_TRY(resolve(analyzer, &(Scope){{inputs[0]}, .select_item = written}, written, &call));
     if (!is_generator(call))
@@ -84,9 +87,11 @@ FsStatus join_if_generator(Analyzer *analyzer, const Plan *join, Plan *left, Pla
         if (!view.name) view.name = right->name;
         if (view.names.count == 0) view.names = right->names;
     }
-    const FunctionDef *def = right->kind == PLAN_TABLE_FUNCTION ? function_find(right->exprs.items[0]->name) : NULL;
     *out = NULL;
-    if (!def || !(def->flags & FN_GENERATOR) || join->condition) return FS_OK;
+    if (right->kind != PLAN_TABLE_FUNCTION || (join->condition && join->join.type != JOIN_INNER)) return FS_OK;
     view.exprs = right->exprs;
+    FS_TRY(join_python_table(analyzer, &view, join->condition, left, out));
+    const FunctionDef *def = function_find(right->exprs.items[0]->name);
+    if (*out || !def || !(def->flags & FN_GENERATOR) || join->condition) return FS_OK;
     return analyze_lateral_view(analyzer, &view, &left, out);
 }

@@ -1,7 +1,7 @@
 /* The nodes that rows come from. */
 #include <strings.h>
 
-#include "analyze/analyzer.h"
+#include "analyze/python.h"
 #include "data/builder.h"
 #include "formats/delta/source.h"
 #include "functions/coercion.h"
@@ -122,6 +122,8 @@ static FsStatus analyze_range_call(Analyzer *analyzer, const Expr *call, Plan **
 }
 
 FsStatus analyze_table_function(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
+    FS_TRY(analyze_python_table(analyzer, node->exprs.items[0], out));
+    if (*out) return FS_OK;
     const char *name = node->exprs.items[0]->name;
     if (strcasecmp(name, "range") == 0) return analyze_range_call(analyzer, node->exprs.items[0], out);
     const FunctionDef *def = function_find(name);

@@ -112,10 +112,10 @@ static FsStatus stratum_fraction(Analyzer *analyzer, const Plan *input, ExprList
     return branches.count > 1 ? typed_form(analyzer->typer, EXPR_CASE, branches, out) : FS_OK;
 }
 
-static Plan *sorted_by_all(Analyzer *analyzer, Plan *input) {
+Plan *sorted_by_columns(Analyzer *analyzer, Plan *input, ExprList columns, bool is_local) {
     Plan *sort = node_above(analyzer, PLAN_SORT, input);
-    sort->sort.is_local = true;
-    LIST_EACH (column, input->output) {
+    sort->sort.is_local = is_local;
+    LIST_EACH (column, columns) {
         if (!type_is_orderable((*column)->type)) continue;
         Expr *key = syntax_node(analyzer->arena, EXPR_SORT_KEY, ARGS(*column));
         key->type = (*column)->type;
@@ -160,7 +160,8 @@ FsStatus analyze_sample(Analyzer *analyzer, const Plan *node, Plan **inputs, Pla
                            : node->sample.with_replacement ? "poisson_draw($1, $3)"
                                                            : "bernoulli_draw($1, $2, $3)",
                            ARGS(seed, least, most), &draw));
-    Plan *input = node->sample.sorts_first ? sorted_by_all(analyzer, inputs[0]) : inputs[0];
+    Plan *input =
+        node->sample.sorts_first ? sorted_by_columns(analyzer, inputs[0], inputs[0]->output, true) : inputs[0];
     if (node->sample.with_replacement) return repeat_rows(analyzer, input, draw, out);
     return analyze_filter(analyzer, &(Plan){PLAN_FILTER, .condition = syntax_resolved(arena, draw)}, &input, out);
 }

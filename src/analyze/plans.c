@@ -1,4 +1,5 @@
 /* Walks the unresolved plan, and analyses the nodes that need no file of their own. */
+#include "analyze/python.h"
 #include "analyze/windows.h"
 #include "base/nesting.h"
 #include "formats/advice.h"
@@ -60,7 +61,8 @@ static FsStatus analyze_resolved(Analyzer *analyzer, const Plan *node, Plan **in
 
 static FsStatus analyze_command(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     const char *handle = node->command->table ? node->command->table->frame_handle : NULL;
-    if (handle && (*out = (Plan *)shelf_get(&analyzer->context->catalog->pinned, handle, analyzer->arena))) return FS_OK;
+    if (handle && (*out = (Plan *)shelf_get(&analyzer->context->catalog->pinned, handle, analyzer->arena)))
+        return FS_OK;
     if (analyzer->depth > 2) return fs_unsupported(analyzer->err, "A command inside a query");
     *out = plan_copy(analyzer->arena, node);
     return FS_OK;
@@ -103,6 +105,8 @@ static NodeAnalysis *const analyses[] = {
     [PLAN_HINT] = analyze_hint,
     [PLAN_REPARTITION] = analyze_repartition,
     [PLAN_SHOW] = analyze_show,
+    [PLAN_PYTHON] = analyze_python_map,
+    [PLAN_MAP_GROUPS] = analyze_group_map,
     [PLAN_INLINE_TABLE] = analyze_inline_table,
     [PLAN_TABLE_FUNCTION] = analyze_table_function,
     [PLAN_LATERAL_VIEW] = analyze_lateral_view,

@@ -108,6 +108,9 @@ static const char *subquery_name(Analyzer *analyzer, SubqueryKind kind, ExprList
 }
 
 FsStatus resolve_subquery(Analyzer *analyzer, const Scope *scope, const Expr *expr, const Expr **out) {
+    if (expr->subquery->kind == SUBQUERY_TABLE)
+        return fs_fail(analyzer->err, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_TABLE_ARGUMENT",
+                       "Only a Python table function takes a table as an argument.");
     Subquery *subquery = arena_copy(analyzer->arena, expr->subquery, sizeof(Subquery));
     Expr *resolved = expr_new(analyzer->arena, EXPR_SUBQUERY);
     ExprList compared = {0};

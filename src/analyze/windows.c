@@ -1,5 +1,6 @@
 #include "analyze/windows.h"
 
+#include "analyze/python.h"
 #include "eval/typed_window.h"
 #include "functions/aggregate.h"
 #include "functions/coercion.h"
@@ -9,7 +10,6 @@ static FsStatus resolve_windowed_call(Analyzer *analyzer, const Scope *scope, co
     const FunctionDef *def = call->kind == EXPR_FUNCTION ? function_find(call->name) : NULL;
     if (!def || !def->is_aggregate) {
         FS_TRY(resolve(analyzer, scope, call, out));
-        if (call->kind == EXPR_PYTHON_UDF) return fs_unsupported(analyzer->err, "A Python function over a window");
         return fs_fail(analyzer->err, "UNSUPPORTED_EXPR_FOR_WINDOW",
                        "Expression \"%s\" not supported within a window function.", name_of(analyzer, *out));
     }
@@ -42,6 +42,8 @@ static const char *clause_text(Analyzer *analyzer, const char *template, ExprLis
 }
 
 FsStatus resolve_window(Analyzer *analyzer, const Scope *scope, const Expr *over, const Expr **out) {
+    FS_TRY(resolve_python_window(analyzer, scope, over, out));
+    if (*out) return FS_OK;
     const Expr *call;
     ExprList partition = {0}, order = {0};
     FS_TRY(resolve_windowed_call(analyzer, scope, over->args.items[0], &call));

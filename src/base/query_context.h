@@ -17,6 +17,7 @@ typedef struct QueryContext {
     atomic_bool cancelled;
     QueryProgress *progress; /* NULL unless someone watches */
     struct Remote *remote;   /* see io/remote.h */
+    struct PythonScope *python; /* see udf/python_scope.h */
 } QueryContext;
 
 /* Fails once the query is cancelled. Anything that can run long calls it at least once a batch. */

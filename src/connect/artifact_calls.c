@@ -3,6 +3,7 @@
 
 #include "connect/grpc.h"
 #include "connect/service.h"
+#include "udf/python_scope.h"
 
 typedef struct Upload {
     Request *request;
@@ -14,16 +15,28 @@ typedef struct Upload {
     int64_t missing_pieces;
 } Upload;
 
-/* Other kinds are code and files, and one of them writes to any path on the server. */
+/* Other kinds are JVM code, and one of them writes to any path on the server. */
 static FsStatus begin_artifact(Upload *upload, ProtoBytes name, int64_t piece_count, FsError *err) {
     size_t prefix_size = strlen(CACHE_ARTIFACT_PREFIX);
-    if (name.len < prefix_size || memcmp(name.data, CACHE_ARTIFACT_PREFIX, prefix_size) != 0)
+    bool is_cached = name.len >= prefix_size && memcmp(name.data, CACHE_ARTIFACT_PREFIX, prefix_size) == 0;
+    if (!is_cached && !is_python_artifact(from_proto(name)))
         return fs_unsupported(err, "Adding the artifact `%.*s`", PROTO_PRINTF_ARGUMENTS(name));
     if (upload->missing_pieces > 0) return fail_invalid_plan(err, "An artifact begins before the last one is whole.");
     upload->name = name;
     upload->pieces.count = 0;
     upload->missing_pieces = piece_count;
     return FS_OK;
+}
+
+static FsStatus store(const Upload *upload, FsError *err) {
+    Request *request = upload->request;
+    Bytes name = from_proto(upload->name);
+    if (!is_python_artifact(name))
+        return artifact_store_add(&request->client->artifacts, query_budget(request->query), name, upload->pieces.items,
+                                  upload->pieces.count, err);
+    TextBuffer whole = text_make(request->arena);
+    LIST_EACH (piece, upload->pieces) text_append(&whole, *piece);
+    return query_add_artifact(request->query, name, text_bytes(&whole), err);
 }
 
 static FsStatus add_piece(Upload *upload, const Pb__AddArtifactsRequest__ArtifactChunk *piece, FsError *err) {
@@ -36,8 +49,7 @@ static FsStatus add_piece(Upload *upload, const Pb__AddArtifactsRequest__Artifac
     list_push(request->arena, &upload->pieces, from_proto(piece->data));
     if (--upload->missing_pieces > 0) return FS_OK;
 
-    FS_TRY(artifact_store_add(&request->client->artifacts, query_budget(request->query), from_proto(upload->name),
-                              upload->pieces.items, upload->pieces.count, err));
+    FS_TRY(store(upload, err));
     Pb__AddArtifactsResponse__ArtifactSummary *summary =
         proto_new(request->arena, &pb__add_artifacts_response__artifact_summary__descriptor);
     summary->name = upload->name;

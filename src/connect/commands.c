@@ -81,6 +81,14 @@ static FsStatus register_function(Request *request, const Pb__CommonInlineUserDe
     return query_register_function(request->query, function, err);
 }
 
+static FsStatus register_table_function(Request *request, const Pb__CommonInlineUserDefinedTableFunction *udtf,
+                                        FsError *err) {
+    Decoder decoder = request_decoder(request);
+    const PythonFunction *function;
+    FS_TRY(decode_table_function_alone(&decoder, udtf, &function, err));
+    return query_register_function(request->query, function, err);
+}
+
 FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePlanResponse *response, FsError *err) {
     FS_TRY(proto_refuse_unknown_fields(&command->base, err));
     switch (command->command_type_case) {
@@ -95,6 +103,8 @@ FsStatus command_run(Request *request, const Pb__Command *command, Pb__ExecutePl
         return checkpoint(request, command->checkpoint_command, response, err);
     case PB__COMMAND__COMMAND_TYPE_REGISTER_FUNCTION:
         return register_function(request, command->register_function, err);
+    case PB__COMMAND__COMMAND_TYPE_REGISTER_TABLE_FUNCTION:
+        return register_table_function(request, command->register_table_function, err);
     case PB__COMMAND__COMMAND_TYPE_WRITE_OPERATION:
         return request_write(request, command->write_operation, response, err);
     case PB__COMMAND__COMMAND_TYPE_WRITE_OPERATION_V2:

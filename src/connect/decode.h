@@ -72,6 +72,10 @@ RelationDecoder decode_join, decode_lateral_join, decode_as_of_join, decode_near
 RelationDecoder decode_aggregate, decode_unpivot, decode_transpose, decode_crosstab;
 RelationDecoder decode_fill, decode_drop_nulls, decode_replace, decode_summary, decode_describe, decode_covariance,
     decode_correlation, decode_quantiles, decode_frequent_items, decode_sample, decode_sample_by, decode_observe;
+RelationDecoder decode_map_partitions, decode_group_map, decode_cogroup_map, decode_python_table;
+FS_MUST_CHECK FsStatus decode_table_function_alone(Decoder *decoder,
+                                                   const Pb__CommonInlineUserDefinedTableFunction *udtf,
+                                                   const PythonFunction **out, FsError *err);
 /* Of any kind. */
 RelationDecoder decode_relation;
 

@@ -135,13 +135,29 @@ FsStatus decode_with_relations(Decoder *decoder, const Pb__Relation *relation, P
     return FS_OK;
 }
 
+static FsStatus decode_placement(Decoder *decoder, const Pb__SubqueryExpression__TableArgOptions *options,
+                                 Subquery *table, FsError *err) {
+    table->is_one_partition = options->with_single_partition;
+    for (size_t i = 0; i < options->n_order_spec; i++) {
+        const Expr *key;
+        FS_TRY(decode_sort_key(decoder, options->order_spec[i], &key, err));
+        list_push(decoder->arena, &table->order, key);
+    }
+    return decode_exprs(decoder, options->partition_spec, options->n_partition_spec, &table->partition, err);
+}
+
 FsStatus decode_subquery(Decoder *decoder, const Pb__SubqueryExpression *message, const Expr **out, FsError *err) {
     Subquery *subquery = arena_new(decoder->arena, Subquery);
     switch (message->subquery_type) {
     case PB__SUBQUERY_EXPRESSION__SUBQUERY_TYPE__SUBQUERY_TYPE_SCALAR: subquery->kind = SUBQUERY_SCALAR; break;
     case PB__SUBQUERY_EXPRESSION__SUBQUERY_TYPE__SUBQUERY_TYPE_EXISTS: subquery->kind = SUBQUERY_EXISTS; break;
     case PB__SUBQUERY_EXPRESSION__SUBQUERY_TYPE__SUBQUERY_TYPE_IN: subquery->kind = SUBQUERY_IN; break;
-    default: return fs_unsupported(err, "A table as a function's argument");
+    case PB__SUBQUERY_EXPRESSION__SUBQUERY_TYPE__SUBQUERY_TYPE_TABLE_ARG:
+        subquery->kind = SUBQUERY_TABLE;
+        if (message->_table_arg_options_case)
+            FS_TRY(decode_placement(decoder, message->table_arg_options, subquery, err));
+        break;
+    default: return fs_unsupported(err, "A subquery of type %d", (int)message->subquery_type);
     }
     LIST_EACH (plan, decoder->subqueries)
         if ((*plan)->frame_tag == decode_frame_tag(true, message->plan_id)) subquery->plan = *plan;

@@ -267,6 +267,10 @@ static const struct {
     {PB__RELATION__REL_TYPE_TO_SCHEMA, decode_to_schema},
     {PB__RELATION__REL_TYPE_WITH_WATERMARK, decode_watermark},
     {PB__RELATION__REL_TYPE_UNRESOLVED_TABLE_VALUED_FUNCTION, decode_table_function},
+    {PB__RELATION__REL_TYPE_MAP_PARTITIONS, decode_map_partitions},
+    {PB__RELATION__REL_TYPE_GROUP_MAP, decode_group_map},
+    {PB__RELATION__REL_TYPE_CO_GROUP_MAP, decode_cogroup_map},
+    {PB__RELATION__REL_TYPE_COMMON_INLINE_USER_DEFINED_TABLE_FUNCTION, decode_python_table},
     {PB__RELATION__REL_TYPE_SHOW_STRING, decode_show},
     {PB__RELATION__REL_TYPE_HTML_STRING, decode_html},
 };

@@ -4,6 +4,7 @@
 #include "connect/types.h"
 #include "data/arrow_writer.h"
 #include "data/time_zone.h"
+#include "udf/python_scope.h"
 
 /* The client is fastest with messages of tens of thousands of rows. */
 enum { MESSAGE_ROWS = 64 << 10, MESSAGE_BYTES = 2 << 20 };
@@ -66,6 +67,27 @@ FsStatus request_observe(Request *request, const Plan *plan, Pb__ExecutePlanResp
     return FS_OK;
 }
 
+/* Adds the query's accumulator updates to the metrics of the response. */
+static void report_accumulators(Request *request, Pb__ExecutePlanResponse *response) {
+    Arena *arena = request->arena;
+    size_t count;
+    const Bytes *updates = query_accumulator_updates(request->query, &count);
+    if (count == 0) return;
+    Pb__ExecutePlanResponse__ObservedMetrics **all =
+        arena_array(arena, Pb__ExecutePlanResponse__ObservedMetrics *, response->n_observed_metrics + 1);
+    for (size_t i = 0; i < response->n_observed_metrics; i++) all[i] = response->observed_metrics[i];
+    response->observed_metrics = all;
+    Pb__ExecutePlanResponse__ObservedMetrics *metrics = all[response->n_observed_metrics++] =
+        proto_new(arena, &pb__execute_plan_response__observed_metrics__descriptor);
+    metrics->name = proto_text(arena, ACCUMULATOR_METRICS);
+    metrics->values = arena_array(arena, Pb__Expression__Literal *, metrics->n_values = count);
+    for (size_t i = 0; i < count; i++) {
+        metrics->values[i] = proto_new(arena, &pb__expression__literal__descriptor);
+        metrics->values[i]->literal_type_case = PB__EXPRESSION__LITERAL__LITERAL_TYPE_BINARY;
+        metrics->values[i]->binary = to_proto(updates[i]);
+    }
+}
+
 static FsStatus run_relation(Request *request, Operation *operation, const Pb__Relation *relation,
                              const Pb__ExecutePlanResponse *blank, FsError *err) {
     const Plan *plan;
@@ -86,12 +108,14 @@ static FsStatus run_relation(Request *request, Operation *operation, const Pb__R
     FS_TRY(status);
     Pb__ExecutePlanResponse observed = *blank;
     FS_TRY(request_observe(request, plan, &observed, err));
+    report_accumulators(request, &observed);
     return observed.n_observed_metrics > 0 ? operation_emit(operation, &observed, err) : FS_OK;
 }
 
 static FsStatus run_command(Request *request, Operation *operation, const Pb__Command *command,
                             Pb__ExecutePlanResponse response, FsError *err) {
     FS_TRY(command_run(request, command, &response, err));
+    report_accumulators(request, &response);
     return response.response_type_case || response.n_observed_metrics ? operation_emit(operation, &response, err)
                                                                       : FS_OK;
 }

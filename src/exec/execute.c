@@ -8,6 +8,7 @@
 #include "exec/materialize.h"
 #include "exec/multiply.h"
 #include "exec/project.h"
+#include "exec/python.h"
 #include "exec/repartition.h"
 #include "exec/reread.h"
 #include "exec/show.h"
@@ -137,6 +138,7 @@ static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out,
     case PLAN_WINDOW: return window_run(stream, plan, out, err);
     case PLAN_GENERATE:
     case PLAN_EXPAND: stream_multiply(stream, plan); return FS_OK;
+    case PLAN_PYTHON: stream_python(stream, plan); return FS_OK;
     case PLAN_REPARTITION: return repartition_run(stream, plan, out, err);
     case PLAN_AGGREGATE: return aggregate_run(stream, plan, out, err);
     default: return fs_fail(err, "INTERNAL_ERROR", "A plan node of kind %d cannot be executed.", plan->kind);

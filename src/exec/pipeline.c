@@ -113,10 +113,12 @@ static FsStatus run_morsel(Worker *worker, Reader *reader, const Claim *claim, F
         if (!batch) break;
         FS_TRY(push(claim->branch->first, worker, batch, err));
     }
-    Operator *sink = worker->run->sink;
-    void *state;
-    FS_TRY(state_of(sink, worker, &state, err));
-    return sink->ops->end_morsel ? sink->ops->end_morsel(sink, state, worker, err) : FS_OK;
+    for (Operator *op = claim->branch->first; op; op = op->next) {
+        void *state;
+        if (op->ops->end_morsel || !op->next) FS_TRY(state_of(op, worker, &state, err));
+        if (op->ops->end_morsel) FS_TRY(op->ops->end_morsel(op, worker->states[op->index], worker, err));
+    }
+    return FS_OK;
 }
 
 static void record_failure(Run *run, uint32_t morsel, const FsError *err) {

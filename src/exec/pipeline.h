@@ -32,7 +32,7 @@ typedef struct OperatorOps {
     size_t state_bytes; /* zeroed, then passed to `open` before the worker's first batch */
     FsStatus (*open)(Operator *op, void *state, Worker *worker, FsError *err);
     FsStatus (*push)(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err);
-    /* Sinks only. Called for every morsel, even one that brought no rows. */
+    /* Called for every morsel, even one that brought no rows, on each operator in turn. It may still emit. */
     FsStatus (*end_morsel)(Operator *op, void *state, Worker *worker, FsError *err);
 } OperatorOps;
 

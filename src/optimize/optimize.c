@@ -16,6 +16,7 @@ static const Rule rules[] = {
     {"PushLimits", push_limits},
     {"SinkSemiJoins", sink_semi_joins},
     {"OrderJoins", order_joins},
+    {NULL, stream_iterators},
     {NULL, estimate_plan},
     {NULL, find_join_keys},
     {"PruneColumns", prune_columns},

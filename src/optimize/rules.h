@@ -8,7 +8,7 @@
 typedef FsStatus Pass(const Typer *typer, Plan **plan);
 
 /* These always run: they leave only nodes that the executor knows. */
-Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, find_join_keys, estimate_plan;
+Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, stream_iterators, find_join_keys, estimate_plan;
 
 /* These change no result, and each can be switched off. */
 Pass compile_python, simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;

@@ -66,6 +66,7 @@ typedef struct PythonFunction {
     const Type *result_type;
     bool deterministic;
     NameList keywords; /* empty, or one for each argument: its keyword, or NULL if it is positional */
+    const char *roles; /* of a table function: an ArgumentRole for each argument */
     /* Set by the optimizer. */
     bool is_compiled;
     const char *verdict; /* for `explain` */
@@ -114,12 +115,15 @@ typedef struct WindowShape {
     FrameEdge lower, upper;
 } WindowShape;
 
-typedef enum SubqueryKind { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;
+typedef enum SubqueryKind { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN, SUBQUERY_TABLE } SubqueryKind;
 
 typedef struct Subquery {
     SubqueryKind kind;
     const Plan *plan;
     ExprList parameters; /* after analysis: an EXPR_OUTER for each value that it takes from the query around it */
+    /* A SUBQUERY_TABLE is an argument of a table function, and does not outlast analysis. */
+    ExprList partition, order;
+    bool is_one_partition;
 } Subquery;
 
 struct Expr {

@@ -125,6 +125,7 @@ static FsStatus put_expr(Spelling *spelling, const Expr *expr) {
     case EXPR_PYTHON_UDF:
         PUT(out, expr->python->eval_type);
         put_text(out, expr->python->command);
+        if (expr->python->roles) put_text(out, bytes_of(expr->python->roles));
         LIST_EACH (keyword, expr->python->keywords) put_text(out, bytes_of(*keyword ? *keyword : ""));
         break;
     case EXPR_SUBQUERY:

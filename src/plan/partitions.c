@@ -1,9 +1,12 @@
 #include "plan/partitions.h"
 
+#include "plan/python_kinds.h"
+
 /* PySpark draws a 63-bit seed where the script gives none. Nobody can expect certain numbers of such a seed. */
 #define LARGEST_CHOSEN_SEED (INT64_C(1) << 48)
 
 static bool observes_partitions(const Expr *expr, const void *unused) {
+    if (expr_is_python(expr, PYTHON_ITERATOR)) return true;
     if (expr->kind != EXPR_CALL || !(expr->function->flags & FN_NONDETERMINISTIC)) return false;
     if (!function_is_seeded(expr->function)) return true;
     int64_t seed = *(const int64_t *)expr->function->data;
@@ -11,6 +14,7 @@ static bool observes_partitions(const Expr *expr, const void *unused) {
 }
 
 bool node_observes_partitions(const Plan *plan) {
+    if (plan->kind == PLAN_PYTHON) return true;
     if (plan->kind == PLAN_WRITE) return plan->write.part_count == PART_FOR_EACH_PARTITION;
     return (plan->kind == PLAN_SORT && plan->sort.is_local) || node_has(plan, observes_partitions, NULL);
 }
@@ -23,6 +27,7 @@ bool node_keeps_partitions(const Plan *plan) {
     case PLAN_HINT:
     case PLAN_OBSERVE:
     case PLAN_GENERATE:
+    case PLAN_PYTHON:
     case PLAN_EXPAND: return true;
     case PLAN_SORT: return plan->sort.is_local;
     case PLAN_SET: return plan->set.op == SET_UNION;

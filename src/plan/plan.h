@@ -43,6 +43,7 @@ typedef enum PlanKind {
     PLAN_TRANSPOSE,    /* around exprs[0], or else the first column */
     PLAN_ZIP,          /* the columns of two projections of the same rows */
     PLAN_NEAREST,      /* a join that keeps each left row's first `join.match_limit` matches by the sort key exprs[0] */
+    PLAN_MAP_GROUPS, /* calls exprs[0] for each group of its inputs, whose keys are the args of the other `exprs` */
     PLAN_SAMPLE,       /* `sample`; or by the stratum exprs[0], whose values alternate with their fractions after it */
 
     /* Before and after. */
@@ -61,6 +62,8 @@ typedef enum PlanKind {
     PLAN_HINT,        /* `name`(exprs); never changes rows */
     PLAN_REPARTITION, /* `partitions` by `exprs`; see partitions.h */
     PLAN_SHOW,        /* the one string that `show()` prints */
+    /* Streams each partition through the Python call exprs[0], which yields `defined`; see python_kinds.h. */
+    PLAN_PYTHON,
 
     /* After analysis only. */
     PLAN_SCAN, /* `scan`; keeps the rows where `condition` holds */

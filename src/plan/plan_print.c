@@ -28,6 +28,7 @@ static const char *node_name(const Plan *plan) {
                                         [PLAN_HINT] = "Hint",
                                         [PLAN_REPARTITION] = "Repartition",
                                         [PLAN_SHOW] = "Show",
+                                        [PLAN_PYTHON] = "PythonPartitions",
                                         [PLAN_SCAN] = "FileScan",
                                         [PLAN_OBSERVE] = "CollectMetrics",
                                         [PLAN_WINDOW] = "Window",

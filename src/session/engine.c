@@ -37,6 +37,7 @@ FsStatus session_create(Engine *engine, Session **out, FsError *err) {
         return FS_FAILED;
     }
     session->catalog = catalog_make(&engine->global_views, session->config);
+    python_files_init(&session->python_files);
     *out = session;
     return FS_OK;
 }
@@ -44,6 +45,7 @@ FsStatus session_create(Engine *engine, Session **out, FsError *err) {
 void session_destroy(Session *session) {
     session_clear_cache(session);
     catalog_free(&session->catalog);
+    python_files_destroy(&session->python_files, session->engine->python);
     config_destroy(session->config);
     free(session);
 }

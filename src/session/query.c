@@ -30,6 +30,7 @@ FsStatus query_begin(Session *session, Query **out, FsError *err) {
     *out = arena_new(&frame->arena, Query);
     **out = (Query){session, frame, arena_copy(&frame->arena, &settings, sizeof(settings)),
                     .context = {&engine->budget, engine->pool, now_micros()}, .arena = arena_make(&engine->budget)};
+    (*out)->context.python = python_scope_new(&(*out)->arena, &session->python_files, session->config);
     remote_begin(&frame->arena, &(*out)->context, look_up_setting, session->config);
     return FS_OK;
 }
@@ -77,11 +78,13 @@ FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void
     Arena arena = arena_make(query_budget(query));
     Attempt attempt = {consume, context, .has_delivered = plan->kind == PLAN_WRITE};
     const Plan *reading = plan;
+    uint32_t update_count = query->context.python->updates.count;
     FsStatus status = cache_substitute(query, &arena, plan, true, &reading, err);
     if (status == FS_OK) status = query_run_uncached(query, reading, note_delivery, &attempt, err);
     arena_free(&arena);
     bool retries =
         status != FS_OK && reading != plan && !attempt.has_delivered && error_is(err, "UNABLE_TO_ACQUIRE_MEMORY");
+    if (retries) query->context.python->updates.count = update_count;
     return retries ? query_run_uncached(query, plan, consume, context, err) : status;
 }
 
@@ -145,6 +148,15 @@ FsStatus query_register_function(Query *query, const PythonFunction *python, FsE
     FS_TRY(catalog_function_place(&access, (NameList){&function->name, 1}, &place));
     return catalog_check_stored(shelf_put(place.shelf, place.key, query->frame, function, true), place.key,
                                 "ROUTINE_ALREADY_EXISTS", err);
+}
+
+FsStatus query_add_artifact(Query *query, Bytes name, Bytes contents, FsError *err) {
+    return python_files_add(&query->session->python_files, &query->context, name, contents, err);
+}
+
+const Bytes *query_accumulator_updates(const Query *query, size_t *count) {
+    *count = query->context.python->updates.count;
+    return query->context.python->updates.items;
 }
 
 FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err) {

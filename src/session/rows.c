@@ -133,5 +133,9 @@ static FsStatus observe_below(Observer *observer, const Plan *plan) {
 
 FsStatus query_observe(Query *query, const Plan *plan, ObservationList *out, FsError *err) {
     *out = (ObservationList){0};
-    return observe_below(&(Observer){query, column_map_make(&query->arena), out, err}, plan);
+    UpdateList *updates = &query->context.python->updates;
+    uint32_t update_count = updates->count; /* the rows are computed again, but count once */
+    FS_TRY(observe_below(&(Observer){query, column_map_make(&query->arena), out, err}, plan));
+    updates->count = update_count;
+    return FS_OK;
 }

@@ -65,6 +65,10 @@ FS_MUST_CHECK FsStatus query_checkpoint(Query *query, const Plan *plan, const ch
 /* `python` lives in the query's arena. It replaces any function of its name. */
 FS_MUST_CHECK FsStatus query_register_function(Query *query, const PythonFunction *python, FsError *err);
 
+/* For these two, see udf/python_scope.h. The updates live as long as the query. */
+FS_MUST_CHECK FsStatus query_add_artifact(Query *query, Bytes name, Bytes contents, FsError *err);
+const Bytes *query_accumulator_updates(const Query *query, size_t *count);
+
 FS_MUST_CHECK FsStatus query_save(Query *query, const Plan *rows, const SaveRequest *request, FsError *err);
 
 /* What one `observe` found. It lives as long as the query. */

@@ -3,7 +3,7 @@
 
 #include "analyze/analyze.h"
 #include "session/session.h"
-#include "udf/python_pool.h"
+#include "udf/python_scope.h"
 
 /* The cached plans of all sessions. Nothing is charged to the budget under the lock, since the budget calls back. */
 typedef struct Cache {
@@ -23,6 +23,7 @@ struct Session {
     Engine *engine;
     Config *config;
     Catalog catalog;
+    PythonFiles python_files;
     _Atomic uint64_t last_handle;
 };
 

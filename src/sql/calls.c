@@ -96,6 +96,30 @@ static void parse_null_treatment(Parser *parser, Expr *call) {
         call->null_treatment = NULLS_RESPECTED;
 }
 
+/* What follows "TABLE (". Several keys stand in brackets. */
+static const Expr *parse_table_argument(Parser *parser) {
+    Subquery *table = arena_new(parser->arena, Subquery);
+    table->kind = SUBQUERY_TABLE;
+    table->plan = sees_query(parser, 0) ? parse_query(parser) : table_named(parser, parse_dotted_name(parser));
+    expect(parser, ")");
+    table->is_one_partition = takes(parser, "WITH SINGLE PARTITION");
+    if (!table->is_one_partition && (takes(parser, "PARTITION BY") || takes(parser, "DISTRIBUTE BY"))) {
+        const Expr *keys = parse_expression(parser);
+        bool is_list = keys->kind == EXPR_FUNCTION && strcmp(keys->name, "row") == 0;
+        table->partition = is_list ? keys->args : exprs_of(parser->arena, keys);
+    }
+    if ((table->is_one_partition || table->partition.count > 0) &&
+        (takes(parser, "ORDER BY") || takes(parser, "SORT BY"))) {
+        bool is_list = takes(parser, "(");
+        table->order = is_list ? parse_sort_keys(parser)
+                               : exprs_of(parser->arena, parse_sort_direction(parser, parse_expression(parser)));
+        if (is_list) expect(parser, ")");
+    }
+    Expr *argument = expr_new(parser->arena, EXPR_SUBQUERY);
+    argument->subquery = table;
+    return argument;
+}
+
 static void parse_arguments(Parser *parser, Expr *call) {
     if (sees(parser, ")")) return;
     if (!is_one_of(peek(parser, 1), ", ) .")) call->is_distinct = takes_one_of(parser, "ALL DISTINCT") == 1;
@@ -105,7 +129,9 @@ static void parse_arguments(Parser *parser, Expr *call) {
             parser_refuse(parser, "A TABLE argument");
         const char *keyword = token_is(peek(parser, 1), "=>") ? parse_name(parser) : NULL;
         if (keyword) advance(parser);
-        const Expr *value = takes_aliases ? parse_select_item(parser) : parse_expression(parser);
+        const Expr *value = takes(parser, "TABLE (") ? parse_table_argument(parser)
+                            : takes_aliases          ? parse_select_item(parser)
+                                                     : parse_expression(parser);
         if (keyword) {
             Expr *named = syntax_node(parser->arena, EXPR_NAMED_ARGUMENT, ARGS(value));
             named->name = keyword;

@@ -3,7 +3,9 @@
 #include "data/grouper.h"
 #include "data/move.h"
 #include "plan/expr_tools.h"
+#include "plan/python_kinds.h"
 #include "udf/program.h"
+#include "udf/python_groups.h"
 
 typedef struct PythonBinding {
     PythonPool *pool;
@@ -44,6 +46,9 @@ static FsStatus interpret(const Call *call, Batch *args, const Vector **out, FsE
     PythonState *state = *call->state;
     if (!state->caller)
         FS_TRY(python_caller_open(call->state_arena, binding->pool, call->query, binding->call, &state->caller, err));
+    PythonKind kind = python_kind(binding->call->python);
+    if (args->row_count > 0 && (kind == PYTHON_AGGREGATE || kind == PYTHON_GROUPS || kind == PYTHON_COGROUPS))
+        return python_groups_run(state->caller, call->query, args, call->morsel, out, err);
     bool shares_calls = binding->is_pure && args->column_count > 0;
     for (uint32_t i = 0; i < args->column_count; i++) shares_calls &= equal_keys_are_same(batch_column(args, i)->type);
     return (shares_calls ? interpret_distinct : python_caller_run)(state->caller, args, call->morsel, out, err);
@@ -107,6 +112,12 @@ const BoundFunction *python_function_bind(Arena *arena, PythonPool *pool, const 
     return bind(arena, &(PythonBinding){pool, call}, FN_NONDETERMINISTIC);
 }
 
+FsStatus python_function_open(Arena *arena, const QueryContext *query, const Expr *call, PythonCaller **out,
+                              FsError *err) {
+    const PythonBinding *binding = call->python_call->data;
+    return python_caller_open(arena, binding->pool, query, binding->call, out, err);
+}
+
 static void free_json(void *json) { json_decref(json); }
 
 /* A function that cannot even be loaded fails when it is called. */
@@ -136,10 +147,12 @@ FsStatus python_function_compile(const Typer *typer, const Expr *call, const Exp
     PythonBinding binding = {((const PythonBinding *)call->python_call->data)->pool, call};
     PythonFunction *function = arena_copy(typer->arena, call->python, sizeof(PythonFunction));
     FunctionFlags flags = FN_NONDETERMINISTIC;
-    function->verdict = "runs in Python: it is marked non-deterministic";
+    bool takes_rows = python_kind(function) == PYTHON_ROW;
+    function->verdict = takes_rows ? "runs in Python: it is marked non-deterministic" : "runs in Python";
     Arena scratch = arena_make(typer->arena->budget);
-    FsStatus status =
-        function->deterministic ? ask_compiler(typer, &scratch, &binding, &flags, &function->verdict) : FS_OK;
+    FsStatus status = takes_rows && function->deterministic
+                          ? ask_compiler(typer, &scratch, &binding, &flags, &function->verdict)
+                          : FS_OK;
     arena_free(&scratch);
     if (status != FS_OK && error_is_fatal(typer->err)) return FS_FAILED;
     if (status != FS_OK) function->verdict = arena_printf(typer->arena, "runs in Python: %.200s", typer->err->message);

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "eval/typed.h"
-#include "udf/python_pool.h"
+#include "udf/python_caller.h"
 
 /* `call` is an analysed EXPR_PYTHON_UDF. */
 const BoundFunction *python_function_bind(Arena *arena, PythonPool *pool, const Expr *call);
+
+/* A caller of that expression, once it is bound. */
+FS_MUST_CHECK FsStatus python_function_open(Arena *arena, const QueryContext *query, const Expr *call,
+                                            PythonCaller **out, FsError *err);
 
 /* The same call, run by the engine as far as a worker can translate the function. Sets its `verdict`. */
 FS_MUST_CHECK FsStatus python_function_compile(const Typer *typer, const Expr *call, const Expr **out);

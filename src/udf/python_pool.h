@@ -3,25 +3,32 @@
 
 #include "data/batch.h"
 #include "plan/expr.h"
+#include "udf/worker_channel.h"
 
 typedef struct PythonPool PythonPool;
-typedef struct PythonCaller PythonCaller;
+typedef struct PythonWorker PythonWorker;
 
 /* Starts nothing until a function is first called. `python` is an interpreter that can import `firesteel`, or NULL. */
 FS_MUST_CHECK FsStatus python_pool_create(const char *python, PythonPool **out, FsError *err);
 void python_pool_destroy(PythonPool *pool);
 
-/* Refuses the kinds of function that the workers cannot run. */
-FS_MUST_CHECK FsStatus python_check_supported(const PythonFunction *function, FsError *err);
+/* A function as workers load it. */
+typedef struct PythonCode {
+    PythonPool *pool;
+    const PythonFunction *function;
+    Bytes description;
+    const char *home; /* the folder of its session's artifacts, or "". A worker serves one home for life */
+    uint64_t id;
+} PythonCode;
 
-/* Lets one thread at a time run the analysed EXPR_PYTHON_UDF `call`, until `arena` is freed. */
-FS_MUST_CHECK FsStatus python_caller_open(Arena *arena, PythonPool *pool, const QueryContext *query, const Expr *call,
-                                          PythonCaller **out, FsError *err);
+/* Sets its `id`. Workers may keep the function until `arena` is freed. */
+FS_MUST_CHECK FsStatus python_pool_open(Arena *arena, PythonCode *code, FsError *err);
 
-/* Calls the function for each row. `args` has a column for each argument; the result lives in its arena. Returns soon
- * after the query is cancelled. */
-FS_MUST_CHECK FsStatus python_caller_run(PythonCaller *caller, Batch *args, uint32_t morsel, const Vector **out,
-                                         FsError *err);
+/* Connects `channel` to a worker that has the function. If `*out` is set it must be given back, even on failure. */
+FS_MUST_CHECK FsStatus python_pool_take(const PythonCode *code, Arena *scratch, Channel *channel, PythonWorker **out,
+                                        FsError *err);
+/* A worker that has not answered in full may be anywhere in the user's code, and is not reusable. */
+void python_pool_give_back(PythonPool *pool, PythonWorker *worker, bool reusable);
 
-/* The compiler's answer as JSON, which lasts until the caller's next use. */
-FS_MUST_CHECK FsStatus python_caller_compile(PythonCaller *caller, Bytes *out, FsError *err);
+/* Ends the workers of a home that is no longer in use. */
+void python_pool_retire(PythonPool *pool, const char *home);

@@ -5,11 +5,14 @@ import faulthandler
 import socket
 import struct
 import sys
+import threading
 import traceback
 
 import numpy as np
+import pyarrow as pa
 
 from firesteel import paths
+from firesteel.worker.call import Batches
 from firesteel.worker.function import Function, compiled
 
 _HEADER = struct.Struct("=IIQQ")  # kind, morsel, function, size
@@ -24,6 +27,11 @@ class Frame(enum.IntEnum):
     RESULT = 3
     ERROR = 4
     COMPILE = 5
+    ANALYZE = 6
+    UPDATES = 7
+    START = 8
+    WANT = 9
+    DONE = 10
 
 
 def _describe(error: BaseException) -> bytes:
@@ -38,27 +46,89 @@ def _describe(error: BaseException) -> bytes:
     return encoded[: _ERROR_BYTES // 2] + b"\n...\n" + encoded[-_ERROR_BYTES // 2 :]
 
 
-def serve(server: socket.socket) -> None:
+def _decode(stream: bytes) -> pa.RecordBatch:
+    return pa.ipc.open_stream(stream).read_next_batch()
+
+
+def _encode(batch: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+class _Server:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._frames = connection.makefile("rb")
+        self._turn = threading.RLock()  # a function may read its input on another thread
+        self._partition: object = None
+
+    def receive(self) -> tuple[int, int, int, bytes]:
+        header = self._frames.read(_HEADER.size)
+        if not header:
+            raise ConnectionError("The server has gone.")
+        kind, morsel, function, size = _HEADER.unpack(header)
+        return kind, morsel, function, self._frames.read(size)
+
+    def send(self, kind: Frame, content: bytes | pa.Buffer = b"") -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        with self._turn:
+            self._connection.sendall(b"".join((_HEADER.pack(kind, 0, 0, len(content)), content)))
+
+    def reply(self, function: Function, kind: Frame, content: bytes | pa.Buffer = b"") -> None:
+        if updates := function.accumulators.take_updates():
+            self.send(Frame.UPDATES, updates)
+        self.send(kind, content)
+
+    def _batches(self, partition: object) -> Batches:
+        while True:
+            with self._turn:
+                if self._partition is not partition:  # the function has kept the iterator past its end
+                    return
+                self.send(Frame.WANT)
+                content = self.receive()[3]
+            if not content:
+                return
+            yield _decode(content)
+
+    def _stream(self, function: Function, morsel: int) -> None:
+        self._partition = object()
+        try:
+            for batch in filter(len, function.stream(self._batches(self._partition), morsel)):
+                self.reply(function, Frame.RESULT, _encode(batch))
+        finally:
+            with self._turn:
+                self._partition = None
+        self.reply(function, Frame.DONE)
+
+    def answer(self, function: Function, kind: int, morsel: int, content: bytes) -> None:
+        function.accumulators.register()
+        if kind == Frame.START:
+            self._stream(function, morsel)
+        elif kind == Frame.COMPILE:
+            self.send(Frame.RESULT, compiled(function.frame))
+        elif kind == Frame.ANALYZE:
+            self.reply(function, Frame.RESULT, function.analyze(_decode(content)))
+        else:
+            self.reply(function, Frame.RESULT, _encode(function.run(_decode(content), morsel)))
+
+
+def serve(connection: socket.socket) -> None:
     faulthandler.enable()
     np.random.seed()  # else every worker would repeat its parent's numbers; `random` sees to that itself
     functions: dict[int, Function] = {}
-    frames = server.makefile("rb")
-    while header := frames.read(_HEADER.size):
-        kind, morsel, function, size = _HEADER.unpack(header)
-        content = frames.read(size)
+    server = _Server(connection)
+    while True:
+        kind, morsel, number, content = server.receive()
         if kind == Frame.LOAD:
-            functions[function] = Function(content)
+            functions[number] = Function(content)
         elif kind == Frame.UNLOAD:
-            del functions[function]
+            del functions[number]
         else:
             try:
-                chosen = functions[function]
-                kind, reply = (
-                    Frame.RESULT,
-                    compiled(chosen.frame) if kind == Frame.COMPILE else chosen.run(content, morsel),
-                )
+                server.answer(functions[number], kind, morsel, content)
             except BaseException as error:  # `sys.exit` too fails only the query
-                kind, reply = Frame.ERROR, _describe(error)
-            sys.stdout.flush()
-            sys.stderr.flush()
-            server.sendall(_HEADER.pack(kind, morsel, function, len(reply)) + reply)
+                server.send(Frame.ERROR, _describe(error))
+                functions[number] = Function(functions[number].frame)  # forgets what it added to accumulators

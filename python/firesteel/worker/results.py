@@ -3,6 +3,7 @@
 import array
 import datetime
 import decimal
+import functools
 import inspect
 import math
 from collections.abc import Callable
@@ -61,11 +62,31 @@ def _instant_micros(_: types.TimestampType, value: datetime.datetime | None) -> 
 types.TimestampType.toInternal = _instant_micros  # type: ignore[method-assign, assignment]
 
 
-def _arrow_type(data_type: types.DataType) -> pa.DataType:
+@functools.lru_cache(maxsize=256)
+def arrow_type_of(data_type: types.DataType) -> pa.DataType:
     # Clients before 4.2 take no zone, and use UTC.
     convert = pandas_types.to_arrow_schema
     options: dict[str, Any] = {"timezone": "UTC"} if "timezone" in inspect.signature(convert).parameters else {}
     return convert(types.StructType().add("result", data_type), **options).field(0).type
+
+
+def check_nulls(column: pa.Array) -> None:
+    """The optimizer believes a declaration that a part of a value is never null."""
+    if pa.types.is_struct(column.type):
+        present = column.drop_null() if column.null_count else column
+        parts = present.flatten()
+    elif pa.types.is_list(column.type):
+        parts = [column.flatten()]
+    elif pa.types.is_map(column.type):
+        parts = [column.cast(pa.list_(column.type.field(0))).flatten()]
+    else:
+        return
+    for index, part in enumerate(parts):
+        if part.null_count and not column.type.field(index).nullable:
+            raise ValueError(
+                f"A function returned a null for `{column.type.field(index).name}`, which is not nullable."
+            )
+        check_nulls(part)
 
 
 def _java_float(value: float) -> str:
@@ -208,7 +229,7 @@ def _is_ready(data_type: types.DataType, values: list[Any]) -> bool:
 
 def plain_writer(data_type: types.DataType) -> Writer:
     """For `useArrow=False`: a value of the wrong type becomes null, and integers wrap."""
-    arrow_type, coerce = _arrow_type(data_type), _coercion(data_type)
+    arrow_type, coerce = arrow_type_of(data_type), _coercion(data_type)
 
     def write(values: list[Any]) -> pa.Array:
         if _is_ready(data_type, values):
@@ -225,7 +246,7 @@ def plain_writer(data_type: types.DataType) -> Writer:
 
 def casting_writer(data_type: types.DataType) -> Writer:
     """For `useArrow=True`: a value of the wrong type is cast, or is an error."""
-    arrow_type = _arrow_type(data_type)
+    arrow_type = arrow_type_of(data_type)
     convert = LocalDataToArrowConversion._create_converter(data_type)
 
     def write(values: list[Any]) -> pa.Array:
