@@ -53,7 +53,7 @@ def test_an_invalid_value(spark, key, value, condition):
         ("spark.sql.legacy.timeParserPolicy", "corrected", "LEGACY"),
         ("spark.sql.legacy.followThreeValuedLogicInArrayExists", "true", "false"),
         ("spark.sql.legacy.allowNegativeScaleOfDecimal", "FALSE", "true"),
-        ("spark.sql.files.ignoreCorruptFiles", "false", "true"),
+        ("spark.sql.parquet.writeLegacyFormat", "false", "true"),
     ],
 )
 def test_a_setting_that_would_change_results_is_refused(spark, key, default, other):
