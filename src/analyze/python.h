@@ -15,6 +15,9 @@ Expr *python_call_of(Analyzer *analyzer, const PythonFunction *function, ExprLis
 /* `*out` is NULL unless the function of the EXPR_OVER is a Python aggregate. */
 FS_MUST_CHECK FsStatus resolve_python_window(Analyzer *analyzer, const Scope *scope, const Expr *over,
                                              const Expr **out);
+/* Computes the Python aggregates among `exprs` right above the window node that lists their frames. The frames overlap,
+ * and a step that copied them would need quadratic memory. */
+void extract_python_windows(Analyzer *analyzer, Plan **window, ExprList *exprs);
 /* A struct of the values. Its fields have their names, or with `by_position` are _0, _1 and so on. */
 FS_MUST_CHECK FsStatus python_row_of(Analyzer *analyzer, ExprList values, bool by_position, const Expr **out);
 

@@ -135,3 +135,27 @@ FsStatus resolve_python_window(Analyzer *analyzer, const Scope *scope, const Exp
     *out = shown_as(analyzer, *out, arena_printf(analyzer->arena, "%s%s", name_of(analyzer, call), clause));
     return FS_OK;
 }
+
+typedef struct Extraction {
+    Arena *arena;
+    const Plan *window;
+    ExprList aliases;
+} Extraction;
+
+static const Expr *extract_call(void *context, const Expr *expr) {
+    Extraction *job = context;
+    const Expr *call = expr->kind == EXPR_CASE && expr->args.count == 2 ? expr->args.items[1] : expr;
+    if (!expr_is_python(call, PYTHON_AGGREGATE) || call->args.items[0]->kind != EXPR_COLUMN ||
+        columns_find(job->window->exprs, call->args.items[0]->id) < 0 || !expr_reads_only(expr, job->window->exprs))
+        return NULL;
+    const Expr *alias = expr_alias(job->arena, expr, call->python->name);
+    list_push(job->arena, &job->aliases, alias);
+    return expr_reference(job->arena, alias);
+}
+
+void extract_python_windows(Analyzer *analyzer, Plan **window, ExprList *exprs) {
+    Extraction job = {analyzer->arena, *window};
+    *exprs = exprs_rewrite(analyzer->arena, *exprs, extract_call, &job);
+    if (job.aliases.count > 0)
+        *window = project_of(analyzer, *window, exprs_concatenate(analyzer->arena, (*window)->output, job.aliases));
+}

@@ -116,7 +116,10 @@ FsStatus extract_windows(Analyzer *analyzer, Plan **input, ExprList *exprs) {
     while (holds_window(*exprs)) {
         Extraction extraction = {analyzer->arena};
         *exprs = exprs_rewrite(analyzer->arena, *exprs, extract_innermost, &extraction);
-        for (ExprList left = extraction.aliases; left.count > 0;) left = stack_first_window(analyzer, input, left);
+        for (ExprList left = extraction.aliases; left.count > 0;) {
+            left = stack_first_window(analyzer, input, left);
+            extract_python_windows(analyzer, input, exprs);
+        }
         FS_TRY(arena_check(analyzer->arena, analyzer->err));
     }
     return FS_OK;

@@ -2,10 +2,14 @@
  * bound on a rank becomes a limit for each partition of its window. */
 #include "functions/window.h"
 #include "optimize/rules.h"
+#include "plan/python_kinds.h"
 
-static bool is_deterministic(const Plan *project) {
+static bool takes_groups(const Expr *expr, const void *unused) { return expr_is_python(expr, PYTHON_AGGREGATE); }
+
+/* A limit copies its rows, and those below a Python aggregate can each hold a whole partition. */
+static bool lets_limit_pass(const Plan *project) {
     LIST_EACH (expr, project->exprs)
-        if (!expr_is_deterministic(*expr)) return false;
+        if (!expr_is_deterministic(*expr) || expr_any(*expr, takes_groups, NULL)) return false;
     return true;
 }
 
@@ -50,7 +54,7 @@ static FsStatus push_limit(const Typer *typer, Plan **slot) {
             limit->limit = FS_MIN(limit->limit, left);
             limit->offset += input->offset;
             limit->inputs.items[0] = input->inputs.items[0];
-        } else if (input->kind == PLAN_PROJECT && is_deterministic(input)) {
+        } else if (input->kind == PLAN_PROJECT && lets_limit_pass(input)) {
             limit->inputs.items[0] = input->inputs.items[0];
             limit->output = input->inputs.items[0]->output;
             input->inputs.items[0] = limit;

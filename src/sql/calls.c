@@ -125,8 +125,8 @@ static void parse_arguments(Parser *parser, Expr *call) {
     if (!is_one_of(peek(parser, 1), ", ) .")) call->is_distinct = takes_one_of(parser, "ALL DISTINCT") == 1;
     bool takes_aliases = strcasecmp(call->name, "struct") == 0;
     do {
-        if (sees(parser, "TABLE (") || (sees(parser, "TABLE") && is_name(peek(parser, 1))))
-            parser_refuse(parser, "A TABLE argument");
+        if (sees(parser, "TABLE") && is_name(peek(parser, 1)))
+            parser_refuse(parser, "A TABLE argument without brackets");
         const char *keyword = token_is(peek(parser, 1), "=>") ? parse_name(parser) : NULL;
         if (keyword) advance(parser);
         const Expr *value = takes(parser, "TABLE (") ? parse_table_argument(parser)

@@ -135,7 +135,13 @@ static FsStatus fail_wrong_rows(FsError *err) {
 
 static FsStatus decode(Arena *arena, Bytes reply, const Type *schema, ArrowTable *rows, FsError *err) {
     FS_TRY(arrow_read(arena, reply, schema, rows, err));
-    return type_equal(rows->schema, schema) ? FS_OK : fail_wrong_rows(err);
+    if (!type_equal(rows->schema, schema)) return fail_wrong_rows(err);
+    /* Copies of a vector borrow its type, which must therefore outlive `arena`. */
+    rows->schema = schema;
+    LIST_EACH (batch, rows->batches)
+        for (uint32_t i = 0; i < schema->field_count; i++)
+            (*batch)->columns[i] = vector_retype(arena, (*batch)->columns[i], schema->fields[i].type);
+    return FS_OK;
 }
 
 FsStatus python_caller_compile(PythonCaller *caller, Bytes *out, FsError *err) {
