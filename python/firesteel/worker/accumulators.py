@@ -4,7 +4,8 @@ import pickle
 from typing import Any
 
 from pyspark import accumulators
-from pyspark.cloudpickle import dumps
+
+from firesteel.worker.call import pickled
 
 
 class Accumulators:
@@ -22,8 +23,8 @@ class Accumulators:
         self._own = dict(accumulators._accumulatorRegistry)
         updates = []
         for number, accumulator in self._own.items():
-            added = dumps(accumulator._value)  # first, since `zero` may reuse its argument
+            added = pickled(accumulator._value)  # first, since `zero` may reuse its argument
             accumulator._value = accumulator.accum_param.zero(accumulator._value)
-            if added != dumps(accumulator._value):
+            if added != pickled(accumulator._value):
                 updates.append((number, pickle.loads(added)))
-        return dumps(updates) if updates else b""
+        return pickled(updates) if updates else b""

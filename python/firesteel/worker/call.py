@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.errors import PySparkRuntimeError, PySparkTypeError
 from pyspark.sql import types
 
@@ -54,6 +55,10 @@ def with_keywords(function: Callable[..., Any], keywords: list[str | None]) -> C
         return function(*values[: -len(names)], **dict(zip(names, values[-len(names) :], strict=True)))
 
     return call if names else function
+
+
+def pickled(value: Any) -> bytes:
+    return bytes(cloudpickle.dumps(value))  # type: ignore[no-untyped-call]
 
 
 def failure(condition: str, message: str) -> Exception:

@@ -206,7 +206,9 @@ class Pandas(Dialect):
         return _to_pandas(data_type, self.call.zone)(series)
 
     def argument(self, array: pa.Array, data_type: types.DataType) -> Any:
-        return (self.batch if isinstance(data_type, types.StructType) else self.column)(array, data_type)  # type: ignore[operator]
+        if isinstance(data_type, types.StructType):
+            return self.batch(array, data_type)
+        return self.column(array, data_type)
 
     def batch(self, rows: pa.StructArray, schema: types.StructType) -> Any:
         columns = [self.column(array, field.dataType) for array, field in zip(rows.flatten(), schema, strict=True)]

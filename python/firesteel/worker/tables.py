@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark import cloudpickle
 from pyspark.sql import types
 from pyspark.sql.udtf import AnalyzeArgument, AnalyzeResult, SkipRestOfInputTableException
 
 from firesteel.worker import arguments, results
-from firesteel.worker.call import Batches, Call, Streamer, batch_of, failure, with_keywords
+from firesteel.worker.call import Batches, Call, Streamer, batch_of, failure, pickled, with_keywords
 from firesteel.worker.dialects import rows_of
 
 _PLAIN = 300
@@ -60,7 +59,7 @@ def analyze(call: Call, batch: pa.RecordBatch, command: bytes) -> bytes:
         ],
         "select": [[column.name, column.alias] for column in result.select],
     }
-    return json.dumps(answer).encode() + b"\n" + bytes(cloudpickle.dumps(_Analyzed(command, result)))
+    return json.dumps(answer).encode() + b"\n" + pickled(_Analyzed(command, result))
 
 
 def _error_in(method: str, error: object) -> Exception:
