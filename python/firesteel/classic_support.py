@@ -12,10 +12,10 @@ def _advice(*groups: tuple[str, str]) -> dict[str, str]:
 # By class. Any other public name of these classes is refused.
 SUPPORTED = {
     "SparkContext": _names("""
-        accumulator addFile addJobTag addPyFile appName applicationId broadcast cancelAllJobs cancelJobGroup
+        accumulator addArchive addFile addJobTag addPyFile appName applicationId broadcast cancelAllJobs cancelJobGroup
         cancelJobsWithTag clearJobTags defaultMinPartitions defaultParallelism emptyRDD getCheckpointDir getConf
-        getJobTags getLocalProperty getOrCreate getSystemProperty listFiles master parallelize pythonVer range
-        removeJobTag runJob setCheckpointDir setInterruptOnCancel setJobDescription setJobGroup setLocalProperty
+        getJobTags getLocalProperty getOrCreate getSystemProperty listArchives listFiles master parallelize pythonVer
+        range removeJobTag runJob setCheckpointDir setInterruptOnCancel setJobDescription setJobGroup setLocalProperty
         setLogLevel setSystemProperty sparkUser startTime stop textFile uiWebUrl union version wholeTextFiles
     """),
     "RDD": _names("""
@@ -40,7 +40,6 @@ REFUSED = {
     "SparkContext": _advice(
         ("hadoopFile hadoopRDD newAPIHadoopFile newAPIHadoopRDD pickleFile sequenceFile", _READ),
         ("binaryFiles binaryRecords", "Put the paths in a DataFrame, and open them in a UDF."),
-        ("addArchive listArchives", "Unpack it, and use `addFile(folder, recursive=True)`."),
         ("statusTracker", "Use `df.observe` to count rows, and `df.explain()` to see a plan."),
         ("dump_profiles show_profiles", "Use `df.explain()` to see which functions run in Python."),
         ("resources", "Use `defaultParallelism` for the number of cores."),

@@ -10,7 +10,7 @@ from firesteel import paths
 
 
 class PrivateServer:
-    def __init__(self, threads: int | None, memory_limit: str | None) -> None:
+    def __init__(self, threads: int | None, memory_limit: str | None, variables: dict[str, str]) -> None:
         """Returns at once: the socket listens before the server starts, so a first call simply waits for it."""
         name = f"firesteel-{os.urandom(16).hex()}"
         self.target = f"unix-abstract:{name}"
@@ -23,7 +23,9 @@ class PrivateServer:
         if memory_limit is not None:
             command += ["--memory-limit", memory_limit]
         # Python functions import what the script can, from the same client.
-        environment = paths.server_environment() | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        environment = paths.server_environment() | variables
+        environment["PYTHONPATH"] = os.pathsep.join([*map(os.path.abspath, sys.path), variables.get("PYTHONPATH", "")])
+        environment.setdefault("PYTHONHASHSEED", "0")  # as in Spark, so that a key's partition repeats
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(f"\0{name}")
             listener.listen()
@@ -57,11 +59,11 @@ class PrivateServer:
 _current: PrivateServer | None = None
 
 
-def running(threads: int | None, memory_limit: str | None) -> PrivateServer:
+def running(threads: int | None, memory_limit: str | None, variables: dict[str, str]) -> PrivateServer:
     """This process's server. Like Spark's JVM, it starts when first needed and sees the environment as it is then."""
     global _current
     if _current is None or _current.exit_status() is not None:
-        _current = PrivateServer(threads, memory_limit)
+        _current = PrivateServer(threads, memory_limit, variables)
     return _current
 
 

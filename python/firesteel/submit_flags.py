@@ -10,6 +10,7 @@ _SETTINGS = {
     "--remote": "spark.remote",
     "--py-files": "spark.submit.pyFiles",
     "--files": "spark.files",
+    "--archives": "spark.archives",
 }
 # These size or place a cluster's processes.
 _WITHOUT_EFFECT = {
@@ -30,7 +31,6 @@ _WITHOUT_EFFECT = {
     "--total-executor-cores": "spark.cores.max",
 }
 _REFUSED = {
-    "--archives": "unpack them, and use --files or --py-files",
     "--class": "there is no JVM",
     "--keytab": "there is no Kerberos",
     "--principal": "there is no Kerberos",
@@ -80,6 +80,6 @@ def settings(options: argparse.Namespace) -> dict[str, str]:
         if not equals:
             raise ValueError(f"--conf {entry} is not of the form KEY=VALUE")
     found |= {key: given[flag] for flag, key in (_SETTINGS | _WITHOUT_EFFECT).items() if flag in given}
-    for key in found.keys() & {"spark.files", "spark.submit.pyFiles"}:
+    for key in found.keys() & {"spark.archives", "spark.files", "spark.submit.pyFiles"}:
         found[key] = ",".join(path if ":/" in path else os.path.abspath(path) for path in listed(found[key]))
     return found

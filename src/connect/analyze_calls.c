@@ -213,11 +213,12 @@ FsStatus handle_pin(Request *request, const void *message, void *response, FsErr
     const char *handle;
     FS_TRY(request_begin_query(request, err));
     FS_TRY(request_analyze(request, pin->relation, &plan, err));
+    Pb__PinResponse *pinned = response;
+    if (pin->counts_partitions) return query_count_partitions(request->query, plan, &pinned->partition_count, err);
     FS_TRY(query_pin(request->query, plan, &handle, err));
 
     TextBuffer names = text_make(request->arena);
     LIST_EACH (column, plan->output) text_append(&names, (Bytes){(*column)->name, strlen((*column)->name) + 1});
-    Pb__PinResponse *pinned = response;
     pinned->handle = proto_text(request->arena, handle);
     pinned->column_names = to_proto(utf8_repair(request->arena, text_bytes(&names)));
     return FS_OK;

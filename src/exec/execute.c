@@ -188,3 +188,14 @@ FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *con
     arena_free(&arena);
     return status;
 }
+
+FsStatus execute_count_morsels(const QueryContext *query, const Plan *plan, uint32_t *out, FsError *err) {
+    Arena arena = arena_make(query->budget);
+    Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
+    if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1];
+    Stream *stream;
+    FsStatus status = open_plan(&execution, plan, &stream, err);
+    if (status == FS_OK) *out = stream_morsel_count(stream);
+    arena_free(&arena);
+    return status;
+}

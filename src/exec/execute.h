@@ -7,6 +7,9 @@
 FS_MUST_CHECK FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *consume, void *context,
                                FsError *err);
 
+/* Runs only the blocking steps. */
+FS_MUST_CHECK FsStatus execute_count_morsels(const QueryContext *query, const Plan *plan, uint32_t *out, FsError *err);
+
 /* For a node that runs its inputs itself: a stream whose batches are exactly these columns of the plan. */
 FS_MUST_CHECK FsStatus execute_open(Execution *execution, const Plan *plan, ExprList columns, Stream **out,
                                     FsError *err);

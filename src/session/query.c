@@ -61,6 +61,17 @@ FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *cons
     return status;
 }
 
+FsStatus query_count_partitions(Query *query, const Plan *plan, uint32_t *out, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    pool_acquire_core(query->context.pool);
+    FsStatus status = cache_substitute(query, &arena, plan, true, &plan, err);
+    if (status == FS_OK) status = optimize_in(query, &arena, plan, &plan, err);
+    if (status == FS_OK) status = execute_count_morsels(&query->context, plan, out, err);
+    pool_release_core(query->context.pool);
+    arena_free(&arena);
+    return status;
+}
+
 typedef struct Attempt {
     ResultConsumer *consume;
     void *context;

@@ -59,6 +59,9 @@ typedef FsStatus ResultConsumer(void *context, Batch *batch, FsError *err);
 FS_MUST_CHECK FsStatus query_execute(Query *query, const Plan *plan, ResultConsumer *consume, void *context,
                                      FsError *err);
 
+/* For a plan whose top can tell partitions apart, such as a `mapInArrow`. As in Spark, this runs the blocking steps. */
+FS_MUST_CHECK FsStatus query_count_partitions(Query *query, const Plan *plan, uint32_t *out, FsError *err);
+
 /* Runs the plan, and pins its rows in place of it. */
 FS_MUST_CHECK FsStatus query_checkpoint(Query *query, const Plan *plan, const char **handle, FsError *err);
 

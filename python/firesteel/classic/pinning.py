@@ -9,7 +9,7 @@ from pyspark.sql.connect import proto
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.plan import CachedRemoteRelation, LogicalPlan
 
-from firesteel.classic import UnsupportedAttributeError
+from firesteel.classic import refuse
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.frames import OuterReference
 
@@ -87,8 +87,8 @@ def install() -> None:
         return self._col(item)
 
     def __getattr__(self: DataFrame, name: str) -> Any:
-        if name in ("rdd", "_jdf"):
-            raise UnsupportedAttributeError(f"`DataFrame.{name}`")
+        if name == "_jdf":
+            refuse("DataFrame", name)
         if name == "_plan" or name not in self.columns:
             raise PySparkAttributeError(errorClass="ATTRIBUTE_NOT_SUPPORTED", messageParameters={"attr_name": name})
         return self[name]
@@ -97,4 +97,3 @@ def install() -> None:
     frame_class.columns = property(columns, doc=connect_columns.__doc__)
     frame_class.__getitem__ = __getitem__
     frame_class.__getattr__ = __getattr__
-    frame_class.rdd = property(lambda self: __getattr__(self, "rdd"))

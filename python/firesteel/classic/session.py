@@ -4,9 +4,8 @@ import functools
 import os
 import re
 import sys
-import types
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 import pyspark
 import pyspark.errors.utils
@@ -15,10 +14,13 @@ from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-from firesteel import collector, private_server
-from firesteel.classic import frames, pinning, udf
+from firesteel import classic_support, collector, private_server, submit_flags
+from firesteel.classic import frames, java, names, pinning, refuse, udf
 from firesteel.classic.client import LauncherClient
-from firesteel.classic.context import JavaContext, SparkContext
+from firesteel.classic.context import SparkContext
+from firesteel.classic.rdd import bridges
+
+_FILE_SETTINGS = {"spark.files": "files", "spark.submit.pyFiles": "pyfiles", "spark.archives": "archives"}
 
 
 class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
@@ -44,6 +46,9 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
             "spark.firesteel.classic": "true",
         }
         session.configure(session._options)
+        for key, kind in _FILE_SETTINGS.items():
+            for path in submit_flags.listed(options.get(key)):
+                session.sparkContext._files.add(kind, path, recursive=True)
         return session
 
     def __del__(self) -> None:
@@ -61,8 +66,21 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
         return SparkContext._of(self)
 
     @property
-    def _jsc(self) -> JavaContext:
+    def _sc(self) -> SparkContext:
+        return self.sparkContext
+
+    @property
+    def _jsc(self) -> java.JavaContext:
         return self.sparkContext._jsc
+
+    @property
+    def _jvm(self) -> java.JavaPackage:
+        return java.JavaPackage()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in classic_support.REFUSED["SparkSession"]:
+            refuse("SparkSession", name)
+        return object.__getattribute__(self, name)
 
     def newSession(self) -> "Session":
         return Session.open(self._client.server, self._options)
@@ -82,12 +100,11 @@ class _Launch:
 
     threads: int | None = None
     memory_limit: str | None = None
-    settings: ClassVar[dict[str, str]] = {}
     installed = False
 
 
 def _create(builder: Any) -> ConnectSession:
-    options = _Launch.settings | builder._options
+    options = SparkContext._properties | builder._options
     if "spark.remote" in options:  # the script wants a server of its own choosing
         return ConnectSession.builder.config(map=options).create()
     master = options.get("spark.master", "local[*]")
@@ -95,7 +112,9 @@ def _create(builder: Any) -> ConnectSession:
         warnings.warn(f"Firesteel runs this job on this machine, not on '{master}'.", stacklevel=3)
     threads = _threads_of(master)
     threads = threads and min(threads, len(os.sched_getaffinity(0)))
-    server = private_server.running(threads if _Launch.threads is None else _Launch.threads, _Launch.memory_limit)
+    variables = {key.split(".", 2)[2]: str(options[key]) for key in options if key.startswith("spark.executorEnv.")}
+    threads = threads if _Launch.threads is None else _Launch.threads
+    server = private_server.running(threads, _Launch.memory_limit, variables)
     session = Session.open(server, options)
     ConnectSession._set_default_and_active_session(session)
     return session
@@ -115,10 +134,7 @@ def _get_or_create(builder: Any) -> ConnectSession:
 
 
 def _install_context() -> None:
-    """`pyspark-client` has no SparkContext, and that of `pyspark` would start a JVM."""
-    module = sys.modules.setdefault("pyspark.context", types.ModuleType("pyspark.context"))
-    vars(pyspark).update(SparkContext=SparkContext, context=module)
-    vars(module).update(SparkContext=SparkContext)
+    names.install()
 
     def new(cls: type, sparkContext: SparkContext | None = None) -> Any:
         return ClassicSession.builder.getOrCreate() if sparkContext is None else sparkContext._session
@@ -137,7 +153,7 @@ def _install_speed_ups() -> None:
 
 def install(threads: int | None, memory_limit: str | None, settings: dict[str, str]) -> None:
     _Launch.threads, _Launch.memory_limit = threads, memory_limit
-    _Launch.settings.update(settings)
+    SparkContext._properties.update(settings)
     if _Launch.installed:
         return
     _Launch.installed = True
@@ -152,3 +168,4 @@ def install(threads: int | None, memory_limit: str | None, settings: dict[str, s
     pinning.install()
     frames.install()
     udf.install()
+    bridges.install()

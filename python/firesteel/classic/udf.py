@@ -5,15 +5,16 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
-from pyspark.serializers import CloudPickleSerializer
 from pyspark.sql.connect.udf import UserDefinedFunction
+
+from firesteel.classic.rdd.tasks import pickled
 
 
 class _Snapshot:
     """Unpickles as the function that it was made from."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._pickled = CloudPickleSerializer().dumps(function)  # type: ignore[no-untyped-call]
+        self._pickled = pickled(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickle.loads, (self._pickled,)
