@@ -14,7 +14,18 @@ typedef struct Placement {
     const Plan *by; /* the repartitioning that they follow, if there is one and it can be repeated */
 } Placement;
 
-static FsStatus place(const Typer *typer, Plan **slot, bool is_observed, Placement *out);
+/* What the nodes above can tell about a node's partitions. */
+typedef enum Interest {
+    UNOBSERVED,
+    OBSERVED_BY_PYTHON, /* a function of whole partitions, to which Spark promises no certain grouping */
+    OBSERVED_EXACTLY,
+} Interest;
+
+static Interest own_interest(const Plan *plan) {
+    return plan->kind == PLAN_PYTHON ? OBSERVED_BY_PYTHON : node_observes_partitions(plan) ? OBSERVED_EXACTLY : UNOBSERVED;
+}
+
+static FsStatus place(const Typer *typer, Plan **slot, Interest interest, Placement *out);
 
 static bool is_single(const Plan *by) { return by->partitions.count == 1 || by->partitions.is_merged; }
 
@@ -70,26 +81,27 @@ static FsStatus check_coalesce(const Typer *typer, const Plan *by) {
     return fs_unsupported(typer->err, "Telling apart the partitions of a `coalesce` after a `repartition`");
 }
 
-static FsStatus place_repartition(const Typer *typer, Plan **slot, bool is_observed, Placement *out) {
+static FsStatus place_repartition(const Typer *typer, Plan **slot, Interest interest, Placement *out) {
     const Plan *by = *slot;
     Plan *input = by->inputs.items[0];
-    if (is_observed && by->partitions.method == PARTITION_COALESCE) FS_TRY(check_coalesce(typer, by));
+    if (interest == OBSERVED_EXACTLY && by->partitions.method == PARTITION_COALESCE) FS_TRY(check_coalesce(typer, by));
     /* As in Spark, a shuffle makes one directly below it void. */
     while (by->partitions.method != PARTITION_COALESCE && input->kind == PLAN_REPARTITION)
         input = input->inputs.items[0];
-    FS_TRY(place(typer, &input, is_observed || node_observes_partitions(by), out));
+    Interest own = own_interest(by);
+    FS_TRY(place(typer, &input, FS_MAX(interest, own), out));
     if (is_single(by))
         *out = (Placement){true, &into_one};
     else
         *out = (Placement){true, by->partitions.method == PARTITION_BY_HASH ? by : NULL};
     *slot = input;
-    return is_observed ? repartition(typer, by, slot) : FS_OK;
+    return interest ? repartition(typer, by, slot) : FS_OK;
 }
 
 /* Without chosen partitions there may as well be one, and a total order is also an order within each. */
-static FsStatus sort_locally(const Typer *typer, Plan **slot, bool is_observed, Placement placement) {
+static FsStatus sort_locally(const Typer *typer, Plan **slot, Interest interest, Placement placement) {
     if (!placement.is_chosen) return FS_OK;
-    if (placement.by == &into_one) return is_observed ? repartition(typer, &into_one, slot) : FS_OK;
+    if (placement.by == &into_one) return interest ? repartition(typer, &into_one, slot) : FS_OK;
     ExprList keys = (*slot)->exprs;
     *slot = (*slot)->inputs.items[0];
     FS_TRY(repartition(typer, &(Plan){.partitions = {PARTITION_COALESCE}}, slot));
@@ -137,32 +149,32 @@ static FsStatus check_not_across_join(const Typer *typer, const Plan *plan) {
     return FS_OK;
 }
 
-static FsStatus place_inputs(const Typer *typer, Plan *plan, bool is_observed, Placement *out) {
+static FsStatus place_inputs(const Typer *typer, Plan *plan, Interest interest, Placement *out) {
     *out = (Placement){0};
     for (uint32_t i = 0; i < plan->inputs.count; i++) {
         Placement own;
-        FS_TRY(place(typer, &plan->inputs.items[i], is_observed, &own));
+        FS_TRY(place(typer, &plan->inputs.items[i], interest, &own));
         if (plan->kind == PLAN_SET) own.by = over_union(typer->arena, own.by, plan->inputs.items[i], plan);
         *out = (Placement){out->is_chosen || own.is_chosen, i == 0 || place_alike(out->by, own.by) ? own.by : NULL};
     }
     return FS_OK;
 }
 
-static FsStatus place(const Typer *typer, Plan **slot, bool is_observed, Placement *out) {
+static FsStatus place(const Typer *typer, Plan **slot, Interest interest, Placement *out) {
     FS_TRY(nesting_check(0, typer->err));
     Plan *plan = *slot;
-    if (plan->kind == PLAN_REPARTITION) return place_repartition(typer, slot, is_observed, out);
+    if (plan->kind == PLAN_REPARTITION) return place_repartition(typer, slot, interest, out);
     if (plan->kind == PLAN_RANGE) {
         *out = (Placement){plan->range.partition_count > 0, plan->range.partition_count == 1 ? &into_one : NULL};
-        if (!is_observed) plan->range.partition_count = 0;
+        if (!interest) plan->range.partition_count = 0;
         return check_count(typer, plan->range.partition_count);
     }
-    bool observes = node_observes_partitions(plan);
-    if (observes) FS_TRY(check_not_across_join(typer, plan));
-    FS_TRY(place_inputs(typer, plan, observes || (is_observed && node_keeps_partitions(plan)), out));
-    if (plan->kind == PLAN_SORT && plan->sort.is_local) return sort_locally(typer, slot, is_observed, *out);
+    Interest own = own_interest(plan);
+    if (own) FS_TRY(check_not_across_join(typer, plan));
+    FS_TRY(place_inputs(typer, plan, node_keeps_partitions(plan) ? FS_MAX(interest, own) : own, out));
+    if (plan->kind == PLAN_SORT && plan->sort.is_local) return sort_locally(typer, slot, interest, *out);
     if (plan->kind == PLAN_SET) /* Spark joins the partitions of inputs that are partitioned alike */
-        return is_observed && out->by ? repartition(typer, out->by, slot) : FS_OK;
+        return interest && out->by ? repartition(typer, out->by, slot) : FS_OK;
     if (node_keeps_partitions(plan)) return FS_OK;
 
     bool stays = plan->kind == PLAN_AGGREGATE ? keeps_groups_whole(out->by, plan->keys)
@@ -173,7 +185,7 @@ static FsStatus place(const Typer *typer, Plan **slot, bool is_observed, Placeme
         *out = (Placement){true, &into_one};
     else if (!stays)
         *out = (Placement){0};
-    return is_observed && out->by ? repartition(typer, out->by, slot) : FS_OK;
+    return interest && out->by ? repartition(typer, out->by, slot) : FS_OK;
 }
 
-FsStatus place_partitions(const Typer *typer, Plan **plan) { return place(typer, plan, false, &(Placement){0}); }
+FsStatus place_partitions(const Typer *typer, Plan **plan) { return place(typer, plan, UNOBSERVED, &(Placement){0}); }

@@ -14,7 +14,7 @@ from firesteel.classic.context import SparkContext
 from firesteel.classic.rdd.pairs import RDD
 from firesteel.classic.rdd.tasks import portable_hash
 from firesteel.classic.sql_context import HiveContext, SQLContext
-from firesteel.worker.files import SparkFiles
+from firesteel.worker import files
 
 
 def _provide(name: str, members: dict[str, object]) -> None:
@@ -28,9 +28,9 @@ def install() -> None:
     modules: dict[str, dict[str, object]] = {
         "broadcast": {"Broadcast": Broadcast},
         "context": {"SparkContext": SparkContext, "SparkConf": pyspark.SparkConf},
-        "files": {"SparkFiles": SparkFiles},
         "rdd": {"RDD": RDD, "PipelinedRDD": RDD, "portable_hash": portable_hash},
     }
+    files.provide_spark_files()
     for name, members in modules.items():
         _provide(f"pyspark.{name}", members)
         vars(pyspark).update(members)

@@ -74,6 +74,11 @@ def _place(home: str, root: str, artifact: str) -> None:
 _placed: set[str] = set()
 
 
+def forget() -> None:
+    """For a script, which can go on to another session."""
+    _placed.clear()
+
+
 def install(home: str, artifacts: list[str]) -> None:
     """A worker serves one session's folder for life, so what it has imported from there stays private."""
     if _placed.issuperset(artifacts):
