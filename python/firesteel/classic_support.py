@@ -22,7 +22,8 @@ SUPPORTED = {
         aggregate aggregateByKey cache cartesian checkpoint coalesce cogroup collect collectAsMap combineByKey context
         count countByKey countByValue ctx distinct filter first flatMap flatMapValues fold foldByKey foreach
         foreachPartition fullOuterJoin getNumPartitions getStorageLevel glom groupBy groupByKey groupWith histogram id
-        intersection isCheckpointed isEmpty isLocallyCheckpointed is_cached join keyBy keys leftOuterJoin
+        intersection isCheckpointed isEmpty isLocallyCheckpointed is_cached is_checkpointed join keyBy keys
+        leftOuterJoin
         localCheckpoint lookup map mapPartitions mapPartitionsWithIndex mapPartitionsWithSplit mapValues max mean min
         name partitionBy partitioner persist randomSplit reduce reduceByKey reduceByKeyLocally repartition
         repartitionAndSortWithinPartitions rightOuterJoin sample sampleByKey sampleStdev sampleVariance saveAsTextFile

@@ -56,7 +56,8 @@ static bool claim_unclaimed(Run *run, Claim *own) {
     Claim *rest = &run->unclaimed;
     while (rest->next == rest->end) {
         if (run->next_branch == run->end_branch) return false;
-        const Branch *branch = run->stream->branches.items[run->next_branch++];
+        Branch *branch = run->stream->branches.items[run->next_branch++];
+        branch->first_morsel = rest->end;
         *rest = (Claim){branch, rest->end, rest->end, rest->end + branch->scan->morsel_count};
     }
     const bool *continues = rest->branch->scan->continues_previous;

@@ -53,7 +53,8 @@ void worker_stop_pipeline(Worker *worker);
 typedef struct Branch {
     Scan *scan;
     Operator *first;
-    bool waits; /* for all earlier branches to end */
+    uint32_t first_morsel; /* set before any of them runs */
+    bool waits;            /* for all earlier branches to end */
 } Branch;
 
 /* Rows that can be produced without materialising any more: scans, and the operators that they feed. */

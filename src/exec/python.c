@@ -14,7 +14,8 @@
 typedef struct PythonOperator {
     Operator op;
     const Expr *call;
-    const Type *schema; /* of the worker's results */
+    const Branch *first_branch; /* of its input */
+    const Type *schema;         /* of the worker's results */
     bool has_positions;
     uint32_t carried_count; /* the batches have these columns, then the arguments */
 } PythonOperator;
@@ -123,17 +124,18 @@ static bool has_started(const PythonState *state, const Worker *worker) {
     return state->is_started && state->morsel == worker->morsel;
 }
 
-static FsStatus start(PythonState *state, Worker *worker, FsError *err) {
+static FsStatus start(const PythonOperator *python, PythonState *state, Worker *worker, FsError *err) {
     if (has_started(state, worker)) return FS_OK;
     drop_all(state);
     *state = (PythonState){state->caller, .is_started = true, .morsel = worker->morsel};
-    return python_partition_start(state->caller, worker->morsel, is_needed, worker, err);
+    uint32_t input_partition = worker->morsel - python->first_branch->first_morsel;
+    return python_partition_start(state->caller, worker->morsel, input_partition, is_needed, worker, err);
 }
 
 static FsStatus push(Operator *op, void *context, Worker *worker, Batch *batch, FsError *err) {
     PythonOperator *python = (PythonOperator *)op;
     PythonState *state = context;
-    FS_TRY(start(state, worker, err));
+    FS_TRY(start(python, state, worker, err));
     Batch *args = batch_new(batch->arena, batch->row_count, batch->column_count - python->carried_count);
     for (uint32_t i = 0; i < args->column_count; i++) args->columns[i] = batch_column(batch, python->carried_count + i);
     for (uint32_t row = 0; row < batch->row_count;) {
@@ -149,7 +151,7 @@ static FsStatus end_morsel(Operator *op, void *context, Worker *worker, FsError 
     PythonOperator *python = (PythonOperator *)op;
     PythonState *state = context;
     if (python->has_positions && !has_started(state, worker)) return FS_OK;
-    FS_TRY(start(state, worker, err));
+    FS_TRY(start(python, state, worker, err));
     for (;;) {
         FS_TRY(drain(python, state, worker, err));
         if (state->is_done) return FS_OK;
@@ -176,6 +178,7 @@ void stream_python(Stream *stream, const Plan *plan) {
     bool has_positions = !expr_is_python(call, PYTHON_MAP);
     PythonOperator *python = arena_new(arena, PythonOperator);
     *python = (PythonOperator){.call = call,
+                               .first_branch = stream->branches.items[0],
                                .schema = result_schema(arena, plan, has_positions),
                                .has_positions = has_positions,
                                .carried_count = carried.count};

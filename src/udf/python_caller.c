@@ -179,11 +179,11 @@ FsStatus python_caller_run(PythonCaller *caller, Batch *args, uint32_t morsel, c
     return FS_OK;
 }
 
-FsStatus python_partition_start(PythonCaller *caller, uint32_t morsel, bool (*is_wanted)(const void *),
-                                const void *context, FsError *err) {
+FsStatus python_partition_start(PythonCaller *caller, uint32_t morsel, uint32_t input_partition,
+                                bool (*is_wanted)(const void *), const void *context, FsError *err) {
     caller->channel.is_wanted = is_wanted;
     caller->channel.context = context;
-    return begin(caller, FRAME_START, bytes_of(""), morsel, err);
+    return begin(caller, FRAME_START, (Bytes){(const char *)&input_partition, sizeof(input_partition)}, morsel, err);
 }
 
 FsStatus python_partition_wait(PythonCaller *caller, const Type *schema, FrameKind *kind, ArrowTable *rows,

@@ -21,9 +21,10 @@ FS_MUST_CHECK FsStatus python_caller_compile(PythonCaller *caller, Bytes *out, F
 FS_MUST_CHECK FsStatus python_caller_analyze(PythonCaller *caller, Batch *args, Bytes *out, FsError *err);
 
 /* A partition holds one worker from its start until FRAME_DONE, a failure, the next start, or the caller's end. Waiting
- * fails once `is_wanted(context)` is false. */
-FS_MUST_CHECK FsStatus python_partition_start(PythonCaller *caller, uint32_t morsel, bool (*is_wanted)(const void *),
-                                              const void *context, FsError *err);
+ * fails once `is_wanted(context)` is false. `input_partition` is the morsel's number in the function's own input, which
+ * a union above does not shift. */
+FS_MUST_CHECK FsStatus python_partition_start(PythonCaller *caller, uint32_t morsel, uint32_t input_partition,
+                                              bool (*is_wanted)(const void *), const void *context, FsError *err);
 /* Waits for FRAME_WANT, FRAME_DONE, or FRAME_RESULT with `rows` of that schema, which last until the next call. */
 FS_MUST_CHECK FsStatus python_partition_wait(PythonCaller *caller, const Type *schema, FrameKind *kind,
                                              ArrowTable *rows, FsError *err);

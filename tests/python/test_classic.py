@@ -41,7 +41,8 @@ def test_submit_flags_and_a_second_context(run_job, tmp_path):
         for _ in range(2):
             with SparkContext(conf=SparkConf().set("spark.c", "script")) as sc:
                 print(sc.appName, sc.defaultParallelism, *(sc.getConf().get(f"spark.{key}") for key in "abc"))
-                print(*sc.range(1).map(lambda _: (shipped.read(SparkFiles.get("rates.txt")), os.getenv("STAGE"))).first())
+                found = sc.range(1).map(lambda _: (shipped.read(SparkFiles.get("rates.txt")), os.getenv("STAGE")))
+                print(*found.first())
     """
     assert run_job(script, options=flags.split()).stdout == "nightly 3 file x=y script\n7 test\n" * 2
 

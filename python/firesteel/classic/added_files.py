@@ -1,4 +1,4 @@
-"""`addFile` and its kin. A file becomes an artifact of the session, and the script gets a copy laid out as a worker's."""
+"""`addFile` and its kin. A file becomes an artifact, and the script gets a copy laid out as a worker's."""
 
 import os
 import re

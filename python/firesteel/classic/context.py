@@ -2,10 +2,10 @@
 
 import atexit
 import functools
-import os
-import shutil
 import getpass
 import itertools
+import os
+import shutil
 import sys
 import tempfile
 import threading
@@ -184,7 +184,7 @@ class SparkContext:
     def _scratch(self) -> str:
         """Lasts until the script ends, since functions and `sys.path` may refer to it for that long."""
         folder, owner = tempfile.mkdtemp(prefix="firesteel-"), os.getpid()
-        atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+        atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
         return folder
 
     def broadcast(self, value: Any) -> Broadcast:

@@ -2,12 +2,15 @@
 the script's modules that they import."""
 
 import importlib.util
+import os
 import sys
 import types
 
 import pyspark
 import pyspark.sql
+from pyspark import find_spark_home
 from pyspark.errors import PythonException
+from pyspark.sql import utils
 
 from firesteel.classic.broadcast import Broadcast
 from firesteel.classic.context import SparkContext
@@ -31,6 +34,9 @@ def install() -> None:
         "rdd": {"RDD": RDD, "PipelinedRDD": RDD, "portable_hash": portable_hash},
     }
     files.provide_spark_files()
+    # `pyspark.testing` exits unless it finds a folder of jars.
+    for module in (find_spark_home, utils):
+        vars(module)["_find_spark_home"] = lambda: os.environ.get("SPARK_HOME", pyspark.__path__[0])
     for name, members in modules.items():
         _provide(f"pyspark.{name}", members)
         vars(pyspark).update(members)

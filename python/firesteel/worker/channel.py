@@ -10,6 +10,7 @@ import traceback
 
 import numpy as np
 import pyarrow as pa
+from pyspark import TaskContext
 
 from firesteel import paths
 from firesteel.worker.call import Batches
@@ -106,6 +107,7 @@ class _Server:
     def answer(self, function: Function, kind: int, morsel: int, content: bytes) -> None:
         function.accumulators.register()
         if kind == Frame.START:
+            vars(TaskContext._getOrCreate())["input_partition"] = int.from_bytes(content, sys.byteorder)  # for RDDs
             self._stream(function, morsel)
         elif kind == Frame.COMPILE:
             self.send(Frame.RESULT, compiled(function.frame))

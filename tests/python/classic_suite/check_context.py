@@ -25,7 +25,8 @@ def read_added(name):
 
 def test_frames_compare(spark):
     assertDataFrameEqual(spark.range(2), spark.createDataFrame([(1,), (0,)], "id long"))
-    pytest.raises(AssertionError, assertDataFrameEqual, spark.range(2), spark.range(3))
+    with pytest.raises(AssertionError):
+        assertDataFrameEqual(spark.range(2), spark.range(3))
 
 
 def test_older_entry_points(spark, sc):
@@ -44,7 +45,8 @@ def test_broadcast(spark, sc, size):
     assert frame.collect() == [(4,)] and sc.range(3).map(lambda n: squares.value[n]).sum() == 5
     assert size > 3 or "<compiled>" in frame._explain_string()
     squares.destroy()
-    pytest.raises(Exception, sc.range(1).map(lambda _: squares.value).collect).match("destroyed")
+    with pytest.raises(Exception, match="destroyed"):
+        sc.range(1).map(lambda _: squares.value).collect()
 
 
 def test_accumulators(spark, sc, tmp_path):
@@ -77,19 +79,22 @@ def test_log4j(spark, sc, capsys):
     log4j.Logger.getLogger("jobs").setLevel(log4j.Level.OFF)
     logger.error("hidden")
     assert [line.split(" ", 2)[2] for line in capsys.readouterr().err.splitlines()] == ["WARN jobs.daily: shown"]
-    pytest.raises(NotImplementedError, sc._jvm.org.apache.hadoop.fs.Path, "x").match("hadoop.fs.Path.*shutil")
+    with pytest.raises(NotImplementedError, match="shutil"):
+        sc._jvm.org.apache.hadoop.fs.Path("x")
 
 
 def test_cancelling_a_job_group(spark, sc):
-    errors = []
+    cancelled = threading.Event()
 
     def work():
         sc.setJobGroup("slow, endless", "never ends")
-        errors.append(pytest.raises(Exception, spark.range(10**15).where("id % 7 = 9").collect))
+        with pytest.raises(Exception, match="CANCEL"):
+            spark.range(10**15).where("id % 7 = 9").collect()
+        cancelled.set()
 
     thread = threading.Thread(target=work)
     thread.start()
     while thread.is_alive():
         sc.cancelJobGroup("slow, endless")
         time.sleep(0.02)
-    assert errors[0].match("CANCEL")
+    assert cancelled.is_set()

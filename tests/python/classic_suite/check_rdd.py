@@ -4,6 +4,7 @@ import datetime
 import decimal
 import gzip
 import os
+import re
 from operator import add
 
 import pytest
@@ -57,7 +58,8 @@ def test_actions(sc):
     assert numbers.zip(numbers.map(str)).first() == (3, "3")
     assert sorted(numbers.takeSample(False, 9, 1)) == [1, 1, 3, 4, 5, 9]
     assert sorted(sc.range(2).cartesian(sc.parallelize("ab")).collect()) == [(0, "a"), (0, "b"), (1, "a"), (1, "b")]
-    pytest.raises(ValueError, numbers.filter(lambda _: False).reduce, add)
+    with pytest.raises(ValueError, match="empty"):
+        numbers.filter(lambda _: False).reduce(add)
 
 
 def test_pairs(sc):
@@ -77,7 +79,7 @@ def test_pairs(sc):
 def test_long_lineages(sc):
     totals = sc.parallelize([("k", 0)], 1)
     for step in range(30):
-        totals = totals.mapValues(lambda n: n + step).reduceByKey(add)  # noqa: B023 - a shuffle pickles its function
+        totals = totals.map(lambda p: (p[0], p[1] + step)).reduceByKey(add)  # noqa: B023 - a shuffle pickles it
     assert totals.collect() == [("k", 435)]
 
 
@@ -112,8 +114,11 @@ def test_rows_go_to_frames_and_back(spark, sc):
     assert sc.parallelize([{"b": 1, "a": "x"}]).toDF("b int, a string").collect() == [(1, "x")]
     assert spark.createDataFrame(sc.range(2), "int").collect() == [Row(value=0), Row(value=1)]
     assert spark.createDataFrame(sc.emptyRDD(), frame.schema).schema == frame.schema
+    halves = sc.range(4).toDF("int"), sc.range(4, 8).toDF("int")
+    assert halves[0].union(halves[1]).rdd.flatMap(tuple).collect() == list(range(8))
     assert spark.range(1).toJSON().collect() == ['{"id":0}']
-    pytest.raises(PythonException, sc.parallelize([("x",)]).toDF("n int").collect)
+    with pytest.raises(PythonException):
+        sc.parallelize([("x",)]).toDF("n int").collect()
 
 
 def test_parsing_items(spark, sc):
@@ -125,14 +130,15 @@ def test_parsing_items(spark, sc):
 def test_text_files(sc, tmp_path):
     (tmp_path / "a.txt").write_bytes(b"one\ntwo\nthree\nf\xffur\n")
     (tmp_path / "b c.txt").write_text("five")
-    assert parts(sc.textFile(str(tmp_path / "a.txt"), 2)) == [["one", "two", "three"], ["f\ufffdur"]]
+    assert parts(sc.textFile(str(tmp_path / "a.txt"), 2)) == [["one", "two", "three"], ["f\ufffdur"], []]
     assert sc.textFile(f"{tmp_path}/a.txt,{tmp_path}/b*").count() == 5
     assert sc.wholeTextFiles(str(tmp_path)).collect()[1] == (f"file:{tmp_path}/b c.txt", "five")
 
     sc.parallelize([1, (2, "x")], 3).saveAsTextFile(str(tmp_path / "out"))
     written = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
     assert written == {"_SUCCESS": "", "part-00000": "", "part-00001": "1\n", "part-00002": "(2, 'x')\n"}
-    pytest.raises(Exception, sc.range(1).saveAsTextFile, str(tmp_path / "out")).match("PATH_ALREADY_EXISTS")
+    with pytest.raises(Exception, match="PATH_ALREADY_EXISTS"):
+        sc.range(1).saveAsTextFile(str(tmp_path / "out"))
     sc.range(2, numSlices=1).saveAsTextFile(str(tmp_path / "zipped"), "org.apache.hadoop.io.compress.GzipCodec")
     assert gzip.decompress((tmp_path / "zipped/part-00000.gz").read_bytes()) == b"0\n1\n"
     assert sc.textFile(str(tmp_path / "zipped")).collect() == ["0", "1"]
@@ -142,6 +148,6 @@ def test_the_list_of_names_is_true(sc):
     for owner, instance in (("SparkContext", sc), ("RDD", sc.range(1))):
         assert {name for name in dir(instance) if name[0] != "_"} == classic_support.SUPPORTED[owner]
         for name, advice in classic_support.REFUSED[owner].items():
-            error = pytest.raises(NotImplementedError, getattr, instance, name).value
-            assert f"`{owner}.{name}`" in str(error) and advice in str(error)
+            with pytest.raises(NotImplementedError, match=f"`{owner}.{name}`.*{re.escape(advice)}"):
+                getattr(instance, name)
     assert isinstance(sc.range(1), RDD)

@@ -24,6 +24,8 @@ def parallelize(session: Any, items: Iterable[Any], count: int) -> Stage:
 
     # Spark deals out whole runs of items.
     values = list(items)
+    if not values:
+        return empty(session, count)
     run = max(1, min(len(values) // count, _LARGEST_RUN))
     runs = -(-len(values) // run)
     slices = ((i, values[i * runs // count * run : (i + 1) * runs // count * run]) for i in range(count))

@@ -96,9 +96,7 @@ def portable_hash(key: Any) -> int:
 
 
 def run(work: bytes, wanted: Container[int] | None, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    context = TaskContext.get()
-    assert context is not None
-    index = context.partitionId()
+    index = vars(TaskContext.get())["input_partition"]  # `partitionId` counts across a union above
     if wanted is not None and index not in wanted:
         return
     read, steps, write = pickle.loads(work)  # as in Spark, each partition gets its own copy of what was captured

@@ -125,6 +125,10 @@ class Transformations:
         self.checkpoint()
         self._checkpoint_is_local = True
 
+    @property
+    def is_checkpointed(self) -> bool:
+        return self._checkpoint is not None
+
     def isCheckpointed(self) -> bool:
         return self._checkpoint is not None and self._checkpoint.built is not None
 
