@@ -1,6 +1,7 @@
 /* PIVOT becomes an aggregate with a filter for each value, and UNPIVOT a generator. */
 #include "analyze/analyzer.h"
 #include "functions/coercion.h"
+#include "plan/python_kinds.h"
 
 enum { MAX_PIVOT_VALUES = 10000 };
 
@@ -117,10 +118,14 @@ FsStatus analyze_pivot(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan
     if (!type_is_orderable(column->type))
         return fs_fail(analyzer->err, "INCOMPARABLE_PIVOT_COLUMN", "Cannot pivot on \"%s\".",
                        name_of(analyzer, column));
-    LIST_EACH (result, results)
+    LIST_EACH (result, results) {
+        if (expr_has_python(*result, PYTHON_AGGREGATE))
+            return fs_fail(analyzer->err, "UNSUPPORTED_FEATURE.PANDAS_UDAF_IN_PIVOT",
+                           "A pivot cannot take a pandas or Arrow aggregate.");
         if (!needs_groups(*result))
             return fs_fail(analyzer->err, "_LEGACY_ERROR_TEMP_1006", "A pivot needs an aggregate, not \"%s\".",
                            (*result)->name);
+    }
     if (!node->pivot.has_values) FS_TRY(distinct_values(analyzer, inputs[0], column, &values));
     if (!node->pivot.has_keys)
         keys = columns_not_read(analyzer, inputs[0], exprs_concatenate(analyzer->arena, results, columns));

@@ -18,6 +18,10 @@ FS_MUST_CHECK FsStatus resolve_python_window(Analyzer *analyzer, const Scope *sc
 /* Computes the Python aggregates among `exprs` right above the window node that lists their frames. The frames overlap,
  * and a step that copied them would need quadratic memory. */
 void extract_python_windows(Analyzer *analyzer, Plan **window, ExprList *exprs);
+/* `named` has been restated over `aggregate`. Python aggregates stand alone, and as in Spark they give no row for no
+ * input, for which `*having` may gain a condition. */
+FS_MUST_CHECK FsStatus check_python_aggregates(Analyzer *analyzer, const Plan *aggregate, ExprList named,
+                                               const Expr **having);
 /* A struct of the values. Its fields have their names, or with `by_position` are _0, _1 and so on. */
 FS_MUST_CHECK FsStatus python_row_of(Analyzer *analyzer, ExprList values, bool by_position, const Expr **out);
 

@@ -87,6 +87,29 @@ static FsStatus resolve_python_aggregate(Analyzer *analyzer, const Scope *scope,
     return FS_OK;
 }
 
+static bool takes_column(const Expr *expr, const void *column) {
+    return expr_is_python(expr, PYTHON_AGGREGATE) && expr->args.items[0]->kind == EXPR_COLUMN &&
+           expr->args.items[0]->id == ((const Expr *)column)->id;
+}
+
+FsStatus check_python_aggregates(Analyzer *analyzer, const Plan *aggregate, ExprList named, const Expr **having) {
+    uint32_t count = 0;
+    LIST_EACH (result, aggregate->exprs) {
+        bool is_taken = false;
+        for (uint32_t i = 0; !is_taken && expr_calls(expr_unaliased(*result), "collect_list") && i < named.count; i++)
+            is_taken = expr_any(named.items[i], takes_column, *result);
+        count += is_taken;
+    }
+    if (count > 0 && count < aggregate->exprs.count)
+        return fs_fail(analyzer->err, "INVALID_PANDAS_UDF_PLACEMENT",
+                       "A pandas or Arrow aggregate cannot be invoked together with other aggregate functions.");
+    if (count == 0 || aggregate->keys.count > 0) return FS_OK;
+    const Expr *has_rows, *rows = expr_reference(analyzer->arena, aggregate->exprs.items[0]);
+    FS_TRY(expand_template(analyzer, "size($1) > 0", ARGS(rows), &has_rows));
+    *having = *having ? expr_conjunction(analyzer->arena, ARGS(has_rows, *having)) : has_rows;
+    return FS_OK;
+}
+
 FsStatus resolve_python_call(Analyzer *analyzer, const Scope *scope, const Expr *call, const Expr **out) {
     switch (python_kind(call->python)) {
     case PYTHON_ROW:

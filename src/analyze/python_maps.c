@@ -28,16 +28,17 @@ FsStatus analyze_python_map(Analyzer *analyzer, const Plan *node, Plan **inputs,
 /* The keys of one input, then a column for each input: its own row as a struct, and null for another's. */
 static FsStatus select_side(Analyzer *analyzer, const Plan *node, Plan **inputs, uint32_t side, Plan **out) {
     Arena *arena = analyzer->arena;
-    ExprList values = {0}, named = {0};
-    FS_TRY(resolve_all(analyzer, &(Scope){{inputs[side]}}, node->exprs.items[1 + side]->args, &values));
+    Plan *project = plan_new(arena, PLAN_PROJECT, plan_resolved(arena, inputs[side]));
+    project->exprs = exprs_concatenate(arena, node->exprs.items[1 + side]->args, (ExprList){0});
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         const Expr *row;
         FS_TRY(python_row_of(analyzer, inputs[i]->output, false, &row));
-        list_push(arena, &values, i == side ? row : typed_null(arena, row->type));
+        row = syntax_resolved(arena, i == side ? row : typed_null(arena, row->type));
+        list_push(arena, &project->exprs, syntax_alias(arena, row, "row"));
     }
-    LIST_EACH (value, values)
-        list_push(arena, &named, expr_alias(arena, expr_unaliased(*value), arena_printf(arena, "_%u", named.count)));
-    return select_from(analyzer, inputs[side], named, out);
+    FS_TRY(analyze_plan(analyzer, project, out));
+    *out = renumbered(analyzer, *out);
+    return FS_OK;
 }
 
 static FsStatus unite_sides(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {

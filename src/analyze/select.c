@@ -1,6 +1,7 @@
 /* Select lists. One becomes, from the bottom up: an aggregate, HAVING, generators, windows and projections. */
 #include <strings.h>
 
+#include "analyze/python.h"
 #include "analyze/windows.h"
 #include "plan/column_map.h"
 
@@ -70,11 +71,12 @@ static FsStatus check_grouped(Analyzer *analyzer, const Plan *aggregate, ExprLis
 }
 
 FsStatus select_grouped(Analyzer *analyzer, Plan *aggregate, const Expr *having, ExprList named, Plan **out) {
-    ExprList lateral = lateral_aliases(analyzer, named), conditions = {&having, having != NULL}, read = {0};
+    ExprList lateral = lateral_aliases(analyzer, named), conditions = {&having, 1}, read = {0};
     for (uint32_t i = 0; lateral.count > 0 && i < named.count; i++)
         FS_TRY(check_lateral_uses(analyzer, named.items[i], lateral));
     FS_TRY(restate_over_groups(analyzer, aggregate, &named));
     FS_TRY(check_grouped(analyzer, aggregate, named));
+    FS_TRY(check_python_aggregates(analyzer, aggregate, named, &having));
     if (!having) return project_items(analyzer, aggregate, named, out);
     FS_TRY(restate_over_groups(analyzer, aggregate, &conditions));
     expr_collect_columns(analyzer->arena, conditions.items[0], &read);

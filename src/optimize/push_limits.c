@@ -4,12 +4,10 @@
 #include "optimize/rules.h"
 #include "plan/python_kinds.h"
 
-static bool takes_groups(const Expr *expr, const void *unused) { return expr_is_python(expr, PYTHON_AGGREGATE); }
-
 /* A limit copies its rows, and those below a Python aggregate can each hold a whole partition. */
 static bool lets_limit_pass(const Plan *project) {
     LIST_EACH (expr, project->exprs)
-        if (!expr_is_deterministic(*expr) || expr_any(*expr, takes_groups, NULL)) return false;
+        if (!expr_is_deterministic(*expr) || expr_has_python(*expr, PYTHON_AGGREGATE)) return false;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "plan/python_kinds.h"
 
+#include "plan/expr_tools.h"
+
 PythonKind python_kind(const PythonFunction *function) {
     switch (function->eval_type) {
     case EVAL_PLAIN:
@@ -26,3 +28,7 @@ PythonKind python_kind(const PythonFunction *function) {
     default: return PYTHON_UNKNOWN;
     }
 }
+
+static bool is_of_kind(const Expr *expr, const void *kind) { return expr_is_python(expr, *(const PythonKind *)kind); }
+
+bool expr_has_python(const Expr *expr, PythonKind kind) { return expr_any(expr, is_of_kind, &kind); }

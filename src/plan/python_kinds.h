@@ -50,6 +50,9 @@ typedef enum ArgumentRole { ROLE_VALUE = 'v', ROLE_CONSTANT = 'c', ROLE_TABLE = 
 
 PythonKind python_kind(const PythonFunction *function);
 
+/* Whether it calls such a function anywhere. */
+bool expr_has_python(const Expr *expr, PythonKind kind);
+
 static inline bool expr_is_python(const Expr *expr, PythonKind kind) {
     return expr->kind == EXPR_PYTHON_UDF && python_kind(expr->python) == kind;
 }

@@ -3,7 +3,6 @@
 import os
 import pickle
 import shutil
-import time
 import zipfile
 
 import pytest
@@ -11,6 +10,9 @@ from pyspark import accumulators
 from pyspark.errors import PythonException
 from pyspark.sql import Observation
 from pyspark.sql import functions as F
+from pyspark.sql.connect.client.artifact import Artifact, InMemory
+
+from processes import wait_until
 
 
 def in_worker(spark, expression):
@@ -42,16 +44,11 @@ def test_artifacts_reach_only_their_own_session(server, spark, tmp_path):
         own.addArtifacts(str(tmp_path / "rates.py"), pyfile=True)
 
     own.stop()
-    deadline = time.monotonic() + 20
-    while os.path.exists(paths[0]):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not os.path.exists(paths[0]))
 
 
 @pytest.mark.parametrize("name", ["files/../a", "files/", "pyfiles/..", "files/a/b", "archives/a.zip#..", "files/a\0b"])
 def test_an_artifact_needs_a_plain_name(spark, name):
-    from pyspark.sql.connect.client.artifact import Artifact, InMemory
-
     manager = spark.client._artifact_manager
     with pytest.raises(Exception, match="plain name"):
         manager._request_add_artifacts(manager._add_artifacts([Artifact(name, InMemory(b"x"))]))

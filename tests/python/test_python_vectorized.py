@@ -5,15 +5,18 @@ import decimal
 import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from pyspark import TaskContext
-from pyspark.errors import IllegalArgumentException, PythonException
+from pyspark.errors import AnalysisException, IllegalArgumentException, PythonException
 from pyspark.sql import Window
 from pyspark.sql import functions as F
+
+from processes import wait_until
 
 
 def rows(frame):
@@ -80,6 +83,18 @@ def test_a_limit_ends_an_endless_map(spark):
             yield pa.record_batch({"id": [7]})
 
     assert values(spark.range(0, 4, 1, 4).mapInArrow(endless, "id long").limit(3)) == [7, 7, 7]
+
+
+def test_an_interrupt_stops_a_map(spark, tmp_path):
+    def stuck(batches):
+        (tmp_path / "started").touch()
+        time.sleep(100)
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(spark.range(1).mapInArrow(stuck, "id long").collect)
+        wait_until((tmp_path / "started").exists)
+        spark.interruptAll()
+        assert running.exception(30).getCondition() == "OPERATION_CANCELED"
 
 
 def test_a_failing_map_fails_only_its_query(spark):
@@ -170,6 +185,9 @@ def test_aggregates(spark, readings):
     assert rows(frame) == [(None, "[4]", 32.0), ("a", "[1, 3]", 13.0), ("b", "[nan, 5.0]", 80.0)]
     assert frame.columns == ["k", "listed(n)", "dot(n, x => x)"]
     assert values(readings.select(dot("n", "x"))) == [125.0]
+    assert values(readings.where("x < 0").select(dot("n", "x"))) == []
+    with pytest.raises(AnalysisException, match="INVALID_PANDAS_UDF_PLACEMENT"):
+        readings.select(dot("n", "x"), F.sum("x")).collect()
     spark.udf.register("dot", dot)
     assert values(spark.sql("SELECT k FROM {r} GROUP BY k HAVING dot(n, x) > 20 ORDER BY dot(n, x)", r=readings)) == [
         None,
@@ -216,6 +234,8 @@ def test_grouped_maps(spark, readings):
     assert rows(by_key.applyInPandas(lambda group: pd.DataFrame([(len(group), 0.5)]), "a int, b float").limit(1)) == [
         (1, 0.5)
     ]
+    by_time = readings.select(F.timestamp_seconds("x").alias("t")).groupBy(F.window("t", "8 seconds"))
+    assert values(by_time.applyInPandas(lambda group: pd.DataFrame([group.size]), "n int")) == [3, 1, 1]
     assert rows(by_key.applyInPandas(lambda group: pd.DataFrame(), "a int")) == []
     assert rows(readings.where("x < 0").groupBy().applyInPandas(lambda group: 1 / 0, "a int")) == []
     fails(by_key.applyInPandas(lambda group: group, "k string, n int"), "Unexpected: x")
