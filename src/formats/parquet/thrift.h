@@ -109,7 +109,7 @@ static inline Bytes thrift_bytes(Thrift *in, ThriftField field) {
 }
 
 /* The length of a list, which is at most the number of bytes left. Booleans count as THRIFT_BYTE. */
-uint32_t thrift_list(Thrift *in, ThriftField field, ThriftType element);
+uint32_t thrift_list(Thrift *in, ThriftField field, ThriftType expected);
 static inline uint32_t thrift_struct_list(Thrift *in, ThriftField field) {
     return thrift_list(in, field, THRIFT_STRUCT);
 }
