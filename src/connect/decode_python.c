@@ -14,9 +14,9 @@ static FsStatus decode_call(Decoder *decoder, const Pb__CommonInlineUserDefinedF
     return FS_OK;
 }
 
+/* Barrier mode changes nothing but for `BarrierTaskContext`, which workers refuse. */
 FsStatus decode_map_partitions(Decoder *decoder, const Pb__Relation *relation, Plan **out, FsError *err) {
     const Pb__MapPartitions *map = relation->map_partitions;
-    if (map->is_barrier) return fs_unsupported(err, "Barrier mode");
     FS_TRY(decode_above(decoder, PLAN_PYTHON, map->input, out, err));
     return decode_call(decoder, map->func, PYTHON_MAP, *out, err);
 }

@@ -96,6 +96,12 @@ static void parse_null_treatment(Parser *parser, Expr *call) {
         call->null_treatment = NULLS_RESPECTED;
 }
 
+static void check_only_key(Parser *parser) {
+    if (sees(parser, ",") && !token_is(peek(parser, 2), "=>"))
+        parser_fail(parser, peek(parser, 0), "_LEGACY_ERROR_TEMP_0064",
+                    "Put the keys of a table argument in parentheses, since more follows them.");
+}
+
 /* What follows "TABLE (". Several keys stand in brackets. */
 static const Expr *parse_table_argument(Parser *parser) {
     Subquery *table = arena_new(parser->arena, Subquery);
@@ -104,7 +110,9 @@ static const Expr *parse_table_argument(Parser *parser) {
     expect(parser, ")");
     table->is_one_partition = takes(parser, "WITH SINGLE PARTITION");
     if (!table->is_one_partition && (takes(parser, "PARTITION BY") || takes(parser, "DISTRIBUTE BY"))) {
+        bool has_brackets = sees(parser, "(");
         const Expr *keys = parse_expression(parser);
+        if (!has_brackets) check_only_key(parser);
         bool is_list = keys->kind == EXPR_FUNCTION && strcmp(keys->name, "row") == 0;
         table->partition = is_list ? keys->args : exprs_of(parser->arena, keys);
     }
@@ -113,7 +121,10 @@ static const Expr *parse_table_argument(Parser *parser) {
         bool is_list = takes(parser, "(");
         table->order = is_list ? parse_sort_keys(parser)
                                : exprs_of(parser->arena, parse_sort_direction(parser, parse_expression(parser)));
-        if (is_list) expect(parser, ")");
+        if (is_list)
+            expect(parser, ")");
+        else
+            check_only_key(parser);
     }
     Expr *argument = expr_new(parser->arena, EXPR_SUBQUERY);
     argument->subquery = table;

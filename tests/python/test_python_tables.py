@@ -5,7 +5,7 @@ import dataclasses
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from pyspark.errors import AnalysisException, PythonException
+from pyspark.errors import AnalysisException, ParseException, PythonException
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 from pyspark.sql.udtf import (
@@ -60,12 +60,14 @@ def test_table_arguments(spark):
         return [row.ids for row in spark.sql(f"SELECT * FROM listed({arguments})").collect()]
 
     assert listed("TABLE(t), 9") == ["[0, 1, 2]", "[3, 4, 5]"]
-    assert listed("TABLE(t) PARTITION BY id % 2 ORDER BY id DESC, 2") == ["[4, 2]", "[5, 3]"]
+    assert listed("TABLE(t) PARTITION BY id % 2 ORDER BY (id DESC), 2") == ["[4, 2]", "[5, 3]"]
     assert listed("most => 9, row => TABLE(SELECT * FROM t WHERE id > 1) WITH SINGLE PARTITION") == ["[2, 3, 4, 5]"]
     table = spark.range(4).asTable().partitionBy(F.col("id") > 0).orderBy("id")
     assert rows(Listed(table, F.lit(9))) == [("[0]",), ("[1, 2, 3]",)]
     with pytest.raises(AnalysisException, match="TOO_MANY_TABLE_ARGUMENTS"):
         listed("TABLE(t), TABLE(t)")
+    with pytest.raises(ParseException, match="parentheses"):
+        listed("TABLE(t) PARTITION BY id, 2")
 
 
 def test_analyze_chooses_the_schema_and_the_partitions(spark):

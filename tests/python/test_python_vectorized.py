@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from pyspark import TaskContext
+from pyspark import BarrierTaskContext, TaskContext
 from pyspark.errors import AnalysisException, IllegalArgumentException, PythonException
 from pyspark.sql import Window
 from pyspark.sql import functions as F
@@ -105,7 +105,8 @@ def test_a_failing_map_fails_only_its_query(spark):
     fails(ids.mapInPandas(lambda frames: frames, "other long"), "Missing: other. Unexpected: id.")
     fails(ids.mapInArrow(lambda batches: batches, "id string"), "RESULT_COLUMN_TYPES_MISMATCH")
     fails(ids.mapInPandas(lambda frames: [pd.DataFrame({"id": [None]})], ids.schema), "not nullable")
-    assert ids.mapInArrow(lambda batches: batches, "id long").count() == 10
+    fails(ids.mapInArrow(lambda batches: BarrierTaskContext.get(), "id long", barrier=True), "not supported")
+    assert ids.mapInArrow(lambda batches: batches, "id long", barrier=True).count() == 10
 
 
 def test_types_survive_a_round_trip(spark):

@@ -241,7 +241,6 @@ def test_a_long_error_arrives_whole(spark):
 @pytest.mark.parametrize(
     ("action", "name"),
     [
-        (lambda spark: spark.range(1).mapInArrow(lambda batches: batches, "id long", True).collect(), "Barrier"),
         (lambda spark: spark.readStream.format("rate").load().collect(), "streaming"),
         (lambda spark: spark.udf.registerJavaFunction("f", "a.B"), "java_udf"),
         (lambda spark: spark.range(1).toDF("a\0b").collect(), "NUL"),

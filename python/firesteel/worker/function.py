@@ -7,10 +7,10 @@ import os
 import pickle
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import BarrierTaskContext, TaskContext
 
 from firesteel import compiler
 from firesteel.worker import arguments, files, groups, results, tables, vectorized
@@ -64,6 +64,13 @@ _STREAMERS: dict[int, Callable[[Call], Streamer]] = {
     301: tables.of_rows,
     302: tables.of_batches,
 }
+
+
+def _refuse_barrier() -> NoReturn:
+    raise failure("UNSUPPORTED_BY_FIRESTEEL", "BarrierTaskContext is not supported by Firesteel.")
+
+
+BarrierTaskContext.get = _refuse_barrier  # type: ignore[method-assign]
 
 
 def _enter_partition(number: int) -> None:
