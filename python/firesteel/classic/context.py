@@ -97,16 +97,16 @@ class SparkContext:
         return cls._properties.get(key)
 
     @property
-    def appName(self) -> str | None:
-        return self._session.conf.get("spark.app.name")
+    def appName(self) -> str:
+        return str(self._session._options["spark.app.name"])
 
     @property
     def applicationId(self) -> str:
         return f"local-{self.startTime}"
 
     @property
-    def master(self) -> str | None:
-        return self._session.conf.get("spark.master")
+    def master(self) -> str:
+        return str(self._session._options["spark.master"])
 
     @property
     def version(self) -> str:

@@ -41,6 +41,7 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
         session.release_session_on_close = True
         session._options = {
             "spark.app.name": os.path.basename(sys.argv[0]),
+            "spark.app.id": session.sparkContext.applicationId,
             "spark.master": "local[*]",
             **options,
             "spark.firesteel.classic": "true",

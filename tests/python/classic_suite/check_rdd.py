@@ -116,6 +116,7 @@ def test_rows_go_to_frames_and_back(spark, sc):
     assert spark.createDataFrame(sc.emptyRDD(), frame.schema).schema == frame.schema
     halves = sc.range(4).toDF("int"), sc.range(4, 8).toDF("int")
     assert halves[0].union(halves[1]).rdd.flatMap(tuple).collect() == list(range(8))
+    assert spark.createDataFrame(sc.parallelize([Row()]), "struct<>").count() == 1
     assert spark.range(1).toJSON().collect() == ['{"id":0}']
     with pytest.raises(PythonException):
         sc.parallelize([("x",)]).toDF("n int").collect()
@@ -123,6 +124,7 @@ def test_rows_go_to_frames_and_back(spark, sc):
 
 def test_parsing_items(spark, sc):
     assert spark.read.json(sc.parallelize(['{"a":\n 1}', '[{"a": 2}, {"a": 3}]'])).collect() == [(1,), (2,), (3,)]
+    assert spark.read.json(sc.parallelize(["{bad"])).collect() == [Row(_corrupt_record="{bad")]
     lines = sc.parallelize(["n,s", '1,"x\ny"', "n,s", "2,z"], 2)
     assert spark.read.option("header", True).csv(lines, inferSchema=True).collect() == [(1, "x\ny"), (2, "z")]
 
@@ -132,11 +134,14 @@ def test_text_files(sc, tmp_path):
     (tmp_path / "b c.txt").write_text("five")
     assert parts(sc.textFile(str(tmp_path / "a.txt"), 2)) == [["one", "two", "three"], ["f\ufffdur"], []]
     assert sc.textFile(f"{tmp_path}/a.txt,{tmp_path}/b*").count() == 5
-    assert sc.wholeTextFiles(str(tmp_path)).collect()[1] == (f"file:{tmp_path}/b c.txt", "five")
+    (tmp_path / "empty").touch()
+    whole = sc.wholeTextFiles(str(tmp_path)).collect()
+    assert whole[1:] == [(f"file:{tmp_path}/b c.txt", "five"), (f"file:{tmp_path}/empty", "")]
 
     sc.parallelize([1, (2, "x")], 3).saveAsTextFile(str(tmp_path / "out"))
     written = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
     assert written == {"_SUCCESS": "", "part-00000": "", "part-00001": "1\n", "part-00002": "(2, 'x')\n"}
+    assert sc.textFile(str(tmp_path / "out")).collect() == ["1", "(2, 'x')"]
     with pytest.raises(Exception, match="PATH_ALREADY_EXISTS"):
         sc.range(1).saveAsTextFile(str(tmp_path / "out"))
     sc.range(2, numSlices=1).saveAsTextFile(str(tmp_path / "zipped"), "org.apache.hadoop.io.compress.GzipCodec")

@@ -39,7 +39,11 @@ def _write_rows(schema: types.StructType, _: int, rows: Iterator[Any]) -> Iterat
         if lengths := set(map(len, chunk)) - {len(names)}:
             raise ValueError(f"[STRUCT_ARRAY_LENGTH_MISMATCH] A row has {min(lengths)} values, not {len(names)}.")
         columns = [write(list(values)) for write, values in zip(writers, zip(*chunk, strict=True), strict=True)]
-        yield pa.record_batch(columns, _positions(len(names)))
+        yield (
+            pa.record_batch(columns, _positions(len(names)))
+            if names
+            else pa.record_batch({"": pa.nulls(len(chunk))}).select([])
+        )
 
 
 def _positions(count: int) -> list[str]:

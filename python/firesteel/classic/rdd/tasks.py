@@ -19,6 +19,7 @@ Router = Callable[[int, Iterator[Any]], Iterable[tuple[int, Iterable[Any]]]]
 
 BLOCKS = pa.schema([("part", pa.int32()), ("block", pa.binary())])
 _BLOCK_BYTES = 1 << 18
+_LARGEST_BLOCK_BYTES = 1 << 24  # unless it is one item
 _ROUTED_AT_ONCE = 1 << 16
 
 pickled: Callable[[Any], bytes] = CloudPickleSerializer().dumps  # type: ignore[no-untyped-call]
@@ -30,11 +31,11 @@ def chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
         yield chunk
 
 
-def _blocks(items: Iterable[Any]) -> Iterator[bytes]:
-    rest, count = iter(items), 16
+def _blocks(items: Iterable[Any], count: int = 16) -> Iterator[bytes]:
+    rest = iter(items)
     while chunk := list(itertools.islice(rest, count)):
         block = pickled(chunk)
-        yield block
+        yield from _blocks(chunk, 1) if len(block) > _LARGEST_BLOCK_BYTES and len(chunk) > 1 else [block]
         count = max(1, min(count * 8, count * _BLOCK_BYTES // len(block)))
 
 

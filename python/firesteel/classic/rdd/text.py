@@ -1,5 +1,6 @@
 """RDDs of lines: read from files, saved to files, and parsed as JSON or CSV. The engine does all three."""
 
+import copy
 import itertools
 import math
 import os
@@ -19,7 +20,9 @@ from firesteel.classic.rdd.stages import Source, Stage, count_partitions, in_par
 
 _LINES = types.StructType().add("value", types.StringType())
 _CODECS = {"GzipCodec": "gzip", "BZip2Codec": "bzip2", "DefaultCodec": "deflate", "DeflateCodec": "deflate"}
-_COMPRESSED = (".gz", ".deflate", ".zst", ".lz4", ".snappy")
+_COMPRESSED = (".gz", ".bz2", ".deflate", ".zst", ".lz4", ".snappy")
+# The engine reads the largest file first. Putting lines in order of path holds them all in memory.
+_MOST_PIECES_TO_REORDER = 64
 # Ends each item, since one may hold line breaks.
 _RECORD_END = "\x1e"
 
@@ -54,8 +57,10 @@ def _in_splits(lines: DataFrame, least: int) -> DataFrame:
 def lines(session: Any, name: str, least: int, use_unicode: bool) -> Stage:
     def build() -> DataFrame:
         frame: DataFrame = session.read.text(_paths(name))
-        if count_partitions(frame) < max(least, len(frame.inputFiles())):
-            frame = _in_splits(frame, max(least, 1))
+        files, count = frame.inputFiles(), count_partitions(frame)
+        can_split = not all(path.endswith(_COMPRESSED) for path in files)
+        if (count < least and can_split) or (len(files) > 1 and count <= _MOST_PIECES_TO_REORDER):
+            frame = _in_splits(frame, least)
         return frame.select(F.col("value").cast("binary"))
 
     return Stage(Source(build, lambda batch: _texts(batch.column(0), use_unicode)))
@@ -64,8 +69,12 @@ def lines(session: Any, name: str, least: int, use_unicode: bool) -> Stage:
 def whole_files(session: Any, name: str, least: int, use_unicode: bool) -> Stage:
     def build() -> DataFrame:
         frame: DataFrame = session.read.text(_paths(name), wholetext=True)
-        count = min(max(least, count_partitions(frame)), len(frame.inputFiles()))
-        files = frame.select("_metadata.file_path", F.col("value").cast("binary"))
+        paths = [(re.sub("^file:///", "file:/", path),) for path in frame.inputFiles()]
+        count = min(max(least, count_partitions(frame)), len(paths))
+        contents = frame.select("_metadata.file_path", F.col("value").cast("binary"))
+        # An empty file gives no row.
+        listed: DataFrame = session.createDataFrame(paths, "file_path string").join(contents, "file_path", "left")
+        files = listed.withColumn("value", F.coalesce("value", F.lit(b"")))
         return files.repartitionByRange(max(count, 1), "file_path").sortWithinPartitions("file_path")
 
     def read(batch: pa.RecordBatch) -> Iterator[tuple[str, Any]]:
@@ -110,6 +119,8 @@ def _record(item: Any) -> Any:
 
 def parse(reader: Any, read: Callable[..., DataFrame], rdd: Any, *arguments: Any, **options: Any) -> DataFrame:
     """Applies `read`, the reader's `json` or `csv`, to a file of the items, and keeps the rows."""
+    reader = copy.copy(reader)
+    reader._options = dict(reader._options)
     given = {key.lower(): value for key, value in (reader._options | options).items() if value is not None}
     records = rdd.map(_record)._stage.job(_write_lines).frame(_LINES).localCheckpoint()
     if read.__name__ == "csv" and str(given.get("header")).lower() == "true":
@@ -117,7 +128,12 @@ def parse(reader: Any, read: Callable[..., DataFrame], rdd: Any, *arguments: Any
     with tempfile.TemporaryDirectory(prefix="firesteel-") as folder:
         records.coalesce(1).write.mode("append").text(f"file:{folder}", lineSep=_RECORD_END)
         options |= {"lineSep": _RECORD_END, "multiLine": False, "encoding": "UTF-8"}
-        return read(reader, f"file:{folder}", *arguments, **options).localCheckpoint()
+        frame = read(reader, f"file:{folder}", *arguments, **options)
+        if len(frame.columns) != 1 or read.__name__ != "json":
+            return frame.localCheckpoint()
+        # From a file, unlike an RDD, Spark will not read the column of corrupt records alone.
+        wider = types.StructType([*frame.schema, types.StructField(_RECORD_END, types.StringType())])
+        return read(reader, f"file:{folder}", wider).localCheckpoint().drop(_RECORD_END)
 
 
 def _without_repeated_header(records: DataFrame, comment: str | None) -> DataFrame:
