@@ -183,9 +183,10 @@ FsStatus join_python_table(Analyzer *analyzer, const Plan *view, const Expr *con
     FS_TRY(call_table_function(analyzer, view->exprs.items[0], left, out));
     Plan *node = *out;
     if (!node) return FS_OK;
-    if (view->is_outer || node->exprs.items[0]->python->eval_type == EVAL_TABLE_ARROW)
-        return fs_unsupported(analyzer->err, view->is_outer ? "OUTER with a Python table function"
-                                                            : "An Arrow table function in a lateral join");
+    if (view->is_outer) return fs_unsupported(analyzer->err, "OUTER with a Python table function");
+    if (!node_calls_for_each_row(node))
+        return fs_fail(analyzer->err, "LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED",
+                       "An Arrow table function cannot stand in a lateral join. Give it a table argument.");
     if (view->names.count > 0 && view->names.count != node->defined.count)
         return fs_fail(analyzer->err, "UDTF_ALIAS_NUMBER_MISMATCH", "The function has %u columns, but %u aliases.",
                        node->defined.count, view->names.count);

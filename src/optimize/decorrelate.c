@@ -7,6 +7,7 @@
 #include "base/nesting.h"
 #include "eval/typed_window.h"
 #include "optimize/lowering.h"
+#include "plan/python_kinds.h"
 
 typedef struct Decorrelation {
     Lowering *lowering;
@@ -218,7 +219,9 @@ static FsStatus bind(Decorrelation *job, Plan **slot, ExprList *columns) {
     case PLAN_WINDOW:
     case PLAN_GENERATE:
     case PLAN_EXPAND: break;
-    default: return fs_unsupported(job->typer->err, "An outer column below this kind of step");
+    default:
+        if (node_calls_for_each_row(plan)) break;
+        return fs_unsupported(job->typer->err, "An outer column below this kind of step");
     }
     if (columns->count > 0) return FS_OK;
     FS_TRY(bind(job, &plan->inputs.items[0], columns));

@@ -3,6 +3,7 @@
 #include "base/nesting.h"
 #include "eval/typed_window.h"
 #include "optimize/rules.h"
+#include "plan/python_kinds.h"
 
 /* Substituting a projection's expressions can double a condition at each step. */
 enum { MAX_CONDITION_NODES = 500 };
@@ -102,7 +103,7 @@ static FsStatus push_past(const Typer *typer, Plan *plan, ExprList columns, Expr
     ExprList pushed = {0};
     LIST_EACH (conjunct, conjuncts) {
         /* A generator may drop the rows on which the condition would fail. */
-        bool is_guarded = expr_can_fail(*conjunct) && (kept->count > 0 || plan->kind == PLAN_GENERATE);
+        bool is_guarded = expr_can_fail(*conjunct) && (kept->count > 0 || plan->kind != PLAN_WINDOW);
         list_push(typer->arena, !is_guarded && expr_reads_only(*conjunct, columns) ? &pushed : kept, *conjunct);
     }
     return push_down(typer, &plan->inputs.items[0], pushed);
@@ -174,6 +175,13 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     case PLAN_AGGREGATE: FS_TRY(push_through(typer, plan, plan->keys, conjuncts, &kept)); break;
     case PLAN_WINDOW: FS_TRY(push_past(typer, plan, partition_columns(typer->arena, plan), conjuncts, &kept)); break;
     case PLAN_GENERATE: FS_TRY(push_past(typer, plan, plan->inputs.items[0]->output, conjuncts, &kept)); break;
+    case PLAN_PYTHON: {
+        bool is_open = node_calls_for_each_row(plan) && expr_is_deterministic(plan->exprs.items[0]);
+        FS_TRY(is_open ? push_past(typer, plan, plan->inputs.items[0]->output, conjuncts, &kept)
+                       : push_down(typer, &plan->inputs.items[0], (ExprList){0}));
+        if (!is_open) kept = conjuncts;
+        break;
+    }
     case PLAN_JOIN: FS_TRY(push_into_join(typer, plan, conjuncts, &kept)); break;
     case PLAN_SCAN: {
         ExprList own = {0};

@@ -1,7 +1,5 @@
 #include "plan/python_kinds.h"
 
-#include "plan/expr_tools.h"
-
 PythonKind python_kind(const PythonFunction *function) {
     switch (function->eval_type) {
     case EVAL_PLAIN:
@@ -32,3 +30,10 @@ PythonKind python_kind(const PythonFunction *function) {
 static bool is_of_kind(const Expr *expr, const void *kind) { return expr_is_python(expr, *(const PythonKind *)kind); }
 
 bool expr_has_python(const Expr *expr, PythonKind kind) { return expr_any(expr, is_of_kind, &kind); }
+
+bool node_calls_for_each_row(const Plan *plan) {
+    if (plan->kind != PLAN_PYTHON) return false;
+    const PythonFunction *function = plan->exprs.items[0]->python;
+    return python_kind(function) == PYTHON_TABLE && function->eval_type != EVAL_TABLE_ARROW &&
+           !strchr(function->roles, ROLE_TABLE);
+}

@@ -6,7 +6,7 @@
  *  - A partition map or a table function is a PLAN_PYTHON. The keywords of a map are the names of its columns. */
 #pragma once
 
-#include "plan/expr.h"
+#include "plan/plan.h"
 
 /* PySpark's numbers for them. */
 enum {
@@ -52,6 +52,9 @@ PythonKind python_kind(const PythonFunction *function);
 
 /* Whether it calls such a function anywhere. */
 bool expr_has_python(const Expr *expr, PythonKind kind);
+
+/* Whether it is a table function of single rows without a table argument, which acts as a generator does. */
+bool node_calls_for_each_row(const Plan *plan);
 
 static inline bool expr_is_python(const Expr *expr, PythonKind kind) {
     return expr->kind == EXPR_PYTHON_UDF && python_kind(expr->python) == kind;

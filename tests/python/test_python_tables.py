@@ -39,6 +39,21 @@ def test_calls_and_lateral_joins(spark, use_arrow):
     assert rows(spark.sql(many)) == [(19_999, sum(range(2, 20_000, 3)))]
 
 
+def test_outer_columns_and_filters(spark):
+    class Inverse:
+        def eval(self, number):
+            if number != 3:
+                yield (6 // number,)
+
+    spark.udtf.register("inverse", F.udtf(Inverse, returnType="a int").asDeterministic())
+    spark.udtf.register("unsteady", F.udtf(Inverse, returnType="a int"))
+    assert rows(spark.sql("SELECT a FROM range(4), LATERAL inverse(id) WHERE id > 0")) == [(6,), (3,)]
+    with pytest.raises(PythonException, match="ZeroDivisionError"):
+        spark.sql("SELECT a FROM range(4), LATERAL unsteady(id) WHERE id > 0").collect()
+    left = spark.sql("SELECT * FROM range(1, 4) LEFT JOIN LATERAL inverse(id) ON a > 3 ORDER BY id")
+    assert rows(left) == [(1, 6), (2, None), (3, None)]
+
+
 def test_table_arguments(spark):
     @F.udtf(returnType="ids string")
     class Listed:

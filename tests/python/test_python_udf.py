@@ -11,7 +11,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from pyspark.errors import PythonException, UnsupportedOperationException
+from pyspark.errors import PythonException
 from pyspark.sql import Row
 from pyspark.sql import functions as F
 
@@ -194,8 +194,3 @@ def test_another_python_version_is_named(spark):
 def test_a_missing_interpreter_is_named(start_server):
     with pytest.raises(PythonException, match="/no/such/python"):
         result_of(start_server(FIRESTEEL_PYTHON="/no/such/python").connect(), 1, "int")
-
-
-def test_a_pandas_function_is_refused_by_name(spark):
-    with pytest.raises(UnsupportedOperationException, match="pandas UDF"):
-        spark.range(1).select(F.pandas_udf(lambda column: column, "long")("id")).collect()

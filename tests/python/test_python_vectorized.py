@@ -244,6 +244,27 @@ def test_grouped_maps(spark, readings):
     fails(by_key.applyInArrow(lambda table: table, "k string, n long, x double"), "expected int64, actual int32")
 
 
+def test_each_small_group_has_its_own_dtypes(spark):
+    columns = (
+        "id % 300 k",
+        "nullif(id % 3, 0) n",
+        "IF(id % 5 = 0, NULL, id > 9) b",
+        "array(nullif(id % 2, 0)) a",
+        "timestamp_seconds(id) t",
+    )
+    frame = spark.range(600).selectExpr(*columns)
+    assert rows(frame.groupBy("k").applyInPandas(lambda group: group, frame.schema)) == rows(frame.orderBy("k", "t"))
+    described = frame.groupBy("k").applyInPandas(
+        lambda g: pd.DataFrame([f"{g.n.dtype} {g.b.dtype} {g.a[0].dtype}"]), "s string"
+    )
+    assert values(described)[:4] == [
+        "float64 object float64",
+        "int64 bool int64",
+        "int64 bool float64",
+        "float64 bool int64",
+    ]
+
+
 def test_many_groups_repeat_on_any_thread_count(start_server):
     def run(threads):
         ids = start_server("--threads", threads).connect().range(15_000)

@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.errors import PySparkTypeError, PySparkValueError
@@ -18,7 +19,7 @@ from pyspark.sql.pandas import types as pandas_types
 from firesteel.worker.call import Call, failure, joined, wrong_type
 from firesteel.worker.results import arrow_type_of, check_nulls
 
-Spans = Iterable[tuple[int, int]]
+Spans = list[tuple[int, int]]
 
 
 def _check_names(names: Iterable[Any], schema: types.StructType) -> None:
@@ -68,8 +69,11 @@ class Dialect(abc.ABC):
     @abc.abstractmethod
     def batch(self, rows: pa.StructArray, schema: types.StructType) -> Any: ...
 
-    def column_parts(self, array: pa.Array, data_type: types.DataType, spans: Spans) -> Iterator[Any]:
-        return (self.column(array[start:end], data_type) for start, end in spans)
+    @abc.abstractmethod
+    def column_parts(self, array: pa.Array, field: types.StructField, spans: Spans) -> Iterator[Any]: ...
+
+    @abc.abstractmethod
+    def keys(self, array: pa.Array, data_type: types.DataType) -> Iterator[Any]: ...
 
     @abc.abstractmethod
     def tables(self, rows: pa.StructArray, schema: types.StructType, spans: Spans) -> Iterator[Any]: ...
@@ -120,6 +124,12 @@ class Arrow(Dialect):
 
     def batch(self, rows: pa.StructArray, schema: types.StructType) -> Any:
         return pa.RecordBatch.from_struct_array(rows)
+
+    def column_parts(self, array: pa.Array, field: types.StructField, spans: Spans) -> Iterator[Any]:
+        return (array[start:end] for start, end in spans)
+
+    def keys(self, array: pa.Array, data_type: types.DataType) -> Iterator[Any]:
+        yield from array
 
     def tables(self, rows: pa.StructArray, schema: types.StructType, spans: Spans) -> Iterator[Any]:
         whole = pa.Table.from_batches([self.batch(rows, schema)])
@@ -179,11 +189,16 @@ def _from_pandas(data_type: types.DataType, zone: str) -> Callable[[Any], Any]:
     return pandas_types._create_converter_from_pandas(data_type, timezone=zone, error_on_duplicated_field_names=False)
 
 
+def _changes_with_nulls(array: pa.Array) -> bool:
+    """pandas turns integers beside a null into floats, and booleans into objects."""
+    return bool(array.null_count) and (pa.types.is_integer(array.type) or pa.types.is_boolean(array.type))
+
+
 def _converts_alike(array: pa.Array) -> bool:
-    """Whether any part of it gets the dtype that the whole does. Nulls turn integers into floats."""
-    if pa.types.is_integer(array.type) or pa.types.is_boolean(array.type):
-        return not array.null_count
-    return not pa.types.is_nested(array.type)
+    """Whether any part of it gets the dtypes that the whole does."""
+    if pa.types.is_struct(array.type):
+        return all(map(_converts_alike, array.flatten()))
+    return _converts_alike(array.values) if pa.types.is_nested(array.type) else not _changes_with_nulls(array)
 
 
 def _part(whole: Any, start: int, end: int) -> Any:
@@ -193,7 +208,7 @@ def _part(whole: Any, start: int, end: int) -> Any:
 
 
 def _layout(frame: Any) -> Any:
-    return frame.columns.tolist(), frame._mgr.get_dtypes().tolist()  # `dtypes` takes as long as a small function
+    return *frame.columns.tolist(), *frame._mgr.get_dtypes()  # `dtypes` takes as long as a small function
 
 
 class Pandas(Dialect):
@@ -216,17 +231,39 @@ class Pandas(Dialect):
         frame.columns = schema.names
         return frame
 
-    def column_parts(self, array: pa.Array, data_type: types.DataType, spans: Spans) -> Iterator[Any]:
-        if not _converts_alike(array):
-            return super().column_parts(array, data_type, spans)
-        whole = self.column(array, data_type).array
-        return (pd.Series(whole[start:end], dtype=whole.dtype, copy=True) for start, end in spans)
+    def _value_parts(self, array: pa.Array, data_type: types.DataType, spans: Spans) -> Iterator[Any]:
+        """What each part's Series would hold. Converting a column costs far more than slicing one."""
+        if _converts_alike(array):
+            whole = self.column(array, data_type)._values
+            return (whole[start:end].copy() for start, end in spans)
+        if not _changes_with_nulls(array):
+            return (self.column(array[start:end], data_type)._values for start, end in spans)
+        widened = self.column(array, data_type)._values
+        exact = self.column(array.fill_null(pa.scalar(0).cast(array.type)), data_type)._values
+        nulls = [0, *array.is_null().to_numpy(zero_copy_only=False).cumsum().tolist()]
+        return ((exact if nulls[start] == nulls[end] else widened)[start:end].copy() for start, end in spans)
+
+    def column_parts(self, array: pa.Array, field: types.StructField, spans: Spans) -> Iterator[Any]:
+        parts = self._value_parts(array, field.dataType, spans)
+        return (pd.Series(part, dtype=part.dtype, name=field.name, copy=False) for part in parts)
+
+    def keys(self, array: pa.Array, data_type: types.DataType) -> Iterator[Any]:
+        return (
+            part[0] for part in self._value_parts(array, data_type, list(itertools.pairwise(range(len(array) + 1))))
+        )
 
     def tables(self, rows: pa.StructArray, schema: types.StructType, spans: Spans) -> Iterator[Any]:
-        if not all(map(_converts_alike, rows.flatten())):
-            return (self.batch(rows[start:end], schema) for start, end in spans)
-        whole = self.batch(rows, schema)
-        return (_part(whole, start, end) for start, end in spans)
+        if _converts_alike(rows):
+            whole = self.batch(rows, schema)
+            return (_part(whole, start, end) for start, end in spans)
+        columns = [
+            self._value_parts(array, field.dataType, spans) for array, field in zip(rows.flatten(), schema, strict=True)
+        ]
+        names = pd.Index(schema.names)
+        return (
+            pd.DataFrame._from_arrays(list(parts), names.copy(), pd.RangeIndex(len(parts[0])), verify_integrity=False)
+            for parts in zip(*columns, strict=True)
+        )
 
     def _array(self, series: Any, data_type: types.DataType) -> pa.Array:
         arrow_type, safe = arrow_type_of(data_type), self.call.casts_safely
@@ -295,6 +332,15 @@ class Pandas(Dialect):
 
     def joined_results(self, results: list[Any], schema: types.StructType) -> pa.StructArray:
         """Frames that are laid out alike are converted together."""
-        runs = itertools.groupby(filter(len, results), _layout)
-        parts = [self._rows(pd.concat(run, ignore_index=True), schema) for _, run in runs]
-        return joined(parts, arrow_type_of(schema))
+        alike: dict[Any, list[int]] = {}
+        frames = list(filter(len, results))
+        for index, frame in enumerate(frames):
+            alike.setdefault(_layout(frame), []).append(index)
+        parts = [
+            self._rows(pd.concat([frames[index] for index in run], ignore_index=True), schema) for run in alike.values()
+        ]
+        rows = joined(parts, arrow_type_of(schema))
+        if len(parts) < 2:
+            return rows
+        order = list(itertools.chain(*alike.values()))
+        return rows.take(np.repeat(order, [len(frames[index]) for index in order]).argsort(kind="stable"))

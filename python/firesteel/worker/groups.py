@@ -27,7 +27,7 @@ def aggregate(call: Call, dialect: Dialect, *, takes_iterator: bool = False) -> 
         groups = batch.column(0)
         spans = _spans(groups)
         columns = [
-            dialect.column_parts(array, field.dataType, spans)
+            dialect.column_parts(array, field, spans)
             for array, field in zip(groups.values.flatten(), schema, strict=True)
         ]
         calls = zip(*columns, strict=True) if columns else itertools.repeat((), len(batch))
@@ -41,9 +41,8 @@ def aggregate(call: Call, dialect: Dialect, *, takes_iterator: bool = False) -> 
 
 
 def _keys(dialect: Dialect, columns: list[pa.Array], count: int) -> Iterator[tuple[Any, ...]]:
-    spans = [(row, row + 1) for row in range(count)]
-    parts = list(map(dialect.column_parts, columns, dialect.call.argument_types, itertools.repeat(spans)))
-    return (tuple(next(part)[0] for part in parts) for _ in spans)
+    keys = list(map(dialect.keys, columns, dialect.call.argument_types))
+    return zip(*keys, strict=True) if keys else itertools.repeat((), count)
 
 
 def grouped_map(call: Call, dialect: Dialect, *, sides: int = 1, takes_iterator: bool = False) -> Kernel:

@@ -68,6 +68,22 @@ def _error_in(method: str, error: object) -> Exception:
     )
 
 
+def _returned_by(name: str, method: Callable[..., Any], values: Iterable[Any]) -> Iterable[Any]:
+    try:
+        returned = method(*values)
+    except SkipRestOfInputTableException:
+        raise
+    except Exception as error:
+        raise _error_in(name, error) from error
+    if returned is None or hasattr(returned, "__iter__"):
+        return () if returned is None else returned
+    raise failure(
+        "UDTF_RETURN_NOT_ITERABLE",
+        f"The return value of the '{name}' method of the UDTF is invalid. It should be an iterable "
+        f"(e.g., generator or list), but got '{type(returned).__name__}'.",
+    )
+
+
 class _Instance:
     """The user's object for one partition."""
 
@@ -81,23 +97,11 @@ class _Instance:
         self._eval: Callable[..., Any] | None = with_keywords(self._object.eval, call.keywords)
 
     def _results(self, name: str, method: Callable[..., Any], values: Iterable[Any]) -> Iterator[Any]:
+        """As in Spark, what a generator raises is not wrapped."""
         try:
-            returned = method(*values)
-            if returned is None:
-                return
-            if isinstance(returned, Iterable):
-                yield from returned
-                return
+            yield from _returned_by(name, method, values)
         except SkipRestOfInputTableException:
             self._eval = None
-            return
-        except Exception as error:
-            raise _error_in(name, error) from error
-        raise failure(
-            "UDTF_RETURN_NOT_ITERABLE",
-            f"The return value of the '{name}' method of the UDTF is invalid. It should be an iterable "
-            f"(e.g., generator or list), but got '{type(returned).__name__}'.",
-        )
 
     def evaluate(self, values: Iterable[Any]) -> Iterable[Any]:
         return self._results("eval", self._eval, values) if self._eval else ()
