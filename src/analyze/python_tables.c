@@ -3,8 +3,11 @@
 #include <jansson.h>
 
 #include "analyze/python.h"
+#include "data/collation.h"
 #include "text/type_text.h"
 #include "udf/python_function.h"
+
+enum { KEY_RANGES = 64 }; /* the same on any machine, and enough to share among its cores */
 
 typedef struct TableCall {
     PythonFunction *function;
@@ -129,25 +132,27 @@ static FsStatus settle_schema(Analyzer *analyzer, TableCall *call) {
     return status;
 }
 
-/* The table's partitions follow one another in a single stream, and their keys join the arguments. */
+/* The table's partitions follow one another within ranges of keys, and their keys join the arguments. */
 static FsStatus place_rows(Analyzer *analyzer, TableCall *call) {
     if (!call->table.is_one_partition && call->table.partition.count == 0) return FS_OK;
     ExprList keys = {0};
-    Plan sort = {PLAN_SORT};
+    Plan sort = {PLAN_SORT, .sort.is_local = true};
     FS_TRY(resolve_all(analyzer, &(Scope){{call->input}}, call->table.partition, &keys));
     LIST_EACH (key, keys) {
         const Expr *value = expr_unaliased(*key);
+        if (type_has_collation(value->type))
+            return fs_unsupported(analyzer->err, "Partitioning a table argument by a collated string");
         Expr *ascending = syntax_node(analyzer->arena, EXPR_SORT_KEY, ARGS(syntax_resolved(analyzer->arena, value)));
         ascending->nulls_first = true;
         list_push(analyzer->arena, &sort.exprs, ascending);
         list_push(analyzer->arena, &call->args, value);
         call->function->roles = arena_printf(analyzer->arena, "%s%c", call->function->roles, ROLE_KEY);
     }
+    Plan spread = {PLAN_REPARTITION, .exprs = sort.exprs, .partitions = {PARTITION_BY_RANGE, KEY_RANGES}};
+    if (keys.count == 0) spread = (Plan){PLAN_REPARTITION, .partitions = {PARTITION_COALESCE, 1}};
+    FS_TRY(analyze_repartition(analyzer, &spread, &(Plan *){call->input}, &call->input));
     sort.exprs = exprs_concatenate(analyzer->arena, sort.exprs, call->table.order);
-    Plan *sorted = call->input;
-    if (sort.exprs.count > 0) FS_TRY(analyze_sort(analyzer, &sort, &call->input, &sorted));
-    return analyze_repartition(analyzer, &(Plan){PLAN_REPARTITION, .partitions = {PARTITION_COALESCE, 1}}, &sorted,
-                               &call->input);
+    return sort.exprs.count > 0 ? analyze_sort(analyzer, &sort, &(Plan *){call->input}, &call->input) : FS_OK;
 }
 
 /* `left` may be NULL. */

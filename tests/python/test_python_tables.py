@@ -77,6 +77,9 @@ def test_table_arguments(spark):
     assert listed("TABLE(t), 9") == ["[0, 1, 2]", "[3, 4, 5]"]
     assert listed("TABLE(t) PARTITION BY id % 2 ORDER BY (id DESC), 2") == ["[4, 2]", "[5, 3]"]
     assert listed("most => 9, row => TABLE(SELECT * FROM t WHERE id > 1) WITH SINGLE PARTITION") == ["[2, 3, 4, 5]"]
+    many = listed("TABLE(SELECT * FROM range(30000)) PARTITION BY (id % 300) ORDER BY (id DESC), 0")
+    assert many == [str(list(range(29_700 + key, -1, -300))) for key in range(300)]
+    assert listed("TABLE(t) WITH SINGLE PARTITION ORDER BY (id DESC), 0") == ["[5, 4, 3, 2, 1, 0]"]
     table = spark.range(4).asTable().partitionBy(F.col("id") > 0).orderBy("id")
     assert rows(Listed(table, F.lit(9))) == [("[0]",), ("[1, 2, 3]",)]
     with pytest.raises(AnalysisException, match="TOO_MANY_TABLE_ARGUMENTS"):

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import types
 from pyspark.sql.udtf import AnalyzeArgument, AnalyzeResult, SkipRestOfInputTableException
 
@@ -139,9 +140,17 @@ def _evaluated(call: Call, inputs: Iterator[_Input]) -> Iterator[tuple[int, Any]
     yield None
 
 
+def _without_negative_zero(column: pa.Array) -> pa.Array:
+    return pc.add(column, 0.0) if pa.types.is_floating(column.type) else column
+
+
 def _keys(call: Call, batch: pa.RecordBatch) -> list[Any]:
     """As text, in which NaN equals itself."""
-    columns = [column.to_pylist() for column, role in zip(batch.columns, call.roles, strict=True) if role == "k"]
+    columns = [
+        _without_negative_zero(column).to_pylist()
+        for column, role in zip(batch.columns, call.roles, strict=True)
+        if role == "k"
+    ]
     return list(map(repr, zip(*columns, strict=True))) if columns else [None] * len(batch)
 
 
