@@ -199,7 +199,7 @@ NodeAnalysis analyze_join;                                                      
 NodeAnalysis analyze_set;                                                       /* sets.c */
 NodeAnalysis analyze_values, analyze_range, analyze_read, analyze_pinned, analyze_inline_table,
     analyze_table_function;                                       /* leaves.c */
-NodeAnalysis analyze_table; /* tables.c */
+NodeAnalysis analyze_table;                                       /* tables.c */
 NodeAnalysis analyze_sql;                                         /* sql_text.c */
 NodeAnalysis analyze_with;                                        /* common_tables.c */
 NodeAnalysis analyze_lateral_view;                                /* generators.c */
@@ -207,7 +207,7 @@ NodeAnalysis analyze_pivot, analyze_unpivot;                      /* pivots.c */
 NodeAnalysis analyze_fill, analyze_drop_nulls, analyze_replace;   /* missing_values.c */
 NodeAnalysis analyze_summary, analyze_statistic, analyze_observe; /* statistics.c */
 NodeAnalysis analyze_sample, analyze_hint, analyze_repartition;   /* partitions.c */
-NodeAnalysis analyze_to_schema, analyze_store;                                   /* reshape.c */
+NodeAnalysis analyze_to_schema, analyze_store;                    /* reshape.c */
 NodeAnalysis analyze_transpose;                                   /* transpose.c */
 NodeAnalysis analyze_zip, analyze_nearest;                        /* pairings.c */
 

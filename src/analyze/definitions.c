@@ -5,9 +5,14 @@
 
 CatalogAccess access_of(const Analyzer *analyzer) {
     const View *view = analyzer->view;
-    return (CatalogAccess){analyzer->context->catalog, analyzer->arena, analyzer->settings->case_sensitive,
-                           analyzer->err, analyzer->typer->query, .holds_core = true,
-                           .database = view ? view->database : NULL, .hides_temporary = view && view->stored};
+    return (CatalogAccess){analyzer->context->catalog,
+                           analyzer->arena,
+                           analyzer->settings->case_sensitive,
+                           analyzer->err,
+                           analyzer->typer->query,
+                           .holds_core = true,
+                           .database = view ? view->database : NULL,
+                           .hides_temporary = view && view->stored};
 }
 
 void note_dependency(const Analyzer *analyzer, Dependency dependency) {
@@ -45,7 +50,8 @@ static FsStatus view_column(Analyzer *analyzer, const View *view, ExprList colum
         return fs_fail(analyzer->err, "CANNOT_UP_CAST_DATATYPE",
                        "The column `%s` of a view was \"%s\", and is now \"%s\".", *name,
                        type_sql_name(analyzer->arena, field->type), type_sql_name(analyzer->arena, value->type));
-    if (mode == SCHEMA_BINDING && !type_same(value->type, field->type)) FS_TRY(typed_coerce(analyzer->typer, value, field->type, &value));
+    if (mode == SCHEMA_BINDING && !type_same(value->type, field->type))
+        FS_TRY(typed_coerce(analyzer->typer, value, field->type, &value));
     *out = value;
     if (value->kind == EXPR_COLUMN && strcmp(value->name, field->name) == 0 && !field->metadata && !value->metadata)
         return FS_OK;

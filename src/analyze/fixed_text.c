@@ -24,8 +24,8 @@ static TextType text_type_of_column(Arena *arena, const Expr *expr) {
 
 /* Never shortens. */
 static FsStatus pad_to(Analyzer *analyzer, const Expr *text, const Expr *length, const Expr **out) {
-    return expand_template(analyzer, "CASE WHEN length($1) < $2 THEN rpad($1, $2, ' ') ELSE $1 END",
-                           ARGS(text, length), out);
+    return expand_template(analyzer, "CASE WHEN length($1) < $2 THEN rpad($1, $2, ' ') ELSE $1 END", ARGS(text, length),
+                           out);
 }
 
 FsStatus pad_char(Analyzer *analyzer, const Expr *column, const Expr **out) {

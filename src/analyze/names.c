@@ -40,7 +40,8 @@ bool has_qualifier(const Analyzer *analyzer, const Expr *column, NameList qualif
 }
 
 /* The name is the part after the first `qualified`. */
-static FsStatus match_column(Analyzer *analyzer, ExprList columns, NameList parts, uint32_t qualified, const Expr **out) {
+static FsStatus match_column(Analyzer *analyzer, ExprList columns, NameList parts, uint32_t qualified,
+                             const Expr **out) {
     *out = NULL;
     LIST_EACH (column, columns) {
         if (!names_equal(analyzer, (*column)->name, parts.items[qualified])) continue;

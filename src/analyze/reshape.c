@@ -1,5 +1,5 @@
-/* Matches struct fields by name at any depth, for `unionByName`, `to(schema)` and INSERT. The new value is built as syntax,
- * with lambdas for the elements of arrays and maps, and resolved at the end. */
+/* Matches struct fields by name at any depth, for `unionByName`, `to(schema)` and INSERT. The new value is built as
+ * syntax, with lambdas for the elements of arrays and maps, and resolved at the end. */
 #include "analyze/analyzer.h"
 #include "base/nesting.h"
 #include "functions/coercion.h"
@@ -60,10 +60,11 @@ static FsStatus fail_store(const Reshaper *reshaper, const char *condition, cons
 static FsStatus check_field_count(const Reshaper *reshaper, Part part, const Type *model) {
     if (!reshaper->table || part.field.type->field_count == model->field_count) return FS_OK;
     if (part.field.type->field_count > model->field_count && reshaper->matching != MATCH_LISTED)
-        return fail_store(reshaper, "INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_STRUCT_FIELDS", "has extra fields", part.field.name);
+        return fail_store(reshaper, "INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_STRUCT_FIELDS", "has extra fields",
+                          part.field.name);
     return fail_store(reshaper,
                       reshaper->matching == MATCH_POSITIONS ? "INCOMPATIBLE_DATA_FOR_TABLE.STRUCT_MISSING_FIELDS"
-                                            : "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA",
+                                                            : "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA",
                       "lacks fields", part.field.name);
 }
 
@@ -77,7 +78,8 @@ static FsStatus reshape_struct(Reshaper *reshaper, Part part, const Type *model,
     for (const Field *wanted = model->fields; wanted < model->fields + model->field_count; wanted++) {
         const Expr *value = null_of(arena, wanted->type);
         found = (int32_t)(wanted - model->fields);
-        if (!reshaper->table || reshaper->matching == MATCH_NAMES) FS_TRY(find_field(analyzer, type, wanted->name, &found));
+        if (!reshaper->table || reshaper->matching == MATCH_NAMES)
+            FS_TRY(find_field(analyzer, type, wanted->name, &found));
         if (found < 0 && reshaper->table)
             return fail_store(reshaper, "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA", "is missing", wanted->name);
         if (found >= 0)
@@ -152,17 +154,19 @@ static bool may_overflow(const Type *from, const Type *to) {
 /* A number that does not fit has an error of its own, which names the column. As a decimal, NaN is null. */
 static const Expr *cast_or_overflow(Arena *arena, Part part, const Type *model) {
     const Type *type = part.field.type;
-    const char *message = arena_printf(
-        arena, "Fail to assign a value of \"%s\" type to the \"%s\" type column `%s` due to an overflow.",
-        type_sql_name(arena, type), type_sql_name(arena, model), part.field.name);
+    const char *message =
+        arena_printf(arena, "Fail to assign a value of \"%s\" type to the \"%s\" type column `%s` due to an overflow.",
+                     type_sql_name(arena, type), type_sql_name(arena, model), part.field.name);
     const Expr *failure =
         syntax_call(arena, "_fail_store", ARGS(typed_string(arena, "overflow"), typed_string(arena, message)));
     const Expr *is_value = syntax_call(arena, "isnotnull", ARGS(part.syntax));
     if (type_is_floating(type) && model->kind == TYPE_DECIMAL)
-        is_value = syntax_call(arena, "<", ARGS(syntax_call(arena, "abs", ARGS(part.syntax)),
-                                                cast_in_mode(arena, typed_string(arena, "Infinity"), type, CAST_ANSI)));
-    return syntax_call(arena, "coalesce", ARGS(cast_in_mode(arena, part.syntax, model, CAST_TRY),
-                                               syntax_call(arena, "when", ARGS(is_value, failure))));
+        is_value = syntax_call(arena, "<",
+                               ARGS(syntax_call(arena, "abs", ARGS(part.syntax)),
+                                    cast_in_mode(arena, typed_string(arena, "Infinity"), type, CAST_ANSI)));
+    return syntax_call(
+        arena, "coalesce",
+        ARGS(cast_in_mode(arena, part.syntax, model, CAST_TRY), syntax_call(arena, "when", ARGS(is_value, failure))));
 }
 
 static FsStatus convert(const Reshaper *reshaper, Part part, const Type *model, const Expr **out) {
@@ -176,7 +180,8 @@ static FsStatus convert(const Reshaper *reshaper, Part part, const Type *model, 
     const char *from = type_sql_name(arena, type), *to = type_sql_name(arena, model);
     if (reshaper->table)
         return fail_store(reshaper, "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
-                          arena_printf(arena, "cannot safely be cast from \"%s\" to \"%s\"", from, to), part.field.name);
+                          arena_printf(arena, "cannot safely be cast from \"%s\" to \"%s\"", from, to),
+                          part.field.name);
     return fs_fail(reshaper->analyzer->err, "INVALID_COLUMN_OR_FIELD_DATA_TYPE",
                    "`%s` is of type \"%s\", and the schema wants \"%s\".", part.field.name, from, to);
 }
@@ -238,7 +243,8 @@ FsStatus analyze_to_schema(Analyzer *analyzer, const Plan *node, Plan **inputs, 
 /* Nulls are left to the table: files take them whatever was declared, and a Delta table has its own check. */
 FsStatus analyze_store(Analyzer *analyzer, const Plan *node, Plan **inputs, Plan **out) {
     Arena *arena = analyzer->arena;
-    Reshaper reshaper = {analyzer, true, .table = node->name, .matching = node->store.matching, .casts_freely = node->store.casts_freely};
+    Reshaper reshaper = {analyzer, true, .table = node->name, .matching = node->store.matching,
+                         .casts_freely = node->store.casts_freely};
     const Type *schema = type_as_nullable(arena, node->store.schema);
     ExprList named = {0};
     for (uint32_t i = 0; i < schema->field_count; i++) {

@@ -39,7 +39,8 @@ static bool has_same_layout(const Table *old, const Table *new) {
 static FsStatus add_partitions(const TableFiles *files, Arena *arena, const QueryContext *query, NameList *folders,
                                FsError *err) {
     const PinnedTable *pinned = (const PinnedTable *)files;
-    CatalogAccess access = {.arena = arena, .err = err, .query = query, .holds_core = true, .warehouse = pinned->warehouse};
+    CatalogAccess access = {
+        .arena = arena, .err = err, .query = query, .holds_core = true, .warehouse = pinned->warehouse};
     const Table *now;
     NameList known = {0};
     FS_TRY(catalog_load_table(&access, &pinned->table, &now));
@@ -117,7 +118,8 @@ static bool is_format(const char *name) {
 
 static FsStatus check_versions(Analyzer *analyzer, const Plan *node, const char *provider) {
     OptionList options = node->read.options;
-    if (provider_is_delta(provider) || !option_text(options, "versionAsOf", option_text(options, "timestampAsOf", NULL)))
+    if (provider_is_delta(provider) ||
+        !option_text(options, "versionAsOf", option_text(options, "timestampAsOf", NULL)))
         return FS_OK;
     return fs_fail(analyzer->err, "UNSUPPORTED_FEATURE.TIME_TRAVEL", "Only a Delta table has versions, not %s.",
                    quoted_name(analyzer, node->names));

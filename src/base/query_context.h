@@ -15,8 +15,8 @@ typedef struct QueryContext {
     ThreadPool *pool;
     int64_t start_micros; /* the value of `current_timestamp()` */
     atomic_bool cancelled;
-    QueryProgress *progress; /* NULL unless someone watches */
-    struct Remote *remote;   /* see io/remote.h */
+    QueryProgress *progress;    /* NULL unless someone watches */
+    struct Remote *remote;      /* see io/remote.h */
     struct PythonScope *python; /* see udf/python_scope.h */
 } QueryContext;
 

@@ -41,6 +41,13 @@ static FS_ALWAYS_INLINE uint8_t is_misplaced(uint8_t byte, uint8_t last, uint8_t
            ((last == 0xF4) & (byte > 0x8F));
 }
 
+/* The same where no character has more than two bytes: the top bits of a lead byte are 11, and of its follower 10. */
+static FS_ALWAYS_INLINE uint8_t is_misplaced_in_pair(uint8_t byte, uint8_t last) {
+    uint8_t follows = byte & ~(byte + byte), leads = last & (last + last),
+            is_overlong = byte & (byte + byte) & ~((byte & 0x1E) + 0x7E);
+    return ((follows ^ leads) | is_overlong) & 0x80;
+}
+
 /* Judges each byte by the three before it, so that the loops vectorise. */
 FS_KERNEL(bool, long_text_is_valid, (const uint8_t *text, size_t size), (text, size)) {
     enum { RUN_BYTES = 4096 };
@@ -49,10 +56,12 @@ FS_KERNEL(bool, long_text_is_valid, (const uint8_t *text, size_t size), (text, s
                     is_misplaced(0, text[size - 1], text[size - 2], text[size - 3]);
     for (size_t first = 3; first < size && !wrong; first += RUN_BYTES) {
         size_t end = FS_MIN(first + RUN_BYTES, size);
-        uint8_t seen = text[first - 3] | text[first - 2] | text[first - 1];
-        for (size_t i = first; i < end; i++) seen |= text[i];
-        if (seen < 0x80) continue;
-        for (size_t i = first; i < end; i++) wrong |= is_misplaced(text[i], text[i - 1], text[i - 2], text[i - 3]);
+        uint8_t highest = FS_MAX(FS_MAX(text[first - 3], text[first - 2]), text[first - 1]);
+        for (size_t i = first; i < end; i++) highest = FS_MAX(highest, text[i]);
+        if (highest >= 0xE0)
+            for (size_t i = first; i < end; i++) wrong |= is_misplaced(text[i], text[i - 1], text[i - 2], text[i - 3]);
+        else if (highest >= 0x80)
+            for (size_t i = first; i < end; i++) wrong |= is_misplaced_in_pair(text[i], text[i - 1]);
     }
     return !wrong;
 }

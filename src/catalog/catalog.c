@@ -5,7 +5,9 @@
 #include "text/letter_case.h"
 
 Catalog catalog_make(Shelf *global_views, Config *config) {
-    return (Catalog){global_views, shelf_make(), shelf_make(), shelf_make(), shelf_make(), config, PTHREAD_MUTEX_INITIALIZER, DEFAULT_DATABASE};
+    return (Catalog){
+        global_views,    shelf_make(), shelf_make(), shelf_make(), shelf_make(), config, PTHREAD_MUTEX_INITIALIZER,
+        DEFAULT_DATABASE};
 }
 
 void catalog_free(Catalog *catalog) {

@@ -14,7 +14,7 @@ enum { MAX_STORED_NAME_BYTES = 250 };
 typedef struct Catalog {
     Shelf *global_views; /* the engine's */
     Shelf views, functions, variables;
-    Shelf pinned; /* analysed plans, by handle */
+    Shelf pinned;   /* analysed plans, by handle */
     Config *config; /* the session's */
     pthread_mutex_t database_lock;
     char database[MAX_STORED_NAME_BYTES + 1]; /* the current one */
@@ -70,7 +70,7 @@ typedef struct CatalogAccess {
     bool holds_core;
     const char *database;  /* in a view, that of its making; otherwise NULL */
     const char *warehouse; /* NULL: the session's */
-    bool hides_temporary; /* as in a stored view */
+    bool hides_temporary;  /* as in a stored view */
 } CatalogAccess;
 
 /* Where an item of some name is or would be. */

@@ -180,12 +180,13 @@ FsStatus catalog_put_table(const CatalogAccess *access, const Table *table, cons
     if (partitions) FS_TRY(names_to_json(access, *partitions, &folders));
     FS_TRY(make_storable(access, &leftover));
     FS_TRY(make_storable(access, &location));
-    return store_change(access,
-                        "REPLACE INTO tables VALUES (?1, ?2, ?4, NULL, NULL, ?5);"
-                        "DELETE FROM partitions WHERE database = ?1 AND name = ?2 AND ?6 IS NOT NULL;"
-                        "INSERT OR IGNORE INTO partitions SELECT ?1, ?2, value FROM json_each(?6);"
-                        "DELETE FROM leftovers WHERE location = ?7;" NOTE_LEFTOVER,
-                        BOUND(table->database, table->name, leftover, definition, table->statistics, folders, location));
+    return store_change(
+        access,
+        "REPLACE INTO tables VALUES (?1, ?2, ?4, NULL, NULL, ?5);"
+        "DELETE FROM partitions WHERE database = ?1 AND name = ?2 AND ?6 IS NOT NULL;"
+        "INSERT OR IGNORE INTO partitions SELECT ?1, ?2, value FROM json_each(?6);"
+        "DELETE FROM leftovers WHERE location = ?7;" NOTE_LEFTOVER,
+        BOUND(table->database, table->name, leftover, definition, table->statistics, folders, location));
 }
 
 FsStatus catalog_remove_table(const CatalogAccess *access, const Table *table, const char *leftover) {
@@ -230,9 +231,10 @@ FsStatus catalog_change_partitions(const CatalogAccess *access, const Table *tab
 
 FsStatus catalog_note_leftover(const CatalogAccess *access, const char *location, bool is_leftover) {
     FS_TRY(make_storable(access, &location));
-    return store_change(
-        access, is_leftover ? "INSERT OR IGNORE INTO leftovers VALUES (?1)" : "DELETE FROM leftovers WHERE location = ?1",
-        BOUND(location));
+    return store_change(access,
+                        is_leftover ? "INSERT OR IGNORE INTO leftovers VALUES (?1)"
+                                    : "DELETE FROM leftovers WHERE location = ?1",
+                        BOUND(location));
 }
 
 FsStatus catalog_is_leftover(const CatalogAccess *access, const char *location, bool *out) {

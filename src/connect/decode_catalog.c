@@ -85,12 +85,14 @@ static OptionList map_field(Decoder *decoder, const ProtobufCMessage *message, c
     OptionList options = {0};
     for (size_t i = 0; i < count; i++) {
         const ProtobufCMessage *entry = (*(ProtobufCMessage * *const *)proto_field(message, name))[i];
-        list_push(decoder->arena, &options, (Option){text_field(decoder, entry, "key"), text_field(decoder, entry, "value")});
+        list_push(decoder->arena, &options,
+                  (Option){text_field(decoder, entry, "key"), text_field(decoder, entry, "value")});
     }
     return options;
 }
 
-static FsStatus decode_table_command(Decoder *decoder, const Pb__Relation *relation, const ProtobufCMessage *message, Command *command, FsError *err) {
+static FsStatus decode_table_command(Decoder *decoder, const Pb__Relation *relation, const ProtobufCMessage *message,
+                                     Command *command, FsError *err) {
     const char *comment = text_field(decoder, message, "description");
     TableCommand table = {{.provider = text_field(decoder, message, "source"),
                            .location = text_field(decoder, message, "path"),
@@ -101,7 +103,8 @@ static FsStatus decode_table_command(Decoder *decoder, const Pb__Relation *relat
                           .cascades = flag_field(message, "cascade"),
                           .skips_scan = flag_field(message, "no_scan")};
     if (command->kind == COMMAND_CREATE_TABLE && relation->common)
-        table.frame_handle = arena_printf(decoder->arena, "%" PRId64 " %s", relation->common->plan_id, text_field(decoder, message, "table_name"));
+        table.frame_handle = arena_printf(decoder->arena, "%" PRId64 " %s", relation->common->plan_id,
+                                          text_field(decoder, message, "table_name"));
     if (flag_field(message, "as_serde")) return fs_unsupported(err, "SHOW CREATE TABLE AS SERDE");
     const Pb__DataType *const *schema = proto_field(message, "schema");
     if (schema && *schema) FS_TRY(decode_type(decoder, *schema, &table.given.schema, err));

@@ -34,7 +34,8 @@ Decoder request_decoder(const Request *request);
 /* After the plan has run: sets the metrics of the response to those that the plan observes. */
 FS_MUST_CHECK FsStatus request_observe(Request *request, const Plan *plan, Pb__ExecutePlanResponse *response,
                                        FsError *err);
-FS_MUST_CHECK FsStatus request_write_to(Request *request, const Pb__WriteOperationV2 *write, Pb__ExecutePlanResponse *response, FsError *err);
+FS_MUST_CHECK FsStatus request_write_to(Request *request, const Pb__WriteOperationV2 *write,
+                                        Pb__ExecutePlanResponse *response, FsError *err);
 FS_MUST_CHECK FsStatus request_write(Request *request, const Pb__WriteOperation *write,
                                      Pb__ExecutePlanResponse *response, FsError *err);
 

@@ -27,7 +27,8 @@ static FsStatus raise_error_rule(const Call *call, uint32_t row, FsError *err) {
 /* The first argument chooses the condition. */
 static FsStatus fail_store_rule(const Call *call, uint32_t row, FsError *err) {
     const char *message = arena_string(call->arena, text_at(call, 1, row));
-    if (bytes_equal(text_at(call, 0, row), bytes_of("length"))) return fs_fail(err, "EXCEED_LIMIT_LENGTH", "%s", message);
+    if (bytes_equal(text_at(call, 0, row), bytes_of("length")))
+        return fs_fail(err, "EXCEED_LIMIT_LENGTH", "%s", message);
     return fs_fail(err, "CAST_OVERFLOW_IN_TABLE_INSERT", "%s", message);
 }
 

@@ -10,11 +10,14 @@
 
 #include "io/remote/upload.h"
 
+enum { WRITE_BACK_BYTES = 8 << 20 };
+
 struct OutputFile {
     const QueryContext *query;
     const char *path;
     bool is_finished;
     Upload *upload; /* NULL for a local file */
+    size_t unsynced_bytes;
 };
 
 FsStatus output_fail(const char *action, const char *path, FsError *err) {
@@ -74,6 +77,10 @@ FsStatus output_write(OutputFile *file, Bytes bytes, FsError *err) {
     int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0) return output_fail("write", file->path, err);
     FsStatus status = write_all(descriptor, bytes) ? FS_OK : output_fail("write", file->path, err);
+    if ((file->unsynced_bytes += bytes.size) >= WRITE_BACK_BYTES) { /* so that the sync at the end finds little to do */
+        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file->unsynced_bytes = 0;
+    }
     return close(descriptor) != 0 && status == FS_OK ? output_fail("write", file->path, err) : status;
 }
 

@@ -22,7 +22,9 @@ typedef enum Interest {
 } Interest;
 
 static Interest own_interest(const Plan *plan) {
-    return plan->kind == PLAN_PYTHON ? OBSERVED_BY_PYTHON : node_observes_partitions(plan) ? OBSERVED_EXACTLY : UNOBSERVED;
+    return plan->kind == PLAN_PYTHON        ? OBSERVED_BY_PYTHON
+           : node_observes_partitions(plan) ? OBSERVED_EXACTLY
+                                            : UNOBSERVED;
 }
 
 static FsStatus place(const Typer *typer, Plan **slot, Interest interest, Placement *out);

@@ -15,10 +15,10 @@ typedef struct StorageLevel {
 #define DEFAULT_STORAGE_LEVEL ((StorageLevel){true, true, .is_deserialized = true, .replication = 1})
 
 typedef enum CommandKind {
-    COMMAND_CREATE_VIEW, /* `name` (`columns`) AS `query`; for a view USING files, that is a PLAN_READ */
-    COMMAND_ALTER_VIEW,  /* `name` AS `query`, written `text` */
+    COMMAND_CREATE_VIEW,  /* `name` (`columns`) AS `query`; for a view USING files, that is a PLAN_READ */
+    COMMAND_ALTER_VIEW,   /* `name` AS `query`, written `text` */
     COMMAND_RENAME_TABLE, /* `name` TO `new_name` */
-    COMMAND_DROP_TABLE,  /* or view */
+    COMMAND_DROP_TABLE,   /* or view */
     COMMAND_REFRESH_TABLE,
     COMMAND_REFRESH_PATH, /* `text` */
     COMMAND_CACHE_TABLE,  /* `name`, perhaps AS `query` */

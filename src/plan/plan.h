@@ -39,11 +39,11 @@ typedef enum PlanKind {
     PLAN_SUMMARY,      /* the statistics `names` */
     PLAN_STATISTIC,    /* `statistic` of the columns `names` */
     PLAN_TO_SCHEMA,    /* `schema` */
-    PLAN_STORE,          /* casts each column to the same field of `store.schema`, as an INSERT into `name` does */
+    PLAN_STORE,        /* casts each column to the same field of `store.schema`, as an INSERT into `name` does */
     PLAN_TRANSPOSE,    /* around exprs[0], or else the first column */
     PLAN_ZIP,          /* the columns of two projections of the same rows */
     PLAN_NEAREST,      /* a join that keeps each left row's first `join.match_limit` matches by the sort key exprs[0] */
-    PLAN_MAP_GROUPS, /* calls exprs[0] for each group of its inputs, whose keys are the args of the other `exprs` */
+    PLAN_MAP_GROUPS,   /* calls exprs[0] for each group of its inputs, whose keys are the args of the other `exprs` */
     PLAN_SAMPLE,       /* `sample`; or by the stratum exprs[0], whose values alternate with their fractions after it */
 
     /* Before and after. */
@@ -122,8 +122,8 @@ typedef struct ReadRequest {
     const char *format; /* NULL: Parquet */
     NameList paths;
     OptionList options;
-    const Type *schema;  /* NULL: infer it */
-    bool guesses_layout; /* a quoted path in SQL, for which what the options leave open is found out */
+    const Type *schema;             /* NULL: infer it */
+    bool guesses_layout;            /* a quoted path in SQL, for which what the options leave open is found out */
     const struct TableFiles *table; /* in place of `paths`, or NULL */
 } ReadRequest;
 

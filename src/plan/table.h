@@ -87,9 +87,9 @@ typedef struct TableCommand {
     const Expr *condition; /* of the rows that an overwrite replaces, or NULL */
     const char *condition_text;
     OptionList write_options;
-    bool is_save;    /* `saveAsTable` */
-    bool is_dynamic; /* an overwrite of only the partitions that get rows, whatever the settings say */
+    bool is_save;             /* `saveAsTable` */
+    bool is_dynamic;          /* an overwrite of only the partitions that get rows, whatever the settings say */
     const char *frame_handle; /* `createTable` gives a frame, which is pinned under this once the table is made */
-    bool must_exist; /* REPLACE without CREATE */
+    bool must_exist;          /* REPLACE without CREATE */
     bool by_name, cascades, skips_scan, skips_new_partitions, drops_partitions;
 } TableCommand;

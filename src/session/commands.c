@@ -6,7 +6,8 @@
 #include "session/delta.h"
 
 Statement statement_make(Query *query, const Command *command, FsError *err) {
-    CatalogAccess access = {&query->session->catalog, &query->arena, query->settings->case_sensitive, err, &query->context};
+    CatalogAccess access = {&query->session->catalog, &query->arena, query->settings->case_sensitive, err,
+                            &query->context};
     return (Statement){query, command, query_arena(query), access, {query_arena(query)}, .err = err};
 }
 

@@ -58,7 +58,8 @@ CommandHandler run_create_table, run_create_stored_view, run_insert, run_insert_
 
 /* commands_databases.c */
 CommandHandler run_describe_database, run_show_databases, run_show_catalogs, run_show_current, run_use, run_set_catalog,
-    run_current_name, run_list_databases, run_get_database, run_database_exists, run_create_database, run_alter_database, run_drop_database;
+    run_current_name, run_list_databases, run_get_database, run_database_exists, run_create_database,
+    run_alter_database, run_drop_database;
 
 /* commands_functions.c */
 CommandHandler run_create_function, run_drop_function, run_describe_function, run_show_functions, run_list_functions,

@@ -151,8 +151,7 @@ FsStatus uncache_name(Statement *statement, NameList name, const Plan *successor
     if (cache_is_empty(session)) return FS_OK;
     Query *query;
     FS_TRY(query_begin(session, &query, statement->err));
-    FsStatus status =
-        uncache_unless_same(query, name, successor, statement->err);
+    FsStatus status = uncache_unless_same(query, name, successor, statement->err);
     query_end(query);
     return status;
 }

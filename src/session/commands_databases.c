@@ -33,7 +33,8 @@ FsStatus run_describe_database(Statement *statement) {
     ADD_ROW(&statement->rows, "Comment", database->description);
     ADD_ROW(&statement->rows, "Location", path_uri(statement->arena, database->location));
     ADD_ROW(&statement->rows, "Owner", owner);
-    if (statement->command->is_extended) ADD_ROW(&statement->rows, "Properties", properties_text(statement->arena, database->properties));
+    if (statement->command->is_extended)
+        ADD_ROW(&statement->rows, "Properties", properties_text(statement->arena, database->properties));
     return FS_OK;
 }
 
@@ -112,7 +113,9 @@ FsStatus run_show_current(Statement *statement) {
 
 FsStatus run_current_name(Statement *statement) {
     statement->rows = TEXT_ROWS(statement->arena, {"value", &type_string, true});
-    ADD_ROW(&statement->rows, statement->command->kind == COMMAND_CURRENT_CATALOG ? SESSION_CATALOG : catalog_current_database(&statement->access));
+    ADD_ROW(&statement->rows, statement->command->kind == COMMAND_CURRENT_CATALOG
+                                  ? SESSION_CATALOG
+                                  : catalog_current_database(&statement->access));
     return FS_OK;
 }
 
@@ -145,7 +148,8 @@ static FsStatus store_database(Statement *statement, Database database) {
     const char *warehouse;
     FS_TRY(catalog_warehouse(&statement->access, &warehouse));
     if (!database.location)
-        database.location = path_join(statement->arena, warehouse, arena_printf(statement->arena, "%s.db", database.name));
+        database.location =
+            path_join(statement->arena, warehouse, arena_printf(statement->arena, "%s.db", database.name));
     if (given->location) FS_TRY(resolve_location(statement, warehouse, given->location, false, &database.location));
     if (given->comment) database.description = given->comment;
     database.properties = changed_properties(statement, database.properties, given->properties);
@@ -164,7 +168,8 @@ FsStatus run_create_database(Statement *statement) {
     if (!old) FS_TRY(lock_database(statement, name, &old));
     if (!old) return store_database(statement, (Database){name, ""});
     if (statement->command->table->mode == SAVE_IGNORE) return FS_OK;
-    return fs_fail(statement->err, "SCHEMA_ALREADY_EXISTS", "Cannot create schema `%s` because it already exists.", name);
+    return fs_fail(statement->err, "SCHEMA_ALREADY_EXISTS", "Cannot create schema `%s` because it already exists.",
+                   name);
 }
 
 static FsStatus lock_existing(Statement *statement, const Database **out) {

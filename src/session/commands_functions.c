@@ -1,8 +1,8 @@
 /* Defining, listing and describing functions. */
 #include <stdlib.h>
 
-#include "functions/reference.h"
 #include "catalog/tables.h"
+#include "functions/reference.h"
 #include "session/commands.h"
 
 /* A function as listings show it. */

@@ -113,7 +113,9 @@ FsStatus run_list_columns(Statement *statement) {
     for (uint32_t i = 0; i < table->schema->field_count; i++) {
         const Field *field = &table->schema->fields[i];
         ADD_ROW(&statement->rows, field->name, metadata_comment(arena, field->metadata),
-                type_simple_name(arena, field->type), truth_cell(field->nullable), truth_cell(position_of(statement, table->partition_names, field->name) >= 0), truth_cell(position_of(statement, table->bucket_names, field->name) >= 0), "false");
+                type_simple_name(arena, field->type), truth_cell(field->nullable),
+                truth_cell(position_of(statement, table->partition_names, field->name) >= 0),
+                truth_cell(position_of(statement, table->bucket_names, field->name) >= 0), "false");
     }
     return FS_OK;
 }

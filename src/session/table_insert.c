@@ -36,7 +36,9 @@ static FsStatus check_file_partitions(const Insertion *insertion, const Partitio
 
 static FsStatus begin(Statement *statement, const Table *table, const TableCommand *command, Insertion *out) {
     const PartitionSpec *spec = command->partitions.count ? command->partitions.items : &(PartitionSpec){0};
-    *out = (Insertion){statement, table, command, .columns = name_index_of_fields(statement->access.arena, table->schema, statement->access.case_sensitive)};
+    *out = (Insertion){
+        statement, table, command,
+        .columns = name_index_of_fields(statement->access.arena, table->schema, statement->access.case_sensitive)};
     FS_TRY(resolve_partition_spec(statement, table, spec, &out->fixed));
     return table_is_delta(table) ? FS_OK : check_file_partitions(out, spec);
 }
@@ -80,8 +82,9 @@ static FsStatus check_arity(const Insertion *insertion, NameList targets, NameLi
     if (targets.count == given.count) return FS_OK;
     return fs_fail(insertion->statement->err,
                    given.count > targets.count ? "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
-                   : table_is_delta(insertion->table) && insertion->command->columns.count == 0 ? "DELTA_INSERT_COLUMN_ARITY_MISMATCH"
-                                               : "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
+                   : table_is_delta(insertion->table) && insertion->command->columns.count == 0
+                       ? "DELTA_INSERT_COLUMN_ARITY_MISMATCH"
+                       : "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
                    "Cannot write to %s: the table takes %u columns, and the data has %u.",
                    table_full_name(arena, insertion->table), targets.count, given.count);
 }
@@ -161,8 +164,10 @@ static FsStatus replaced_rows_text(const Insertion *insertion, const char **out)
     }
     if (!condition) return FS_OK;
     const Plan *plan;
-    Plan *no_rows = plan_resolved(statement->arena, plan_of_rows(statement->arena, insertion->table->schema, (BatchList){0}));
-    FS_TRY(query_resolve(statement->query, select_of(statement, ARGS(condition), no_rows), NULL, &plan, statement->err));
+    Plan *no_rows =
+        plan_resolved(statement->arena, plan_of_rows(statement->arena, insertion->table->schema, (BatchList){0}));
+    FS_TRY(
+        query_resolve(statement->query, select_of(statement, ARGS(condition), no_rows), NULL, &plan, statement->err));
     return expr_to_sql(statement->arena, expr_unaliased(plan->exprs.items[0]), statement->query->settings, out,
                        statement->err);
 }
@@ -187,9 +192,9 @@ static FsStatus add_kept_rows(const Insertion *insertion, const Plan **rows) {
     Statement *statement = insertion->statement;
     Arena *arena = statement->arena;
     Plan *kept = plan_new(arena, PLAN_FILTER, named_table(statement));
-    kept->condition =
-        syntax_call(arena, "when", ARGS(insertion->command->condition, typed_integer(arena, &type_boolean, false),
-                                        typed_integer(arena, &type_boolean, true)));
+    kept->condition = syntax_call(arena, "when",
+                                  ARGS(insertion->command->condition, typed_integer(arena, &type_boolean, false),
+                                       typed_integer(arena, &type_boolean, true)));
     Plan *all = plan_new(arena, PLAN_SET, kept);
     list_push(arena, &all->inputs, plan_resolved(arena, *rows));
     all->set.op = SET_UNION;
@@ -251,9 +256,10 @@ FsStatus run_insert_directory(Statement *statement) {
     const Table *files = &statement->command->table->given;
     const Plan *rows;
     FS_TRY(query_resolve(statement->query, statement->command->query, NULL, &rows, statement->err));
-    return query_save(statement->query, rows,
-                      &(SaveRequest){files->provider, files->location, .mode = SAVE_OVERWRITE, .options = files->options},
-                      statement->err);
+    return query_save(
+        statement->query, rows,
+        &(SaveRequest){files->provider, files->location, .mode = SAVE_OVERWRITE, .options = files->options},
+        statement->err);
 }
 
 FsStatus save_to_table(Query *query, const Plan *rows, const SaveRequest *request, FsError *err) {
@@ -270,7 +276,8 @@ FsStatus save_to_table(Query *query, const Plan *rows, const SaveRequest *reques
     if (request->inserts && request->bucket_count > 0)
         return fs_fail(err, "_LEGACY_ERROR_TEMP_1312", "'insertInto' does not support bucketBy right now.");
     if (request->inserts)
-        table = (TableCommand){.mode = request->mode == SAVE_OVERWRITE ? SAVE_OVERWRITE : SAVE_APPEND}; /* Spark drops the options */
+        table = (TableCommand){.mode = request->mode == SAVE_OVERWRITE ? SAVE_OVERWRITE
+                                                                       : SAVE_APPEND}; /* Spark drops the options */
     Command command = {request->inserts ? COMMAND_INSERT : COMMAND_CREATE_TABLE, request->table,
                        .query = plan_resolved(query_arena(query), rows), .table = &table};
     return run_command(query, &command, &rows, err);

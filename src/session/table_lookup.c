@@ -46,9 +46,9 @@ FsStatus fail_table_exists(Statement *statement, const Table *table) {
 }
 
 FsStatus fail_is_view(Statement *statement, const Table *view, const char *action) {
-    bool can_alter = statement->command->kind == COMMAND_RENAME_TABLE ||
-                     (statement->command->kind == COMMAND_ALTER_TABLE &&
-                      statement->command->table->alteration == ALTER_PROPERTIES);
+    bool can_alter =
+        statement->command->kind == COMMAND_RENAME_TABLE ||
+        (statement->command->kind == COMMAND_ALTER_TABLE && statement->command->table->alteration == ALTER_PROPERTIES);
     return fs_fail(statement->err,
                    can_alter ? "EXPECT_TABLE_NOT_VIEW.USE_ALTER_VIEW" : "EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE",
                    "'%s' expects a table but %s is a view.", action, table_full_name(statement->arena, view));
@@ -73,8 +73,13 @@ static FsStatus read_log(Statement *statement, Table *table) {
 
 Table stored_form(const Table *table) {
     if (!table_is_delta(table)) return *table;
-    return (Table){table->database, table->name, table->kind, .comment = table->comment, .created_seconds = table->created_seconds,
-                   .provider = "delta", .location = table->location};
+    return (Table){table->database,
+                   table->name,
+                   table->kind,
+                   .comment = table->comment,
+                   .created_seconds = table->created_seconds,
+                   .provider = "delta",
+                   .location = table->location};
 }
 
 static FsStatus find_definition(Statement *statement, NameList name, Table **out) {
@@ -90,7 +95,8 @@ static FsStatus find_definition(Statement *statement, NameList name, Table **out
     } else {
         FS_TRY(catalog_find_table(&statement->access, name, &found));
     }
-    *out = found || made.kind != TABLE_MANAGED ? arena_copy(statement->arena, found ? found : &made, sizeof(Table)) : NULL;
+    *out =
+        found || made.kind != TABLE_MANAGED ? arena_copy(statement->arena, found ? found : &made, sizeof(Table)) : NULL;
     return FS_OK;
 }
 
@@ -119,7 +125,8 @@ FsStatus lock_name(Statement *statement, const Table *named, LockMode mode, cons
     FS_TRY(catalog_lock(access, named->database, NULL, LOCK_SHARED));
     FS_TRY(catalog_lock(access, named->database, named->name, mode));
     FS_TRY(catalog_load_table(access, named, stored));
-    return *stored ? FS_OK : catalog_require_database(access, (NameList){(const char **)&named->database, 1}, &database);
+    return *stored ? FS_OK
+                   : catalog_require_database(access, (NameList){(const char **)&named->database, 1}, &database);
 }
 
 FsStatus lock_table(Statement *statement, const char *action, LockMode mode, Table **out) {

@@ -69,7 +69,8 @@ const char *partition_prefix(Statement *statement, const PartitionValues *values
 static bool partition_matches(const char *partition, NameList folders) {
     LIST_EACH (folder, folders) {
         const char *value = partition + strcspn(partition, "=/"), *end = value + strcspn(value, "/");
-        if (*folder && !bytes_equal((Bytes){value, (size_t)(end - value)}, bytes_of(strchr(*folder, '=')))) return false;
+        if (*folder && !bytes_equal((Bytes){value, (size_t)(end - value)}, bytes_of(strchr(*folder, '='))))
+            return false;
         partition = end + (*end == '/');
     }
     return true;
@@ -108,8 +109,9 @@ static FsStatus find_partitions(Statement *statement, const Table *table, const 
     PartitionValues values;
     uint32_t count_before = out->count;
     LIST_EACH (value, spec->values)
-        if (!*value) return fs_fail(statement->err, "INVALID_SQL_SYNTAX.EMPTY_PARTITION_VALUE",
-                                    "The partition column `%s` needs a value.", spec->names.items[value - spec->values.items]);
+        if (!*value)
+            return fs_fail(statement->err, "INVALID_SQL_SYNTAX.EMPTY_PARTITION_VALUE",
+                           "The partition column `%s` needs a value.", spec->names.items[value - spec->values.items]);
     FS_TRY(resolve_partition_spec(statement, table, spec, &values));
     FS_TRY(matching_partitions(statement, table, &values, out));
     if (!must_exist || out->count > count_before) return FS_OK;
@@ -123,8 +125,9 @@ FsStatus run_show_partitions(Statement *statement) {
     NameList partitions = {0};
     FS_TRY(require_table(statement, &table));
     FS_TRY(check_partitioned(statement, table, "SHOW PARTITIONS"));
-    FS_TRY(find_partitions(statement, table, command->partitions.count ? command->partitions.items : &(PartitionSpec){0},
-                           false, &partitions));
+    FS_TRY(find_partitions(statement, table,
+                           command->partitions.count ? command->partitions.items : &(PartitionSpec){0}, false,
+                           &partitions));
     statement->rows = TEXT_ROWS(statement->arena, {"partition", &type_string});
     LIST_EACH (partition, partitions) ADD_ROW(&statement->rows, *partition);
     return FS_OK;
@@ -188,7 +191,8 @@ FsStatus run_truncate_table(Statement *statement) {
     FS_TRY(lock_table(statement, "TRUNCATE TABLE", LOCK_ALONE, &table));
     if (!spec && table_is_delta(table)) {
         const Plan *no_rows = plan_of_rows(statement->arena, table->schema, (BatchList){0});
-        TableCommand overwrite = {.mode = SAVE_OVERWRITE, .write_options = {&(Option){"partitionOverwriteMode", "static"}, 1}};
+        TableCommand overwrite = {.mode = SAVE_OVERWRITE,
+                                  .write_options = {&(Option){"partitionOverwriteMode", "static"}, 1}};
         return insert_rows(statement, table, &overwrite, no_rows);
     }
     if (spec) FS_TRY(check_partitioned(statement, table, "TRUNCATE TABLE ... PARTITION"));

@@ -91,7 +91,8 @@ static FsStatus write_draft(Statement *statement, const Table *table, TableWrite
                       .wants_empty_file = write->mode != PUBLISH_ADD};
     OptionList options = options_join(arena, table->options, write->options);
     const FileSource *found = NULL; /* a file beside folders that nobody declared would never be read */
-    if (write->mode == PUBLISH_ADD && table->partition_names.count == 0) FS_TRY(read_external_files(statement, table, &found));
+    if (write->mode == PUBLISH_ADD && table->partition_names.count == 0)
+        FS_TRY(read_external_files(statement, table, &found));
     if (found) made.partition_names = field_names(statement, found->partitions.schema);
     if (write->rows) FS_TRY(write_rows(statement, write->rows, table->provider, options, &made));
     LIST_EACH (file, made.files) {
@@ -118,7 +119,8 @@ static FsStatus refuse_pattern(Statement *statement, const char *location) {
     FileInfoList found = {0};
     if (!is_plain) FS_TRY(path_exists(statement, location, &is_plain));
     if (is_plain) return FS_OK;
-    FS_TRY(ON_CORE(statement, glob_find(statement->access.arena, &statement->query->context, location, &found, statement->err)));
+    FS_TRY(ON_CORE(statement,
+                   glob_find(statement->access.arena, &statement->query->context, location, &found, statement->err)));
     return found.count > 0 ? fs_unsupported(statement->err, "Writing to a table whose location is a pattern") : FS_OK;
 }
 

@@ -4,9 +4,15 @@
 
 /* The settings that can change what a query means. */
 static OptionList captured_settings(Statement *statement) {
-    static const char *const keys[] = {CONFIG_ANSI,           CONFIG_TIME_ZONE,      CONFIG_CASE_SENSITIVE,
-                                       CONFIG_MAP_KEY_POLICY, CONFIG_PRECISION_LOSS, CONFIG_LEGACY_SIZE_OF_NULL,
-                                       CONFIG_TIMESTAMP_TYPE, CONFIG_RECURSION_LIMIT, CONFIG_DOUBLE_QUOTED_NAMES,
+    static const char *const keys[] = {CONFIG_ANSI,
+                                       CONFIG_TIME_ZONE,
+                                       CONFIG_CASE_SENSITIVE,
+                                       CONFIG_MAP_KEY_POLICY,
+                                       CONFIG_PRECISION_LOSS,
+                                       CONFIG_LEGACY_SIZE_OF_NULL,
+                                       CONFIG_TIMESTAMP_TYPE,
+                                       CONFIG_RECURSION_LIMIT,
+                                       CONFIG_DOUBLE_QUOTED_NAMES,
                                        CONFIG_JSON_IGNORE_NULL_FIELDS};
     OptionList settings = {0};
     for (size_t i = 0; i < FS_COUNT_OF(keys); i++) {

@@ -136,6 +136,25 @@ static FS_ALWAYS_INLINE void convert_loop(Arena *arena, const CsvOptions *option
     }
 }
 
+/* Nulls are common in text and hard to predict, so they take no branch. */
+static FS_ALWAYS_INLINE void convert_strings(Arena *arena, const CsvOptions *options, FieldColumn fields,
+                                             Vector *vector, bool *malformed) {
+    static const char nothing[sizeof(StringView)];
+    uint8_t *is_present = arena_alloc(arena, fields.count), all_present = 1, has_quoted_empty = 0;
+    for (uint32_t row = 0; row < fields.count; row++) {
+        Bytes text = fields.first[row * fields.stride];
+        uintptr_t readable = (uintptr_t)text.data | ((uintptr_t)nothing & -(uintptr_t)!text.data);
+        ((StringView *)vector->values)[row] = string_borrow_padded((const char *)readable, (uint32_t)text.size);
+        all_present &= is_present[row] = text.data != NULL;
+        has_quoted_empty |= (text.data != NULL) & (text.size == 0);
+    }
+    if (!all_present)
+        bitmap_from_bytes(vector->validity = bitmap_new(arena, fields.count, false), is_present, fields.count);
+    for (uint32_t row = 0; has_quoted_empty && row < fields.count; row++)
+        if (is_present[row] && fields.first[row * fields.stride].size == 0)
+            convert_fully(arena, options, fields.first[row * fields.stride], vector, row, malformed);
+}
+
 FS_KERNEL(void, convert_column,
           (Arena * arena, const CsvOptions *options, FieldColumn fields, Vector *out, bool *malformed),
           (arena, options, fields, out, malformed)) {
@@ -148,7 +167,12 @@ FS_KERNEL(void, convert_column,
     case TYPE_DECIMAL: convert_loop(arena, options, TYPE_DECIMAL, 8, fields, out, malformed); break;
     case TYPE_TIMESTAMP: convert_loop(arena, options, TYPE_TIMESTAMP, 8, fields, out, malformed); break;
     case TYPE_TIMESTAMP_NTZ: convert_loop(arena, options, TYPE_TIMESTAMP_NTZ, 8, fields, out, malformed); break;
-    case TYPE_STRING: convert_loop(arena, options, TYPE_STRING, 16, fields, out, malformed); break;
+    case TYPE_STRING:
+        if (options->null_value.size == 0)
+            convert_strings(arena, options, fields, out, malformed);
+        else
+            convert_loop(arena, options, TYPE_STRING, 16, fields, out, malformed);
+        break;
     default: convert_loop(arena, options, TYPE_NULL, 0, fields, out, malformed); break;
     }
 }

@@ -8,7 +8,8 @@ typedef struct Scanner {
 } Scanner;
 
 static inline Scanner scanner_of(Bytes text) {
-    return text.size ? (Scanner){text.data, text.data + text.size} : (Scanner){0};
+    const char *start = text.size ? text.data : "";
+    return (Scanner){start, start + text.size};
 }
 
 static inline bool scanner_done(const Scanner *scanner) { return scanner->at == scanner->end; }

@@ -232,9 +232,7 @@ FsStatus type_parse(Arena *arena, Bytes text, const SqlSettings *settings, const
     return is_json ? type_parse_json(arena, text, out, err) : type_parse_ddl(arena, text, settings, out, err);
 }
 
-const char *metadata_comment(Arena *arena, const char *metadata) {
-    return metadata_text(arena, metadata, "comment");
-}
+const char *metadata_comment(Arena *arena, const char *metadata) { return metadata_text(arena, metadata, "comment"); }
 
 static void print_comment(TextBuffer *out, const char *metadata) {
     const char *comment = metadata_comment(out->arena, metadata);

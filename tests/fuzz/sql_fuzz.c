@@ -141,7 +141,8 @@ static void run(Session *session, Bytes text) {
 }
 
 static bool may_name_a_path(Bytes script) {
-    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options") || strcasestr(script.data, "directory") || strcasestr(script.data, "warehouse") ||
+    return memchr(script.data, '`', script.size) || strcasestr(script.data, "options") ||
+           strcasestr(script.data, "directory") || strcasestr(script.data, "warehouse") ||
            memmem(script.data, script.size, ":/", 2);
 }
 

@@ -32,8 +32,10 @@ static FS_ALWAYS_INLINE void pack_group(char *out, const uint32_t *values, uint3
 static void pack_groups(char *restrict out, const uint32_t *values, size_t count, uint32_t width) {
     switch (width) {
         PACK_CASES(1)
-        PACK_CASES(5) PACK_CASES(9) PACK_CASES(13) default : for (size_t i = 0; i < count; i++)
-                                                                 pack_group(out + i * width, values + i * GROUP, width);
+        PACK_CASES(5)
+        PACK_CASES(9)
+        PACK_CASES(13) default : for (size_t i = 0; i < count; i++)
+                                     pack_group(out + i * width, values + i * GROUP, width);
     }
 }
 
