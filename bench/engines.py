@@ -62,6 +62,7 @@ def _sail(_: str) -> AbstractContextManager[Running]:
 def _spark(_: str) -> Iterator[Running]:
     from pyspark.sql import SparkSession
 
+    os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {
         "spark.driver.memory": "3g",
         "spark.driver.host": "127.0.0.1",
