@@ -23,20 +23,17 @@ static FS_ALWAYS_INLINE void pack_group(char *out, const uint32_t *values, uint3
     }
 }
 
-#define PACK_CASE(w)                                                                         \
-    case w:                                                                                  \
-        for (size_t i = 0; i < count; i++) pack_group(out + i * (w), values + i * GROUP, w); \
-        break;
-#define PACK_CASES(w) PACK_CASE(w) PACK_CASE((w) + 1) PACK_CASE((w) + 2) PACK_CASE((w) + 3)
+static FS_ALWAYS_INLINE void pack_loop(char *restrict out, const uint32_t *values, size_t count, uint32_t width) {
+    for (size_t i = 0; i < count; i++) pack_group(out + i * width, values + i * GROUP, width);
+}
 
+/* The usual widths get a loop each, with constant shifts. */
 static void pack_groups(char *restrict out, const uint32_t *values, size_t count, uint32_t width) {
-    switch (width) {
-        PACK_CASES(1)
-        PACK_CASES(5)
-        PACK_CASES(9)
-        PACK_CASES(13) default : for (size_t i = 0; i < count; i++)
-                                     pack_group(out + i * width, values + i * GROUP, width);
-    }
+    enum { USUAL_WIDTHS = 16 };
+#pragma GCC unroll 16
+    for (uint32_t usual = 1; usual <= USUAL_WIDTHS; usual++)
+        if (width == usual) pack_loop(out, values, count, usual);
+    if (width > USUAL_WIDTHS) pack_loop(out, values, count, width);
 }
 
 static void write_packed(TextBuffer *out, const uint32_t *values, uint32_t count, uint32_t width) {
