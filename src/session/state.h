@@ -81,6 +81,6 @@ FS_MUST_CHECK FsStatus cache_substitute(Query *query, Arena *arena, const Plan *
 /* Of all sessions. */
 bool cache_is_empty(const Session *session);
 /* Makes the cached plans that read there, in any session, start afresh. */
-void cache_note_write(Engine *engine, const char *path);
+void cache_note_write(Engine *engine, const char *written);
 /* The budget's `reclaim`. */
 bool cache_reclaim(void *cache);

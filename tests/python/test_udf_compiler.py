@@ -49,9 +49,9 @@ def raises(function, row):
     return False
 
 
-def check(spark, function, result_type, table):
+def check(spark, function, result_type, table, use_arrow=False):
     """On the rows where it returns, and on two where it raises. `table` has the arguments after a number."""
-    call = F.udf(function, result_type)(*table.columns[1:]).alias("result")
+    call = F.udf(function, result_type, useArrow=use_arrow)(*table.columns[1:]).alias("result")
     failing = [row[0] for row in table.collect() if raises(function, row[1:])]
     frame = table.where(~F.col("n").isin(failing)).select("*", call)
     assert_same(spark, frame, getattr(function, "source", function.__name__))
@@ -93,13 +93,14 @@ def test_random_functions(start_server, zone):
     rng = random.Random(f"{os.environ.get('UDF_SEED', 1)} {zone}")
     table = table_of(spark, rng, random_functions.PARAMETERS, random_functions.PARAMETERS.values(), 300).cache()
     count, compiled = int(os.environ.get("UDF_COUNT", 25)), 0
-    for _ in range(count):
+    for number in range(count):
         source, result_type = random_functions.random_function(rng)
         made = {"__name__": "generated"}
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             exec(source, made)
         made["f"].source = made["g"].source = source
-        compiled += check(spark, made["f"], result_type, table) + check(spark, made["g"], "string", table)
+        compiled += check(spark, made["f"], result_type, table, use_arrow=number % 3 == 0)
+        compiled += check(spark, made["g"], "string", table)
     assert compiled > 0.8 * 2 * count
 
 

@@ -113,12 +113,12 @@ def argument(column: int, spark_type: SparkType) -> Pending:
     return Pending(lambda: _nullable(Sym(object, column), spark_type))
 
 
-def _scalar(value: Any, name: str) -> Any:
+def _scalar(value: Any, name: str, casts: bool) -> Any:
     if name in _INTEGERS:
         sql_type, bits = _INTEGERS[name]
         return value if bits == 64 else cast(within(value, -(1 << bits - 1), (1 << bits - 1) - 1), int, sql_type)
     if name == "timestamp":
-        return times.instant(value)
+        return times.instant(value, minds_fold=casts)
     return cast(value, _KINDS[name], name) if name in ("float", "timestamp_ntz") else value
 
 
@@ -140,7 +140,7 @@ def _array(value: Any, element_type: SparkType, casts: bool) -> Any:
         if _KINDS.get(name) is not value.element or value.element in (datetime, timedelta) or name == "float":
             raise Unsupported(f"it returns a list of {value.element.__name__} where {name} is declared")
         if name in _INTEGERS and name != "long":
-            return sequences.each(value, lambda element: cast(_scalar(element, name), int))
+            return sequences.each(value, lambda element: cast(_scalar(element, name, casts), int))
         return value
     if not value:
         return (
@@ -168,9 +168,11 @@ def result(value: Any, spark_type: SparkType, casts: bool) -> Any:
     if getattr(value, "is_lazy", False):
         raise Unsure
     if kind_of(value) is _KINDS.get(name):
-        return _scalar(value, name)
+        return _scalar(value, name, casts)
     if kind_of(value) is Decimal and name.startswith("decimal"):
-        return cast(decimals.operand(value), Decimal, name)
+        number = decimals.operand(value)
+        if not casts or number.scale <= int(re.findall(r"\d+", name)[1]):
+            return cast(number, Decimal, name)
     if name == "map" and isinstance(value, dict) and value and spark_type["keyType"] == "string":
         expect(str, *value)
         return emit(

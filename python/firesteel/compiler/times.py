@@ -115,10 +115,10 @@ def wall_clock(instant: Sym) -> Any:
     return emit(datetime, "from_utc_timestamp", checked(instant), zone) if zone else checked(instant)
 
 
-def instant(wall: Any) -> Any:
-    """As the workers resolve a result."""
+def instant(wall: Any, minds_fold: bool) -> Any:
+    """A column has no `fold`. Where that counts, a time in a repeated or skipped hour is left to Python."""
     zone = _local_zone()
-    return emit(datetime, "to_utc_timestamp", wall, zone) if zone else wall
+    return emit(datetime, "py:instant" if minds_fold else "to_utc_timestamp", wall, zone) if zone else wall
 
 
 def arithmetic(symbol: str, left: Any, right: Any) -> Any:
@@ -326,8 +326,7 @@ def _month_range(year: Any, month: Any) -> tuple[Any, Sym]:
 
 
 def _timestamp(value: Sym) -> Any:
-    zone = _local_zone()
-    micros = _micros(emit(datetime, "py:instant", value, zone) if zone else value)
+    micros = _micros(instant(value, minds_fold=True))
     return _calculate(
         "+", _calculate("//", micros, SECOND), _calculate("/", _calculate("%", micros, SECOND), float(SECOND))
     )
