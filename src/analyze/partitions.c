@@ -61,11 +61,7 @@ static FsStatus add_hinted_key(Analyzer *analyzer, const Expr *key, bool by_rang
         FS_TRY(name_split(analyzer->arena, vector_bytes_at(key->value, 0), &name->parts, analyzer->err));
         key = name;
     }
-    if (by_range && key->kind != EXPR_SORT_KEY) {
-        Expr *ascending = syntax_node(analyzer->arena, EXPR_SORT_KEY, ARGS(key));
-        ascending->nulls_first = true;
-        key = ascending;
-    }
+    if (by_range && key->kind != EXPR_SORT_KEY) key = syntax_ascending(analyzer->arena, key);
     list_push(analyzer->arena, &node->exprs, key);
     return FS_OK;
 }
@@ -117,10 +113,9 @@ Plan *sorted_by_columns(Analyzer *analyzer, Plan *input, ExprList columns, bool 
     sort->sort.is_local = is_local;
     LIST_EACH (column, columns) {
         if (!type_is_orderable((*column)->type)) continue;
-        Expr *key = syntax_node(analyzer->arena, EXPR_SORT_KEY, ARGS(*column));
+        Expr *key = syntax_ascending(analyzer->arena, *column);
         key->type = (*column)->type;
         key->nullable = (*column)->nullable;
-        key->nulls_first = true;
         list_push(analyzer->arena, &sort->exprs, key);
     }
     return sort->exprs.count ? sort : input;

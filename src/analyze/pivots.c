@@ -19,9 +19,7 @@ static FsStatus distinct_values(Analyzer *analyzer, Plan *input, const Expr *col
     BatchList batches;
     FS_TRY(group_by(analyzer, input, ARGS(column), (GroupingSets){0}, &plan));
     Plan sort = {PLAN_SORT};
-    Expr *key = syntax_node(arena, EXPR_SORT_KEY, ARGS(syntax_resolved(arena, plan->output.items[0])));
-    key->nulls_first = true;
-    sort.exprs = exprs_of(arena, key);
+    sort.exprs = exprs_of(arena, syntax_ascending(arena, syntax_resolved(arena, plan->output.items[0])));
     FS_TRY(analyze_sort(analyzer, &sort, &plan, &plan));
     plan = node_above(analyzer, PLAN_LIMIT, plan);
     plan->limit = MAX_PIVOT_VALUES + 1;

@@ -142,9 +142,8 @@ static FsStatus place_rows(Analyzer *analyzer, TableCall *call) {
         const Expr *value = expr_unaliased(*key);
         if (type_has_collation(value->type))
             return fs_unsupported(analyzer->err, "Partitioning a table argument by a collated string");
-        Expr *ascending = syntax_node(analyzer->arena, EXPR_SORT_KEY, ARGS(syntax_resolved(analyzer->arena, value)));
-        ascending->nulls_first = true;
-        list_push(analyzer->arena, &sort.exprs, ascending);
+        list_push(analyzer->arena, &sort.exprs,
+                  syntax_ascending(analyzer->arena, syntax_resolved(analyzer->arena, value)));
         list_push(analyzer->arena, &call->args, value);
         call->function->roles = arena_printf(analyzer->arena, "%s%c", call->function->roles, ROLE_KEY);
     }

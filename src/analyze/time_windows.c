@@ -81,8 +81,8 @@ static FsStatus merge_sessions(Analyzer *analyzer, Plan **input, ExprList keys, 
     const Expr *start, *end, *earlier_end;
     FS_TRY(typed_field(analyzer->typer, *span, 0, &start));
     FS_TRY(typed_field(analyzer->typer, *span, 1, &end));
-    Expr *by_start = expr_new(analyzer->arena, EXPR_SORT_KEY);
-    *by_start = (Expr){EXPR_SORT_KEY, exprs_of(analyzer->arena, start), start->type, .nulls_first = true};
+    Expr *by_start = syntax_ascending(analyzer->arena, start);
+    by_start->type = start->type;
     FS_TRY(max_over(analyzer, end, (FrameEdge){EDGE_ROW, -1}, ARGS(by_start), keys, &earlier_end));
     FS_TRY(expand_template(analyzer, "if($1 <= $2, NULL, $1)", ARGS(start, earlier_end), &start));
     FS_TRY(max_over(analyzer, start, (FrameEdge){EDGE_PEERS}, ARGS(by_start), keys, &start));

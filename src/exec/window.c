@@ -5,6 +5,7 @@
 #include "exec/sources.h"
 #include "exec/window_rows.h"
 #include "functions/percentiles.h"
+#include "plan/syntax.h"
 
 /* Turns batches of positions into the rows at those positions, with their results. */
 typedef struct WindowOperator {
@@ -54,12 +55,7 @@ static ExprList columns_to_keep(Arena *arena, const Plan *plan) {
 
 static ExprList sort_keys(Arena *arena, const Expr *window) {
     ExprList keys = {0}, partition = window_partition(window);
-    LIST_EACH (value, partition) {
-        Expr *key = expr_new(arena, EXPR_SORT_KEY);
-        key->args = exprs_of(arena, expr_unaliased(*value));
-        key->nulls_first = true;
-        list_push(arena, &keys, key);
-    }
+    LIST_EACH (value, partition) list_push(arena, &keys, syntax_ascending(arena, expr_unaliased(*value)));
     return exprs_concatenate(arena, keys, window_order(window));
 }
 

@@ -14,6 +14,12 @@ Expr *syntax_call(Arena *arena, const char *name, ExprList args) {
     return call;
 }
 
+Expr *syntax_ascending(Arena *arena, const Expr *value) {
+    Expr *key = syntax_node(arena, EXPR_SORT_KEY, ARGS(value));
+    key->nulls_first = true;
+    return key;
+}
+
 Expr *syntax_name(Arena *arena, const char *name) {
     Expr *node = expr_new(arena, EXPR_NAME);
     list_push(arena, &node->parts, name);

@@ -81,12 +81,6 @@ static FsStatus choose_files(const Optimizer *optimizer, const Expr *condition, 
     return FS_OK;
 }
 
-static const Expr *ascending(Arena *arena, const Expr *value) {
-    Expr *key = syntax_node(arena, EXPR_SORT_KEY, ARGS(value));
-    key->nulls_first = true;
-    return key;
-}
-
 /* Ranks rather than values are interleaved, so that any type and any skew give even cells. */
 static Plan *in_z_order(const Optimizer *optimizer, Plan *rows) {
     Arena *arena = optimizer->arena;
@@ -97,7 +91,7 @@ static Plan *in_z_order(const Optimizer *optimizer, Plan *rows) {
     if (optimizer->z_order.count > 1) {
         LIST_EACH (column, optimizer->z_order) {
             Expr *rank = syntax_node(arena, EXPR_OVER, ARGS(no_argument_call(arena, "percent_rank")));
-            rank->over = arena_copy(arena, &(WindowSpec){partitions, exprs_of(arena, ascending(arena, *column))},
+            rank->over = arena_copy(arena, &(WindowSpec){partitions, exprs_of(arena, syntax_ascending(arena, *column))},
                                     sizeof(WindowSpec));
             list_push(arena, &ranks, rank);
         }
@@ -106,8 +100,8 @@ static Plan *in_z_order(const Optimizer *optimizer, Plan *rows) {
         position = syntax_name(arena, "__delta_z");
     }
     Plan *sort = plan_new(arena, PLAN_SORT, rows);
-    LIST_EACH (partition, partitions) list_push(arena, &sort->exprs, ascending(arena, *partition));
-    list_push(arena, &sort->exprs, ascending(arena, position));
+    LIST_EACH (partition, partitions) list_push(arena, &sort->exprs, syntax_ascending(arena, *partition));
+    list_push(arena, &sort->exprs, syntax_ascending(arena, position));
     return sort;
 }
 
