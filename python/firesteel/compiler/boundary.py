@@ -83,6 +83,10 @@ def _element(element: Sym, spark_type: SparkType) -> Any:
     return _present(element, spark_type)
 
 
+def _precision_and_scale(name: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", name)))
+
+
 def _present(column: Sym, spark_type: SparkType) -> Any:
     name = _name(spark_type)
     if name == "struct":
@@ -92,7 +96,7 @@ def _present(column: Sym, spark_type: SparkType) -> Any:
     if name == "map" and spark_type["keyType"] == "string":
         return _dict(column, spark_type["valueType"])
     if name.startswith("decimal"):
-        precision, scale = map(int, re.findall(r"\d+", name))
+        precision, scale = _precision_and_scale(name)
         return decimals.DecimalSym(column.column, precision - scale, scale)
     if name not in _KINDS:
         raise Unsupported(f"it takes a value of type {name}")
@@ -171,7 +175,7 @@ def result(value: Any, spark_type: SparkType, casts: bool) -> Any:
         return _scalar(value, name, casts)
     if kind_of(value) is Decimal and name.startswith("decimal"):
         number = decimals.operand(value)
-        if not casts or number.scale <= int(re.findall(r"\d+", name)[1]):
+        if not casts or number.scale <= _precision_and_scale(name)[1]:
             return cast(number, Decimal, name)
     if name == "map" and isinstance(value, dict) and value and spark_type["keyType"] == "string":
         expect(str, *value)
