@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -134,3 +136,11 @@ def test_compare_reports_a_differing_row(compare):
 def test_compare_stops_at_a_write_that_it_cannot_redirect(compare, write):
     done = compare(f"try:\n    {write}\nexcept Exception:\n    pass")
     assert done.returncode == 2 and "cannot be sent to a scratch folder" in done.stderr
+
+
+def test_compare_redirects_a_write_to_shared_memory(compare):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        (Path(folder) / "precious").write_text("kept")
+        done = compare(f"spark.range(3).write.json({folder!r}, mode='overwrite')")
+        assert [path.name for path in Path(folder).iterdir()] == ["precious"]
+    assert done.returncode == 0 and f"{folder}, 3 rows: the same" in done.stdout

@@ -11,6 +11,7 @@ import importlib
 import io
 import json
 import os
+import pathlib
 import re
 import runpy
 import shutil
@@ -79,7 +80,11 @@ class Sandbox:
         """By the job's own name for each: its scratch path, and how to read it."""
 
     def is_inside(self, path: Any) -> bool:
-        return isinstance(path, int) or os.path.realpath(os.fsdecode(path)).startswith((self.scratch + "/", "/dev/"))
+        if isinstance(path, int):
+            return True
+        real = os.path.realpath(os.fsdecode(path))
+        is_device = real.startswith("/dev/") and pathlib.Path(real).is_char_device()
+        return is_device or real.startswith(self.scratch + "/")
 
     def moved(self, path: Any) -> str:
         text = re.sub("^file:(//)?", "", os.fsdecode(path))
