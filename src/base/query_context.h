@@ -16,6 +16,7 @@ typedef struct QueryContext {
     int64_t start_micros; /* the value of `current_timestamp()` */
     atomic_bool cancelled;
     QueryProgress *progress;    /* NULL unless someone watches */
+    struct Watcher *watchers;   /* see plan/measures.h */
     struct Remote *remote;      /* see io/remote.h */
     struct PythonScope *python; /* see udf/python_scope.h */
 } QueryContext;

@@ -10,6 +10,7 @@ typedef struct Typer {
     const QueryContext *query;
     const SqlSettings *settings;
     FsError *err;
+    struct RewriteList *rewrites; /* where the optimizer notes what it does */
 } Typer;
 
 const Expr *typed_null(Arena *arena, const Type *type);

@@ -19,7 +19,13 @@
 #include "formats/source.h"
 #include "plan/expr_tools.h"
 
-static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err);
+/* The stream may end after `wanted_rows`. */
+static FsStatus open_first_rows(Execution *execution, const Plan *plan, int64_t wanted_rows, Stream **out,
+                                FsError *err);
+
+static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    return open_first_rows(execution, plan, NO_LIMIT, out, err);
+}
 
 FsStatus execute_open(Execution *execution, const Plan *plan, ExprList columns, Stream **out, FsError *err) {
     FS_TRY(open_plan(execution, plan, out, err));
@@ -29,7 +35,7 @@ FsStatus execute_open(Execution *execution, const Plan *plan, ExprList columns, 
 
 static FsStatus open_scan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
     Arena *held = arena_child(execution->arena);
-    ScanRequest request = {plan->scan.fields, plan->output, plan->condition};
+    ScanRequest request = {plan->scan.fields, plan->output, plan->condition, plan->measures};
     Scan *scan;
     FS_TRY(source_scan(held, execution->query, plan->scan.source, &request, &scan, err));
     *out = stream_new(execution, scan, plan->output, held);
@@ -52,17 +58,33 @@ static FsStatus deliver_part(Execution *execution, const Plan *plan, ExprList co
     if (limit == 0) return FS_OK;
     Stream *stream;
     int64_t end = limit > NO_LIMIT - offset ? NO_LIMIT : offset + limit;
-    FS_TRY(plan->kind == PLAN_SORT ? open_sort(execution, plan, end, &stream, err)
-                                   : open_plan(execution, plan, &stream, err));
+    FS_TRY(open_first_rows(execution, plan, end, &stream, err));
     stream_project(stream, columns);
     return stream_deliver(stream, offset, limit, consume, context, err);
 }
 
+typedef struct CountedConsumer {
+    BatchConsumer *consume;
+    void *context;
+    Measures *measures;
+} CountedConsumer;
+
+static FsStatus consume_counted(void *context, Batch *batch, FsError *err) {
+    const CountedConsumer *counted = context;
+    counted->measures->rows += batch->row_count;
+    return counted->consume(counted->context, batch, err);
+}
+
+/* A limit at the top needs no stream of its own. */
 static FsStatus deliver(Execution *execution, const Plan *plan, BatchConsumer *consume, void *context, FsError *err) {
     if (plan->kind != PLAN_LIMIT)
         return deliver_part(execution, plan, plan->output, 0, NO_LIMIT, consume, context, err);
-    return deliver_part(execution, plan->inputs.items[0], plan->output, plan->offset, plan->limit, consume, context,
-                        err);
+    CountedConsumer counted = {consume, context, plan->measures};
+    const Plan *parent = execution_enter(execution, plan);
+    FsStatus status = deliver_part(execution, plan->inputs.items[0], plan->output, plan->offset, plan->limit,
+                                   consume_counted, &counted, err);
+    execution_enter(execution, parent);
+    return status;
 }
 
 typedef struct Kept {
@@ -80,7 +102,9 @@ static FsStatus keep_batch(void *context, Batch *batch, FsError *err) {
 /* The first rows of a plan as one batch. */
 static FsStatus collect(Execution *execution, const Plan *plan, Arena *arena, Batch **out, FsError *err) {
     Kept kept = {arena};
-    FS_TRY(deliver(execution, plan, keep_batch, &kept, err));
+    FS_TRY(plan == execution->node ? deliver_part(execution, plan->inputs.items[0], plan->output, plan->offset,
+                                                  plan->limit, keep_batch, &kept, err)
+                                   : deliver(execution, plan, keep_batch, &kept, err));
     return batches_concatenate(execution, arena, kept.batches, plan->output, false, out, err);
 }
 
@@ -145,9 +169,7 @@ static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out,
     }
 }
 
-static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
-    FS_TRY(nesting_check(0, err));
-    FS_TRY(arena_check(execution->arena, err));
+static FsStatus open_node(Execution *execution, const Plan *plan, int64_t wanted_rows, Stream **out, FsError *err) {
     Arena *arena = execution->arena;
     switch (plan->kind) {
     case PLAN_VALUES:
@@ -160,7 +182,7 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
                           plan->output, NULL);
         break;
     case PLAN_SCAN: return open_scan(execution, plan, out, err);
-    case PLAN_SORT: return open_sort(execution, plan, NO_LIMIT, out, err);
+    case PLAN_SORT: return open_sort(execution, plan, wanted_rows, out, err);
     case PLAN_LIMIT:
     case PLAN_TAIL:
     case PLAN_SHOW: return open_collected(execution, plan, out, err);
@@ -173,6 +195,17 @@ static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, 
     return FS_OK;
 }
 
+static FsStatus open_first_rows(Execution *execution, const Plan *plan, int64_t wanted_rows, Stream **out,
+                                FsError *err) {
+    FS_TRY(nesting_check(0, err));
+    FS_TRY(arena_check(execution->arena, err));
+    const Plan *parent = execution_enter(execution, plan);
+    FsStatus status = open_node(execution, plan, wanted_rows, out, err);
+    if (status == FS_OK) stream_count_rows(*out);
+    execution_enter(execution, parent);
+    return status;
+}
+
 static FsStatus write_files(Execution *execution, const Plan *plan, FsError *err) {
     Stream *stream;
     FS_TRY(execute_open(execution, plan->inputs.items[0], plan->inputs.items[0]->output, &stream, err));
@@ -183,8 +216,10 @@ FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *con
     Arena arena = arena_make(query->budget);
     Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
     if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1]; /* the rest run when first read */
+    execution_enter(&execution, plan);
     FsStatus status = plan->kind == PLAN_WRITE ? write_files(&execution, plan, err)
                                                : deliver(&execution, plan, consume, context, err);
+    execution_enter(&execution, NULL);
     arena_free(&arena);
     return status;
 }

@@ -4,10 +4,9 @@
 #include "exec/materialize.h"
 #include "exec/project.h"
 #include "exec/sources.h"
-#include "plan/expr_tools.h"
+#include "plan/join_search.h"
 
-/* Small joins always stream the left side, whose order Spark keeps in practice. */
-enum { ALWAYS_BUILD_RIGHT_ROWS = 1 << 14, SWAP_SIDES_RATIO = 4 };
+enum { SWAP_SIDES_RATIO = 4 };
 
 typedef struct Side {
     Stream *stream;
@@ -115,10 +114,7 @@ static double most_rows(const Stream *stream) {
 static FsStatus choose_sides(Side **build, Side **probe, JoinType type, FsError *err) {
     Side *left = *probe, *right = *build;
     bool may_swap = type != JOIN_SINGLE;
-    /* A right join with a small left side keeps the order of its right rows, as Spark's broadcast does. */
-    bool keeps_right_order = type == JOIN_RIGHT && left->stream->estimated_rows <= ALWAYS_BUILD_RIGHT_ROWS;
-    if (keeps_right_order ||
-        (may_swap && right->stream->estimated_rows > FS_MAX(left->stream->estimated_rows, ALWAYS_BUILD_RIGHT_ROWS))) {
+    if (join_builds_left(type, left->stream->estimated_rows, right->stream->estimated_rows)) {
         *build = left;
         *probe = right;
     }
@@ -140,6 +136,8 @@ FsStatus join_open(Stream *left, Stream *right, const Plan *plan, Stream **out, 
     Side right_side = {right, plan->inputs.items[1]->output, plan->join.right_keys, false};
     Side *build = &right_side, *probe = &left_side;
     FS_TRY(choose_sides(&build, &probe, type, err));
+
+    plan->measures->build_side = build->is_left ? BUILD_LEFT : BUILD_RIGHT;
 
     const Vector **keys = arena_array(arena, const Vector *, build->keys.count);
     for (uint32_t i = 0; i < build->keys.count; i++)

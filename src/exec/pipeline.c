@@ -1,6 +1,8 @@
 /* Running a pipeline: handing morsels to workers and pushing their batches. */
 #include "exec/pipeline.h"
 
+#include "base/clock.h"
+
 /* Consecutive morsels of one branch that a worker will read in order, unless an idle worker steals the later half. */
 typedef struct Claim {
     const Branch *branch;
@@ -15,11 +17,26 @@ typedef struct Run {
     uint32_t next_branch, end_branch;
     Claim unclaimed; /* the rest of the current branch */
     Claim *claims;   /* one for each worker */
-    uint32_t worker_count;
+    uint32_t worker_count, most_workers;
     _Atomic uint32_t end_morsel; /* lowered by a failure, and by a sink that has enough */
     bool stopped, failed;
     FsError *err;
 } Run;
+
+/* A worker's time in one operator, which is added to the shared measures after each morsel. */
+typedef struct Tally {
+    int64_t nanos;
+} Tally;
+
+/* Returns the tally that was running. */
+static Tally *switch_tally(Worker *worker, Tally *next) {
+    Tally *previous = worker->running;
+    int64_t now = clock_nanos();
+    previous->nanos += now - worker->since_nanos;
+    worker->since_nanos = now;
+    worker->running = next;
+    return previous;
+}
 
 bool worker_is_needed(const Worker *worker) {
     return worker->morsel < atomic_load_explicit(&worker->run->end_morsel, memory_order_relaxed);
@@ -45,7 +62,11 @@ static FsStatus push(Operator *op, Worker *worker, Batch *batch, FsError *err) {
     if (batch->row_count == 0) return FS_OK;
     void *state;
     FS_TRY(state_of(op, worker, &state, err));
-    return op->ops->push(op, state, worker, batch, err);
+    if (op->ops->is_meter) return op->ops->push(op, state, worker, batch, err);
+    Tally *caller = switch_tally(worker, &worker->tallies[op->index]);
+    FsStatus status = op->ops->push(op, state, worker, batch, err);
+    switch_tally(worker, caller);
+    return status;
 }
 
 FsStatus operator_emit(Operator *op, Worker *worker, Batch *batch, FsError *err) {
@@ -91,6 +112,7 @@ typedef struct Reader {
     Arena arena;
     Scan *scan;
     void *cursor;
+    uint64_t row_count; /* of the morsel */
 } Reader;
 
 static FsStatus run_morsel(Worker *worker, Reader *reader, const Claim *claim, FsError *err) {
@@ -112,14 +134,45 @@ static FsStatus run_morsel(Worker *worker, Reader *reader, const Claim *claim, F
         arena_reset(worker->scratch);
         FS_TRY(scan->ops->next_batch(reader->cursor, worker->scratch, &batch, err));
         if (!batch) break;
+        reader->row_count += batch->row_count;
         FS_TRY(push(claim->branch->first, worker, batch, err));
     }
     for (Operator *op = claim->branch->first; op; op = op->next) {
         void *state;
         if (op->ops->end_morsel || !op->next) FS_TRY(state_of(op, worker, &state, err));
+        if (op->ops->end_morsel && !op->ops->is_meter) switch_tally(worker, &worker->tallies[op->index]);
         if (op->ops->end_morsel) FS_TRY(op->ops->end_morsel(op, worker->states[op->index], worker, err));
     }
     return FS_OK;
+}
+
+static void report_time(Measures *measures, Tally *tally, const Run *run) {
+    if (tally->nanos) measures->nanos += (uint64_t)tally->nanos / run->most_workers;
+    tally->nanos = 0;
+}
+
+static FsStatus run_measured_morsel(Worker *worker, Reader *reader, const Claim *claim, FsError *err) {
+    const Run *run = worker->run;
+    const Execution *execution = worker->execution;
+    Tally *scan_tally = worker->running = &worker->tallies[run->stream->operator_count];
+    int64_t start = worker->since_nanos = clock_nanos();
+    reader->row_count = 0;
+    FsStatus status = run_morsel(worker, reader, claim, err);
+    if (execution->is_inner) return status;
+    switch_tally(worker, scan_tally);
+    report_time(claim->branch->measures, scan_tally, run);
+    bool was_cut_short = status != FS_OK || !worker_is_needed(worker);
+    for (Operator *op = claim->branch->first; op; op = op->next) {
+        report_time(op->measures, &worker->tallies[op->index], run);
+        if (was_cut_short && op->ops->is_meter && worker->states[op->index])
+            FS_TRY(op->ops->end_morsel(op, worker->states[op->index], worker, err));
+    }
+    MorselRun morsel = {execution->node, execution->pipeline_count, (uint32_t)(claim - run->claims),
+                        start,           worker->since_nanos,       reader->row_count};
+    for (Watcher *watcher = execution->query->watchers; watcher; watcher = watcher->next)
+        if (watcher->morsel_ended) watcher->morsel_ended(watcher, &morsel);
+    if (execution->query->progress) execution->query->progress->morsels_done++;
+    return status;
 }
 
 static void record_failure(Run *run, uint32_t morsel, const FsError *err) {
@@ -142,15 +195,18 @@ static void work(void *context) {
 
     Arena arena = arena_make(query->budget), scratch = arena_make(query->budget);
     Reader reader = {arena_make(query->budget)};
-    Worker worker = {run->stream->execution, &arena, &scratch,
-                     .states = arena_new_array(&arena, void *, run->stream->operator_count), .run = run};
+    Worker worker = {run->stream->execution,
+                     &arena,
+                     &scratch,
+                     .states = arena_new_array(&arena, void *, run->stream->operator_count),
+                     .run = run,
+                     .tallies = arena_new_array(&arena, Tally, run->stream->operator_count + 1)};
     FsError err;
     for (; next_morsel(run, claim, &worker.morsel); pool_yield_core(query->pool)) {
-        if (run_morsel(&worker, &reader, claim, &err) != FS_OK) {
+        if (run_measured_morsel(&worker, &reader, claim, &err) != FS_OK) {
             record_failure(run, worker.morsel, &err);
             break;
         }
-        if (query->progress) query->progress->morsels_done++;
     }
     arena_free(&scratch);
     arena_free(&reader.arena);
@@ -173,7 +229,9 @@ static void number_operators(const Stream *stream) {
 
 static void note_start(const Stream *stream) {
     QueryProgress *progress = stream->execution->query->progress;
-    if (!progress) return;
+    execution_enter(stream->execution, stream->execution->node);
+    stream->execution->pipeline_count++;
+    if (!progress || stream->execution->is_inner) return;
     progress->morsels_done = 0;
     progress->morsel_count = stream_morsel_count(stream);
     progress->pipelines_started++;
@@ -195,8 +253,10 @@ FsStatus stream_run(Stream *stream, Operator *sink, const OperatorOps *ops, FsEr
         do morsel_count += stream->branches.items[run.end_branch++]->scan->morsel_count;
         while (run.end_branch < stream->branches.count && !stream->branches.items[run.end_branch]->waits);
         run.worker_count = 0;
+        run.most_workers = FS_MIN(morsel_count, pool_core_count(pool));
         pool_run(pool, morsel_count, work, &run);
     }
     LIST_EACH (held, stream->arenas) arena_free(*held);
+    stream->execution->since_nanos = clock_nanos();
     return run.failed && !run.stopped ? FS_FAILED : FS_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "eval/evaluator.h"
 #include "formats/scan.h"
-#include "plan/plan.h"
+#include "plan/measures.h"
 
 /* One run of a plan. Pipelines run one after another, each on all cores. */
 typedef struct Execution {
@@ -12,7 +12,14 @@ typedef struct Execution {
     Arena *arena;
     pthread_mutex_t arena_lock;
     struct KeptRows *kept_rows;
+    const Plan *node;    /* that is being set up. Time between pipelines is its own, and so are new operators */
+    int64_t since_nanos; /* when that time last began */
+    uint32_t pipeline_count;
+    bool is_inner; /* it runs within an operator of another, which measures it */
 } Execution;
+
+/* Makes `node` the current one, and returns the one before. */
+const Plan *execution_enter(Execution *execution, const Plan *node);
 
 /* `arena_child`, for a parent that several workers share. */
 Arena *execution_child_arena(Execution *execution, Arena *parent);
@@ -26,6 +33,8 @@ typedef struct Worker {
     uint32_t morsel; /* numbered in row order across the stream */
     void **states;
     struct Run *run;
+    struct Tally *tallies, *running; /* for each operator, then the scan; and that of the one at work */
+    int64_t since_nanos;
 } Worker;
 
 typedef struct OperatorOps {
@@ -34,12 +43,14 @@ typedef struct OperatorOps {
     FsStatus (*push)(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err);
     /* Called for every morsel, even one that brought no rows, on each operator in turn. It may still emit. */
     FsStatus (*end_morsel)(Operator *op, void *state, Worker *worker, FsError *err);
+    bool is_meter; /* it is not timed, and its `end_morsel` is called even for one that was cut short */
 } OperatorOps;
 
 struct Operator {
     const OperatorOps *ops;
     Operator *next;
     uint32_t index;
+    Measures *measures;
 };
 
 /* Hands a batch of at most BATCH_ROWS rows to the operator after `op`. */
@@ -53,6 +64,7 @@ void worker_stop_pipeline(Worker *worker);
 typedef struct Branch {
     Scan *scan;
     Operator *first;
+    Measures *measures;
     uint32_t first_morsel; /* set before any of them runs */
     bool waits;            /* for all earlier branches to end */
 } Branch;
@@ -71,6 +83,8 @@ typedef struct Stream {
 
 Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *held);
 void stream_append(Stream *stream, Operator *op, const OperatorOps *ops);
+/* Counts the stream's rows as those of the current node. */
+void stream_count_rows(Stream *stream);
 void stream_hold(Stream *stream, Arena *arena);
 /* Adds the rows of `later`, whose batches have the same layout. */
 void stream_concatenate(Stream *stream, Stream *later);

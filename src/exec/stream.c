@@ -1,4 +1,5 @@
 /* Putting pipelines together. */
+#include "base/clock.h"
 #include "exec/pipeline.h"
 
 Arena *execution_child_arena(Execution *execution, Arena *parent) {
@@ -8,12 +9,22 @@ Arena *execution_child_arena(Execution *execution, Arena *parent) {
     return child;
 }
 
+const Plan *execution_enter(Execution *execution, const Plan *node) {
+    const Plan *previous = execution->node;
+    int64_t now = clock_nanos();
+    if (previous && !execution->is_inner) previous->measures->nanos += (uint64_t)(now - execution->since_nanos);
+    execution->since_nanos = now;
+    execution->node = node;
+    if (node) node->measures->has_started = true;
+    return previous;
+}
+
 Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *held) {
     Arena *arena = execution->arena;
     Stream *stream = arena_new(arena, Stream);
     *stream = (Stream){execution, {columns.items, columns.count}, .estimated_rows = (double)scan->row_count};
     Branch *branch = arena_new(arena, Branch);
-    branch->scan = scan;
+    *branch = (Branch){scan, .measures = execution->node->measures};
     list_push(arena, &stream->branches, branch);
     list_push(arena, &stream->open_ends, &branch->first);
     if (held) stream_hold(stream, held);
@@ -21,11 +32,27 @@ Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *he
 }
 
 void stream_append(Stream *stream, Operator *op, const OperatorOps *ops) {
-    *op = (Operator){.ops = ops};
+    *op = (Operator){.ops = ops, .measures = stream->execution->node->measures};
     stream->operator_count++;
     LIST_EACH (end, stream->open_ends) **end = op;
     stream->open_ends.count = 0;
     list_push(stream->execution->arena, &stream->open_ends, &op->next);
+}
+
+static FsStatus count_batch(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
+    *(uint64_t *)state += batch->row_count;
+    return operator_emit(op, worker, batch, err);
+}
+
+static FsStatus add_count(Operator *op, void *state, Worker *worker, FsError *err) {
+    if (*(uint64_t *)state) op->measures->rows += *(uint64_t *)state;
+    *(uint64_t *)state = 0;
+    return FS_OK;
+}
+
+void stream_count_rows(Stream *stream) {
+    static const OperatorOps ops = {sizeof(uint64_t), .push = count_batch, .end_morsel = add_count, .is_meter = true};
+    stream_append(stream, arena_new(stream->execution->arena, Operator), &ops);
 }
 
 void stream_hold(Stream *stream, Arena *arena) { list_push(stream->execution->arena, &stream->arenas, arena); }

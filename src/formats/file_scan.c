@@ -33,6 +33,7 @@ typedef struct FileScan {
     uint32_t column_count;
     ScanFile *files;
     LIST_OF(Morsel) morsels;
+    Measures *measures;
 } FileScan;
 
 typedef struct FileCursor {
@@ -76,6 +77,7 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
         file_close(&cursor->file);
         FS_TRY(file_open(cursor->scan->request.query, morsel->file->info.path, &cursor->file, err));
         FS_TRY(file_check_unchanged(&cursor->file, &morsel->file->info, err));
+        cursor->file.bytes_read = &cursor->scan->measures->bytes_read;
         cursor->current = morsel->file;
     }
     cursor->next_row = morsel->piece->first_row;
@@ -289,6 +291,7 @@ static FsStatus number_morsels(Arena *arena, DataFileList files, FileScan *scan,
     FS_TRY(files_for_each(arena, scan->request.query, files, split_file, scan, err));
     LIST_OF(bool) continues = {0};
     for (uint32_t i = 0; i < files.count; i++) {
+        scan->measures->files_read += scan->files[i].pieces.count > 0;
         LIST_EACH (piece, scan->files[i].pieces) {
             list_push(arena, &scan->morsels, (Morsel){&scan->files[i], piece});
             list_push(arena, &continues, piece->continues_previous);
@@ -310,8 +313,11 @@ FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *sour
                        .request = {.query = query, .source = (const FileSource *)source},
                        .output = request->columns,
                        .columns = arena_array(arena, ScanColumn, request->fields.count),
-                       .column_count = request->fields.count};
+                       .column_count = request->fields.count,
+                       .measures = request->measures ? request->measures : arena_new(arena, Measures)};
     DataFileList files = scan->request.source->files;
+    scan->measures->file_count += files.count;
+    scan->measures->byte_count += scan->request.source->total_bytes;
     const Expr *partition_condition = divide_request(arena, request, scan);
     if (partition_condition) FS_TRY(prune_partitions(arena, scan, partition_condition, &files, err));
     const FileLog *log = scan->request.source->log;

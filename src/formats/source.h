@@ -3,7 +3,7 @@
 
 #include "formats/encoder.h"
 #include "formats/scan.h"
-#include "plan/plan.h"
+#include "plan/measures.h"
 
 /* Lists the files and settles the schema. The source is immutable, lives in `arena`, and can be scanned by many queries
  * at once. The caller holds a core of the pool. */
@@ -22,6 +22,7 @@ typedef struct ScanRequest {
     IndexList fields;      /* of the source's schema: the columns of each batch. Empty for a bare count */
     ExprList columns;      /* the same columns as `condition` names them */
     const Expr *condition; /* deterministic, or NULL. Only rows where it is true are yielded */
+    Measures *measures;    /* or NULL */
 } ScanRequest;
 
 /* The scan lives in `arena`. */

@@ -179,6 +179,7 @@ void file_close(File *file) {
 }
 
 FsStatus file_read_at(const File *file, uint64_t offset, void *buffer, size_t size_bytes, FsError *err) {
+    if (file->bytes_read) *file->bytes_read += size_bytes;
     if (file->remote) return remote_read_at(file->remote, offset, buffer, size_bytes, err);
     for (size_t done = 0; done < size_bytes;) {
         ssize_t count = pread(file->descriptor, (char *)buffer + done, size_bytes - done, (off_t)(offset + done));

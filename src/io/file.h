@@ -22,7 +22,8 @@ typedef struct File {
     FileInfo info; /* as it was when opened */
     int descriptor;
     bool is_open;
-    struct RemoteFile *remote; /* NULL for a local file */
+    struct RemoteFile *remote;    /* NULL for a local file */
+    _Atomic uint64_t *bytes_read; /* counts them, unless it is NULL */
 } File;
 
 /* An absolute path with no `.`, `..` or doubled slash, from a path or a `file:` URI; or an S3 or HTTP URL

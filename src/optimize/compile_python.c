@@ -9,7 +9,11 @@ static FsStatus compile_calls(const Typer *typer, const Expr **expr) {
     ExprList args = exprs_concatenate(typer->arena, (*expr)->args, (ExprList){0});
     LIST_EACH (arg, args) FS_TRY(compile_calls(typer, arg));
     *expr = expr_with_args(typer->arena, *expr, args);
-    return (*expr)->kind == EXPR_PYTHON_UDF ? python_function_compile(typer, *expr, expr) : FS_OK;
+    if ((*expr)->kind != EXPR_PYTHON_UDF) return FS_OK;
+    FS_TRY(python_function_compile(typer, *expr, expr));
+    if ((*expr)->python->is_compiled)
+        note_rewrite(typer, "CompilePython", "Compiled a Python function, so that no row goes to Python.", *expr, NULL);
+    return FS_OK;
 }
 
 static FsStatus compile_node(const Typer *typer, Plan **plan) {

@@ -1,21 +1,6 @@
 /* Splits each join's condition into hash keys and the rest. */
 #include "optimize/rules.h"
 
-static bool is_computed_from(const Expr *expr, const Plan *side) {
-    return expr_contains(expr, EXPR_COLUMN) && expr_reads_only(expr, side->output);
-}
-
-bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, const Expr *keys[2]) {
-    if (!expr_is_equality(conjunct) && !expr_calls(conjunct, "<=>")) return false;
-    for (uint32_t first = 0; first < 2; first++) {
-        keys[0] = conjunct->args.items[first];
-        keys[1] = conjunct->args.items[!first];
-        if (is_computed_from(keys[0], left) && is_computed_from(keys[1], right))
-            return keys[0]->type->layout == keys[1]->type->layout && keys[0]->type->scale == keys[1]->type->scale;
-    }
-    return false;
-}
-
 static bool add_key(Arena *arena, Plan *join, const Expr *conjunct) {
     const Expr *keys[2];
     if (!match_join_key(conjunct, join->inputs.items[0], join->inputs.items[1], keys)) return false;

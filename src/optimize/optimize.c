@@ -5,6 +5,15 @@ typedef struct Rule {
     Pass *pass;
 } Rule;
 
+static FsStatus add_node_measures(const Typer *typer, Plan **plan) {
+    (*plan)->measures = arena_new(typer->arena, Measures);
+    return FS_OK;
+}
+
+static FsStatus add_measures(const Typer *typer, Plan **plan) {
+    return plan_transform_up(typer, plan, add_node_measures);
+}
+
 static const Rule rules[] = {
     {NULL, lower_plan},
     {NULL, read_file_facts},
@@ -20,6 +29,7 @@ static const Rule rules[] = {
     {NULL, estimate_plan},
     {NULL, find_join_keys},
     {"PruneColumns", prune_columns},
+    {NULL, add_measures},
 };
 
 static bool is_excluded(const char *name, const char *excluded) {

@@ -4,6 +4,8 @@
 
 #include "optimize/optimize.h"
 #include "plan/column_map.h"
+#include "plan/join_search.h"
+#include "plan/measures.h"
 
 typedef FsStatus Pass(const Typer *typer, Plan **plan);
 
@@ -13,8 +15,11 @@ Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, stream_i
 /* These change no result, and each can be switched off. */
 Pass compile_python, simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, prune_columns;
 
-/* join_keys.c. Recognises an equality of a value from each side. */
-bool match_join_key(const Expr *conjunct, const Plan *left, const Plan *right, const Expr *keys[2]);
+/* Notes a change for `explain`. `text` must last. */
+static inline void note_rewrite(const Typer *typer, const char *rule, const char *text, const Expr *before,
+                                const Expr *after) {
+    list_push(typer->arena, typer->rewrites, (Rewrite){rule, text, before, after});
+}
 
 /* infer_filters.c. Appends what the conjuncts on both sides of a join, and those on `other` alone, imply for `side`. */
 void infer_filters(Arena *arena, ExprList across, const Plan *other, ExprList on_other, const Plan *side,

@@ -163,10 +163,11 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     FrameTag frame_tag;
-    ExprList output;       /* after analysis: an EXPR_COLUMN for each column */
-    ExprList hidden;       /* columns below it that a qualified name still finds: the keys of a USING join */
-    uint32_t depth;        /* after analysis: nodes on the longest path down */
-    double estimated_rows; /* from the optimizer */
+    ExprList output;           /* after analysis: an EXPR_COLUMN for each column */
+    ExprList hidden;           /* columns below it that a qualified name still finds: the keys of a USING join */
+    uint32_t depth;            /* after analysis: nodes on the longest path down */
+    double estimated_rows;     /* from the optimizer */
+    struct Measures *measures; /* in an optimised plan; see measures.h */
 
     const char *name;
     NameList names;
@@ -264,6 +265,7 @@ struct Plan {
             BatchList batches;  /* flat, of any length */
             Fingerprint digest; /* of the rows; zero if it has not been computed */
             bool is_stored;     /* the rows of a cache or a checkpoint */
+            const Plan *origin; /* the analysed plan whose cached rows these are, or NULL */
         } values;
         struct {
             int64_t start, end, step;
@@ -290,6 +292,7 @@ struct Plan {
         } show;
         struct {
             const Source *source;
+            struct PageCache *cache;  /* where a cached frame keeps the pages that are read, or NULL */
             const ValueRange *ranges; /* from the optimizer: for each field of the source, or NULL */
             IndexList fields; /* the field of the source's schema behind each output column, or past them a FileFact */
         } scan;

@@ -233,6 +233,7 @@ static FsStatus read_if_cached(Substitution *job, const Plan *plan, const Plan *
     Plan *values = plan_new(job->arena, PLAN_VALUES, NULL);
     values->output = plan->output;
     values->values.is_stored = true;
+    values->values.origin = plan;
     *out = values;
     if (!seen.rows) return FS_OK;
     values->values.batches = seen.batches;

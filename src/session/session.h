@@ -3,6 +3,7 @@
 
 #include "catalog/config.h"
 #include "plan/command.h"
+#include "plan/measures.h"
 
 typedef struct Engine Engine;
 typedef struct Session Session;
@@ -33,6 +34,8 @@ void query_end(Query *query);
 void query_cancel(Query *query);
 /* Keeps `progress` up to date. Call it before the query runs. */
 void query_watch(Query *query, QueryProgress *progress);
+/* Call it while the query runs no plan. The watcher outlives the query. */
+void query_add_watcher(Query *query, Watcher *watcher);
 const SqlSettings *query_settings(const Query *query);
 
 /* Where the unresolved plan and everything that it points to must live. It outlives the query if the plan is pinned or

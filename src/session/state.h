@@ -53,7 +53,10 @@ FS_MUST_CHECK FsStatus plan_reopen_sources(Arena *arena, const QueryContext *que
 /* commands.c */
 FS_MUST_CHECK FsStatus run_command(Query *query, const Command *command, const Plan **out, FsError *err);
 
-/* query.c. The caller holds a core. Optimises and executes the plan, reading and filling the cache. */
+/* run.c. The result and the rewrites live in `arena`. */
+FS_MUST_CHECK FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan **out,
+                                      RewriteList *rewrites, FsError *err);
+/* The caller holds a core. Optimises and executes the plan, reading and filling the cache. */
 FS_MUST_CHECK FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err);
 /* The same for the plan just as it is. */
 FS_MUST_CHECK FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *consume, void *context,

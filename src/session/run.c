@@ -1,0 +1,92 @@
+/* Optimises and executes an analysed plan. */
+#include "exec/execute.h"
+#include "formats/advice.h"
+#include "optimize/optimize.h"
+#include "session/state.h"
+
+FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan **out, RewriteList *rewrites,
+                        FsError *err) {
+    const char *excluded = config_get(query->session->config, arena, "spark.firesteel.optimizer.excludedRules");
+    return optimize(&(Typer){arena, &query->context, query->settings, err, rewrites}, plan, excluded, out);
+}
+
+static FsStatus execute_watched(const QueryContext *query, const Plan *plan, RewriteList rewrites,
+                                ResultConsumer *consume, void *context, FsError *err) {
+    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
+        if (watcher->plan_started) watcher->plan_started(watcher, plan, rewrites);
+    FsStatus status = execute(query, plan, consume, context, err);
+    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
+        if (watcher->plan_ended) watcher->plan_ended(watcher, plan, rewrites);
+    return status;
+}
+
+FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    RewriteList rewrites = {0};
+    FsStatus status = query_optimize(query, &arena, plan, &plan, &rewrites, err);
+    if (status == FS_OK) status = execute_watched(&query->context, plan, rewrites, consume, context, err);
+    if (status != FS_OK) advise_on_files(&query->context, &plan, 1, err);
+    arena_free(&arena);
+    return status;
+}
+
+FsStatus query_count_partitions(Query *query, const Plan *plan, uint32_t *out, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    pool_acquire_core(query->context.pool);
+    FsStatus status = cache_substitute(query, &arena, plan, true, &plan, err);
+    if (status == FS_OK) status = query_optimize(query, &arena, plan, &plan, &(RewriteList){0}, err);
+    if (status == FS_OK) status = execute_count_morsels(&query->context, plan, out, err);
+    pool_release_core(query->context.pool);
+    arena_free(&arena);
+    return status;
+}
+
+typedef struct Attempt {
+    ResultConsumer *consume;
+    void *context;
+    bool has_delivered;
+} Attempt;
+
+static FsStatus note_delivery(void *context, Batch *batch, FsError *err) {
+    Attempt *attempt = context;
+    attempt->has_delivered = true;
+    return attempt->consume(attempt->context, batch, err);
+}
+
+/* The budget cannot reclaim the cached rows that a query reads, so one that runs short tries again without them. */
+FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Arena arena = arena_make(query_budget(query));
+    Attempt attempt = {consume, context, .has_delivered = plan->kind == PLAN_WRITE};
+    const Plan *reading = plan;
+    uint32_t update_count = query->context.python->updates.count;
+    FsStatus status = cache_substitute(query, &arena, plan, true, &reading, err);
+    if (status == FS_OK) status = query_run_uncached(query, reading, note_delivery, &attempt, err);
+    arena_free(&arena);
+    bool retries =
+        status != FS_OK && reading != plan && !attempt.has_delivered && error_is(err, "UNABLE_TO_ACQUIRE_MEMORY");
+    if (retries) query->context.python->updates.count = update_count;
+    return retries ? query_run_uncached(query, plan, consume, context, err) : status;
+}
+
+typedef struct Outlet {
+    ThreadPool *pool;
+    ResultConsumer *consume;
+    void *context;
+} Outlet;
+
+/* The consumer may wait for a slow client, so other queries get the core meanwhile. */
+static FsStatus consume_off_core(void *context, Batch *batch, FsError *err) {
+    const Outlet *outlet = context;
+    pool_release_core(outlet->pool);
+    FsStatus status = outlet->consume(outlet->context, batch, err);
+    pool_acquire_core(outlet->pool);
+    return status;
+}
+
+FsStatus query_execute(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err) {
+    Outlet outlet = {query->context.pool, consume, context};
+    pool_acquire_core(outlet.pool);
+    FsStatus status = query_run(query, plan, consume_off_core, &outlet, err);
+    pool_release_core(outlet.pool);
+    return status;
+}
