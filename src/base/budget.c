@@ -24,6 +24,15 @@ bool budget_try_charge(MemoryBudget *budget, size_t size_bytes) {
     return false;
 }
 
+size_t budget_free_bytes(const MemoryBudget *budget) {
+    size_t most = budget->limit_bytes + budget->reclaimable_bytes, used = budget->used_bytes;
+    return most - FS_MIN(used, most);
+}
+
+bool budget_is_tight(const MemoryBudget *budget, size_t held_bytes) {
+    return held_bytes > budget->limit_bytes / 64 && held_bytes > budget_free_bytes(budget) / 5 * 2;
+}
+
 void budget_overdraw(MemoryBudget *budget, size_t size_bytes) {
     if (budget) atomic_fetch_add(&budget->used_bytes, size_bytes);
 }

@@ -52,7 +52,8 @@ bool error_is(const FsError *err, const char *condition) {
 
 bool error_is_fatal(const FsError *err) {
     return error_is(err, "OPERATION_CANCELED") || error_is(err, "UNABLE_TO_ACQUIRE_MEMORY") ||
-           error_is(err, "NESTING_LIMIT_EXCEEDED") || error_is(err, "UNSUPPORTED_BY_FIRESTEEL");
+           error_is(err, "SPILL_FAILED") || error_is(err, "NESTING_LIMIT_EXCEEDED") ||
+           error_is(err, "UNSUPPORTED_BY_FIRESTEEL");
 }
 
 const char *error_text(Arena *arena, const FsError *err) {

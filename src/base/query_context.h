@@ -17,6 +17,7 @@ typedef struct QueryContext {
     atomic_bool cancelled;
     QueryProgress *progress;    /* NULL unless someone watches */
     struct Watcher *watchers;   /* see plan/measures.h */
+    const char *spill_folders;  /* the setting, or NULL */
     struct Remote *remote;      /* see io/remote.h */
     struct PythonScope *python; /* see udf/python_scope.h */
 } QueryContext;

@@ -73,6 +73,9 @@ static void withdraw(ThreadPool *pool, Claim *claim) {
         if (other->next == claim) other->next = claim->next;
 }
 
+/* Whether this thread is inside a job that others may share. */
+static _Thread_local bool is_in_shared_job;
+
 static void *helper_main(void *argument);
 
 static Helper *take_helper(ThreadPool *pool) {
@@ -129,6 +132,7 @@ static void acquire_locked(ThreadPool *pool) {
 static void *helper_main(void *argument) {
     Helper *helper = argument;
     ThreadPool *pool = helper->pool;
+    is_in_shared_job = true;
     pthread_mutex_lock(&pool->lock);
     for (;;) {
         while (!helper->job && !pool->stopping) pthread_cond_wait(&helper->wake, &pool->lock);
@@ -202,9 +206,13 @@ void pool_run(ThreadPool *pool, uint32_t max_threads, void (*work)(void *context
     pthread_mutex_lock(&pool->lock);
     enqueue(pool, &claim);
     grant_free_cores(pool);
+    bool is_nested = is_in_shared_job;
+    if (is_nested) withdraw(pool, &claim); /* or each of the outer job's threads would bring as many again */
     pthread_mutex_unlock(&pool->lock);
 
+    is_in_shared_job = true;
     work(context);
+    is_in_shared_job = is_nested;
 
     pthread_mutex_lock(&pool->lock);
     withdraw(pool, &claim);

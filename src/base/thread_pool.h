@@ -24,7 +24,8 @@ void pool_release_core(ThreadPool *pool);
 void pool_yield_core(ThreadPool *pool);
 
 /* Calls `work(context)` on this thread, which holds a core, and on up to `max_threads - 1` others. Returns when all the
- * calls that started have ended. No other call need start, so `work` must pull its tasks from `context`. */
+ * calls that started have ended. No other call need start, so `work` must pull its tasks from `context`. A call
+ * from within `work` gets only the cores that are idle. */
 void pool_run(ThreadPool *pool, uint32_t max_threads, void (*work)(void *context), void *context);
 
 /* Starts a thread with a stack that is deep enough for any plan within the nesting limit. */

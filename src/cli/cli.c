@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
                             "  --help              print this; each command has its own\n";
 
 int firesteel_main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
     const char *command = argc > 1 ? argv[1] : "";
     if (strcmp(command, "serve") == 0) return cli_serve(argc - 1, argv + 1);
     if (strcmp(command, "sql") == 0) return cli_sql(argc - 1, argv + 1);

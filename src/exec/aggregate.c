@@ -4,7 +4,6 @@
 
 #include "exec/group_merge.h"
 #include "exec/lookup.h"
-#include "exec/sources.h"
 #include "plan/expr_tools.h"
 
 /* Where one aggregate's rows go. Positions are among the sink's expressions. */
@@ -102,6 +101,8 @@ static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
     LIST_EACH (feed, sink->feeds)
         if (feed->distinct) group_merge_begin(feed->distinct, stream_morsel_count(input));
     FS_TRY(stream_run(input, &sink->op, &ops, err));
+    LIST_EACH (feed, sink->feeds)
+        if (feed->distinct) FS_TRY(group_merge_end(feed->distinct, err));
     return group_merge_end(sink->merge, err);
 }
 
@@ -117,21 +118,20 @@ static const GroupShape *shape_of(Arena *arena, ExprList keys, ExprList aggregat
 
 static FsStatus feed_distinct_values(Execution *execution, const AggregateSink *first_sink, const Feed *feed,
                                      FsError *err) {
-    BatchList values;
-    FS_TRY(group_merge_end(feed->distinct, err));
-    FS_TRY(group_merge_results(feed->distinct, &values, err));
+    Stream *values;
+    FS_TRY(group_merge_results(feed->distinct, feed->distinct_columns, &values, err));
     AggregateSink sink = {
         .merge = first_sink->merge, .key_count = first_sink->key_count, .exprs = feed->distinct_columns};
     list_push(execution->arena, &sink.feeds, (Feed){feed->aggregate, sink.key_count, feed->arg_count});
-    return run_sink(&sink, stream_new(execution, scan_batches(execution->arena, values), sink.exprs, NULL), err);
+    return run_sink(&sink, values, err);
 }
 
 FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
     Execution *execution = input->execution;
-    Arena *arena = execution->arena, *held = arena_child(arena), *distinct_arena = arena_child(arena);
+    Arena *arena = execution->arena;
     ExprList keys = plan->keys;
     LookupList lookups = lookups_reduce_keys(input, &keys);
-    AggregateSink sink = {.merge = group_merge_new(execution, held, shape_of(arena, keys, plan->exprs)),
+    AggregateSink sink = {.merge = group_merge_new(execution, arena_child(arena), shape_of(arena, keys, plan->exprs)),
                           .key_count = keys.count,
                           .exprs = {keys.items, keys.count}};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
@@ -141,7 +141,7 @@ FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *e
             ExprList values = exprs_concatenate(arena, keys, (ExprList){call->args.items, feed.arg_count});
             LIST_EACH (value, values)
                 list_push(arena, &feed.distinct_columns, expr_new_column(arena, "", (*value)->type, true));
-            feed.distinct = group_merge_new(execution, distinct_arena, shape_of(arena, values, (ExprList){0}));
+            feed.distinct = group_merge_new(execution, arena_child(arena), shape_of(arena, values, (ExprList){0}));
         }
         list_push(arena, &sink.feeds, feed);
         LIST_EACH (arg, call->args) list_push(arena, &sink.exprs, *arg);
@@ -149,12 +149,9 @@ FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *e
     FS_TRY(run_sink(&sink, input, err));
     LIST_EACH (feed, sink.feeds)
         if (feed->distinct) FS_TRY(feed_distinct_values(execution, &sink, feed, err));
-    arena_free(distinct_arena);
 
-    BatchList results;
-    FS_TRY(group_merge_results(sink.merge, &results, err));
     ExprList columns = exprs_references(arena, exprs_concatenate(arena, keys, plan->exprs));
-    *out = stream_new(execution, scan_batches(arena, results), columns, held);
+    FS_TRY(group_merge_results(sink.merge, columns, out, err));
     lookups_restore_keys(*out, lookups);
     return FS_OK;
 }

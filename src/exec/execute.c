@@ -5,6 +5,7 @@
 #include "base/nesting.h"
 #include "exec/aggregate.h"
 #include "exec/join.h"
+#include "exec/join_filter.h"
 #include "exec/materialize.h"
 #include "exec/multiply.h"
 #include "exec/project.h"
@@ -23,19 +24,21 @@
 static FsStatus open_first_rows(Execution *execution, const Plan *plan, int64_t wanted_rows, Stream **out,
                                 FsError *err);
 
-static FsStatus open_plan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+FsStatus execute_stream(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
     return open_first_rows(execution, plan, NO_LIMIT, out, err);
 }
 
 FsStatus execute_open(Execution *execution, const Plan *plan, ExprList columns, Stream **out, FsError *err) {
-    FS_TRY(open_plan(execution, plan, out, err));
+    FS_TRY(execute_stream(execution, plan, out, err));
     stream_project(*out, columns);
     return FS_OK;
 }
 
 static FsStatus open_scan(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
     Arena *held = arena_child(execution->arena);
-    ScanRequest request = {plan->scan.fields, plan->output, plan->condition, plan->measures};
+    ScanRequest request = {
+        plan->scan.fields,      plan->output,    plan->condition, plan->measures, join_filter_hints(execution, plan),
+        plan->scan.tested_only, plan->scan.cache};
     Scan *scan;
     FS_TRY(source_scan(held, execution->query, plan->scan.source, &request, &scan, err));
     *out = stream_new(execution, scan, plan->output, held);
@@ -44,12 +47,8 @@ static FsStatus open_scan(Execution *execution, const Plan *plan, Stream **out, 
 }
 
 static FsStatus open_sort(Execution *execution, const Plan *plan, int64_t limit, Stream **out, FsError *err) {
-    SortedRows sorted;
-    FS_TRY(open_plan(execution, plan->inputs.items[0], out, err));
-    FS_TRY(sort_run(*out, plan->output, plan->exprs, limit, &sorted, err));
-    Scan *scan = scan_rows(execution->arena, sorted.rows, sorted.order, sorted.count);
-    *out = stream_new(execution, scan, sorted.columns, sorted.arena);
-    return FS_OK;
+    FS_TRY(execute_stream(execution, plan->inputs.items[0], out, err));
+    return stream_sort_first(*out, plan->output, plan->exprs, limit, out, err);
 }
 
 /* Delivers rows `offset` to `offset + limit` of a plan. */
@@ -136,24 +135,8 @@ static FsStatus open_union(Execution *execution, const Plan *plan, Stream **out,
     return FS_OK;
 }
 
-/* Corrects the optimizer's estimate for a node by how far off it was for the node's input. */
-static double scaled_estimate(const Plan *plan, uint32_t input, double input_rows) {
-    return plan->estimated_rows * input_rows / FS_MAX(plan->inputs.items[input]->estimated_rows, 1);
-}
-
-static FsStatus open_join(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
-    Stream *left, *right;
-    FS_TRY(open_plan(execution, plan->inputs.items[0], &left, err));
-    FS_TRY(open_plan(execution, plan->inputs.items[1], &right, err));
-    bool right_decides = plan->join.type < JOIN_SEMI && right->estimated_rows > left->estimated_rows;
-    double rows = scaled_estimate(plan, right_decides, (right_decides ? right : left)->estimated_rows);
-    FS_TRY(join_open(left, right, plan, out, err));
-    (*out)->estimated_rows = rows;
-    return FS_OK;
-}
-
 static FsStatus open_unary(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
-    FS_TRY(open_plan(execution, plan->inputs.items[0], out, err));
+    FS_TRY(execute_stream(execution, plan->inputs.items[0], out, err));
     Stream *stream = *out;
     stream->estimated_rows = scaled_estimate(plan, 0, stream->estimated_rows);
     switch (plan->kind) {
@@ -189,7 +172,7 @@ static FsStatus open_node(Execution *execution, const Plan *plan, int64_t wanted
     case PLAN_SET: return open_union(execution, plan, out, err);
     case PLAN_REREAD: return reread_open(execution, plan, out, err);
     case PLAN_RECURSION: return recursion_open(execution, plan, out, err);
-    case PLAN_JOIN: return open_join(execution, plan, out, err);
+    case PLAN_JOIN: return join_open(execution, plan, out, err);
     default: return open_unary(execution, plan, out, err);
     }
     return FS_OK;
@@ -201,6 +184,7 @@ static FsStatus open_first_rows(Execution *execution, const Plan *plan, int64_t 
     FS_TRY(arena_check(execution->arena, err));
     const Plan *parent = execution_enter(execution, plan);
     FsStatus status = open_node(execution, plan, wanted_rows, out, err);
+    if (status == FS_OK && plan->inputs.count == 0) stream_apply_join_filters(*out, plan);
     if (status == FS_OK) stream_count_rows(*out);
     execution_enter(execution, parent);
     return status;
@@ -229,7 +213,7 @@ FsStatus execute_count_morsels(const QueryContext *query, const Plan *plan, uint
     Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
     if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1];
     Stream *stream;
-    FsStatus status = open_plan(&execution, plan, &stream, err);
+    FsStatus status = execute_stream(&execution, plan, &stream, err);
     if (status == FS_OK) *out = stream_morsel_count(stream);
     arena_free(&arena);
     return status;

@@ -1,6 +1,8 @@
 #include "exec/group_merge.h"
 
 #include "data/move.h"
+#include "exec/group_spill.h"
+#include "exec/sources.h"
 
 enum {
     PARTITION_BITS = 6,
@@ -40,7 +42,9 @@ struct GroupMerge {
     const GroupShape *shape;
     MorselPartials *morsels;
     uint32_t morsel_count;
-    atomic_size_t partial_rows, unmerged_bytes;
+    atomic_size_t partial_rows, unmerged_bytes, merged_bytes;
+    _Atomic(Spool *) spool; /* once it is set, nothing more is merged in memory */
+    uint64_t first_place;   /* in the spool, of the pipeline's morsels */
     size_t max_unmerged_bytes;
     uint32_t partition_count; /* 0 until the first pipeline has ended, and PARTITION_COUNT for any merge before that */
     Partition partitions[PARTITION_COUNT];
@@ -59,6 +63,7 @@ GroupMerge *group_merge_new(Execution *execution, Arena *arena, const GroupShape
 }
 
 void group_merge_begin(GroupMerge *merge, uint32_t morsel_count) {
+    merge->first_place += 2 * (uint64_t)merge->morsel_count + 1;
     merge->morsels = arena_new_array(merge->arena, MorselPartials, morsel_count);
     merge->morsel_count = morsel_count;
     for (size_t i = 0; i < PARTITION_COUNT; i++) merge->partitions[i].next_morsel = 0;
@@ -105,19 +110,44 @@ static FsStatus fill_partial(Partial *partial, const GroupTable *table, FsError 
 
 static void free_partial(void *partial) { arena_free(&((Partial *)partial)->arena); }
 
-static FsStatus save_partial(GroupMerge *merge, MorselGroups *groups, Worker *worker, FsError *err) {
-    if (!groups->table) return FS_OK;
+/* The merged groups have place 0. A morsel's partials from before the spill go before its others. */
+static uint64_t place_of(const GroupMerge *merge, size_t morsel, bool was_held) {
+    return merge->first_place + 2 * morsel + !was_held;
+}
+
+static FsStatus spill_if_tight(GroupMerge *merge, FsError *err) {
+    size_t held_bytes = merge->merged_bytes + merge->unmerged_bytes;
+    measure_at_least(&merge->execution->node->measures->memory_bytes, held_bytes);
+    if (merge->spool || merge->shape->key_count == 0 || !budget_is_tight(merge->arena->budget, held_bytes))
+        return FS_OK;
+    pthread_mutex_lock(&merge->execution->arena_lock);
+    Spool *spool = merge->spool;
+    FsStatus status =
+        spool ? FS_OK : group_spool_new(merge->execution, arena_child(merge->arena), merge->shape, &spool, err);
+    merge->spool = spool;
+    pthread_mutex_unlock(&merge->execution->arena_lock);
+    return status;
+}
+
+static FsStatus hold_partial(GroupMerge *merge, const GroupTable *table, const Worker *worker, FsError *err) {
     pthread_mutex_lock(&merge->execution->arena_lock);
     Partial *partial = arena_new(merge->arena, Partial);
     partial->arena = arena_make(merge->arena->budget);
     arena_defer(merge->arena, free_partial, partial);
     pthread_mutex_unlock(&merge->execution->arena_lock);
 
-    FS_TRY(fill_partial(partial, groups->table, err));
+    FS_TRY(fill_partial(partial, table, err));
     MorselPartials *morsel = &merge->morsels[worker->morsel];
     morsel->last = *(morsel->last ? &morsel->last->next : &morsel->first) = partial;
     merge->partial_rows += partial->rows->row_count;
     merge->unmerged_bytes += partial->arena.held_bytes;
+    return spill_if_tight(merge, err);
+}
+
+static FsStatus save_partial(GroupMerge *merge, MorselGroups *groups, const Worker *worker, FsError *err) {
+    if (!groups->table) return FS_OK;
+    FS_TRY(merge->spool ? group_table_spill(groups->table, merge->spool, place_of(merge, worker->morsel, false), err)
+                        : hold_partial(merge, groups->table, worker, err));
     groups->previous_count = groups->table->count;
     groups->table = NULL;
     arena_reset(groups->arena);
@@ -126,7 +156,12 @@ static FsStatus save_partial(GroupMerge *merge, MorselGroups *groups, Worker *wo
 
 FsStatus group_merge_table(GroupMerge *merge, MorselGroups *groups, Worker *worker, GroupTable **out, FsError *err) {
     if (!groups->arena) groups->arena = arena_child(worker->arena);
-    if (groups->table && groups->table->count >= MAX_MORSEL_GROUPS) FS_TRY(save_partial(merge, groups, worker, err));
+    const QueryContext *query = merge->execution->query;
+    bool is_too_large = budget_is_tight(query->budget, groups->arena->held_bytes * 2 * pool_core_count(query->pool));
+    if (groups->table && (groups->table->count >= MAX_MORSEL_GROUPS || is_too_large)) {
+        FS_TRY(save_partial(merge, groups, worker, err));
+        if (is_too_large) arena_free(groups->arena);
+    }
     if (!groups->table)
         FS_TRY(group_table_new(groups->arena, merge->shape, groups->previous_count, &groups->table, err));
     *out = groups->table;
@@ -170,9 +205,14 @@ static FsStatus catch_up(void *context, size_t index, FsError *err) {
     Arena scratch = arena_make(merge->arena->budget);
     FsStatus status = FS_OK;
     uint32_t *next = &merge->partitions[index].next_morsel;
-    for (; status == FS_OK && *next < merge->morsel_count && merge->morsels[*next].ended; ++*next)
+    const Arena *table_arena = merge->partitions[index].arena;
+    for (; status == FS_OK && *next < merge->morsel_count && merge->morsels[*next].ended && !merge->spool; ++*next) {
+        size_t held_before = table_arena->held_bytes;
         for (Partial *partial = merge->morsels[*next].first; status == FS_OK && partial; partial = partial->next)
             status = merge_partial(merge, index, partial, &scratch, err);
+        merge->merged_bytes += table_arena->held_bytes - held_before;
+        if (status == FS_OK && table_arena->held_bytes != held_before) status = spill_if_tight(merge, err);
+    }
     /* A failed merge leaves the table half changed, so nobody may touch it again. */
     if (status != FS_OK) *next = UINT32_MAX;
     arena_free(&scratch);
@@ -183,7 +223,7 @@ FsStatus group_merge_end_morsel(GroupMerge *merge, MorselGroups *groups, Worker 
     FS_TRY(save_partial(merge, groups, worker, err));
     merge->morsels[worker->morsel].ended = true;
     bool may_stay_single = !merge->partition_count && merge->partial_rows <= MAX_SINGLE_TABLE_ROWS;
-    if (may_stay_single || merge->unmerged_bytes <= merge->max_unmerged_bytes) return FS_OK;
+    if (may_stay_single || merge->spool || merge->unmerged_bytes <= merge->max_unmerged_bytes) return FS_OK;
     for (uint32_t step = 0; step < partitions_in_use(merge); step++) {
         uint32_t index = (worker->morsel + step) % partitions_in_use(merge);
         if (pthread_mutex_trylock(&merge->partitions[index].lock) != 0) continue;
@@ -194,10 +234,42 @@ FsStatus group_merge_end_morsel(GroupMerge *merge, MorselGroups *groups, Worker 
     return FS_OK;
 }
 
+static FsStatus spill_partition(void *context, size_t index, FsError *err) {
+    GroupMerge *merge = context;
+    Partition *partition = &merge->partitions[index];
+    if (partition->table) FS_TRY(group_table_spill(partition->table, merge->spool, 0, err));
+    partition->table = NULL;
+    arena_free(partition->arena);
+    return FS_OK;
+}
+
+/* Writes the rows that their partitions have not merged. */
+static FsStatus spill_morsel(void *context, size_t morsel, FsError *err) {
+    GroupMerge *merge = context;
+    for (Partial *partial = merge->morsels[morsel].first; partial; partial = partial->next) {
+        if (partial->readers == merge->partition_count) continue;
+        uint32_t count = partial->rows->row_count;
+        uint8_t *is_left = arena_alloc(&partial->arena, count);
+        for (uint32_t row = 0; row < count; row++) {
+            size_t index = (partial->hashes[row] >> (64 - PARTITION_BITS)) % merge->partition_count;
+            is_left[row] = merge->partitions[index].next_morsel <= morsel;
+        }
+        const uint32_t *rows = rows_where(&partial->arena, is_left, &count);
+        Batch *left = batch_select(partial->rows, rows, count);
+        FS_TRY(spool_write(merge->spool, (BatchList){&left, 1}, place_of(merge, morsel, true), err));
+        arena_free(&partial->arena);
+    }
+    return FS_OK;
+}
+
 FsStatus group_merge_end(GroupMerge *merge, FsError *err) {
+    const QueryContext *query = merge->execution->query;
     if (!merge->partition_count)
         merge->partition_count = merge->partial_rows <= MAX_SINGLE_TABLE_ROWS ? 1 : PARTITION_COUNT;
-    return query_parallel_for(merge->execution->query, merge->partition_count, catch_up, merge, err);
+    FS_TRY(query_parallel_for(query, merge->partition_count, catch_up, merge, err));
+    if (!merge->spool) return FS_OK;
+    FS_TRY(query_parallel_for(query, merge->partition_count, spill_partition, merge, err));
+    return query_parallel_for(query, merge->morsel_count, spill_morsel, merge, err);
 }
 
 static FsStatus finish_partition(void *context, size_t index, FsError *err) {
@@ -208,10 +280,13 @@ static FsStatus finish_partition(void *context, size_t index, FsError *err) {
     return group_table_read(partition->table, partition->arena, true, &partition->results, err);
 }
 
-FsStatus group_merge_results(GroupMerge *merge, BatchList *out, FsError *err) {
+FsStatus group_merge_results(GroupMerge *merge, ExprList columns, Stream **out, FsError *err) {
+    if (merge->spool)
+        return group_spool_results(merge->execution, merge->arena, merge->shape, merge->spool, columns, out, err);
     FS_TRY(query_parallel_for(merge->execution->query, merge->partition_count, finish_partition, merge, err));
-    *out = (BatchList){0};
+    BatchList results = {0};
     for (uint32_t i = 0; i < merge->partition_count; i++)
-        if (merge->partitions[i].results) list_push(merge->arena, out, merge->partitions[i].results);
+        if (merge->partitions[i].results) list_push(merge->arena, &results, merge->partitions[i].results);
+    *out = stream_new(merge->execution, scan_batches(merge->execution->arena, results), columns, merge->arena);
     return FS_OK;
 }

@@ -2,7 +2,9 @@
  *
  * Each morsel is aggregated by itself into a partial: keys and saved states, partitioned by hash. Each partition then
  * merges the partials in morsel order. Every group's additions thus happen in an order that the input alone decides,
- * and floating-point sums have the same bits on any number of threads. */
+ * and floating-point sums have the same bits on any number of threads.
+ *
+ * When memory runs short, the merged groups and all later partials go to disk, in that same order. */
 #pragma once
 
 #include "exec/group_table.h"
@@ -28,5 +30,6 @@ FS_MUST_CHECK FsStatus group_merge_table(GroupMerge *merge, MorselGroups *groups
                                          FsError *err);
 FS_MUST_CHECK FsStatus group_merge_end_morsel(GroupMerge *merge, MorselGroups *groups, Worker *worker, FsError *err);
 
-/* Keys and final values, in the arena given to `group_merge_new`. A small result is in order of first appearance. */
-FS_MUST_CHECK FsStatus group_merge_results(GroupMerge *merge, BatchList *out, FsError *err);
+/* Keys and final values, as `columns`. The stream takes over the arena given to `group_merge_new`. A small result is in
+ * order of first appearance. */
+FS_MUST_CHECK FsStatus group_merge_results(GroupMerge *merge, ExprList columns, Stream **out, FsError *err);

@@ -1,173 +1,109 @@
+/* Decides which side of a join becomes the table, by estimates at first and then by true sizes. */
 #include "exec/join.h"
 
-#include "exec/lookup.h"
-#include "exec/materialize.h"
+#include "exec/execute.h"
+#include "exec/join_filter.h"
+#include "exec/join_sides.h"
 #include "exec/project.h"
-#include "exec/sources.h"
 #include "plan/join_search.h"
 
-enum { SWAP_SIDES_RATIO = 4 };
+enum { CLEARLY_SMALLER_RATIO = 4, TABLE_ROW_BYTES = 40 };
 
-typedef struct Side {
-    Stream *stream;
-    ExprList columns, keys;
-    bool is_left;
-    Arena *arena;
-    Batch *rows; /* once materialised: the columns, then the keys that are not among them */
-    ExprList stored;
-} Side;
-
-static ProbeOutput probe_output(JoinType type, bool probes_left) {
-    switch (type) {
-    case JOIN_INNER: return PROBE_PAIRS;
-    case JOIN_LEFT: return probes_left ? PROBE_PAIRS_OR_NULL : PROBE_PAIRS;
-    case JOIN_RIGHT: return probes_left ? PROBE_PAIRS : PROBE_PAIRS_OR_NULL;
-    case JOIN_FULL: return PROBE_PAIRS_OR_NULL;
-    case JOIN_SEMI: return probes_left ? PROBE_IF_MATCHED : PROBE_NOTHING;
-    case JOIN_ANTI: return probes_left ? PROBE_IF_UNMATCHED : PROBE_NOTHING;
-    case JOIN_MARK: return probes_left ? PROBE_MARKED : PROBE_NOTHING;
-    default: return PROBE_SINGLE_OR_NULL;
-    }
+static FsStatus open_side(Execution *execution, const Plan *plan, Side *side, FsError *err) {
+    return execute_stream(execution, plan->inputs.items[!side->is_left], &side->stream, err);
 }
 
-/* Whether some build rows come out after the probe, by whether they matched. */
-static bool revisits_build_rows(JoinType type, bool builds_left) {
-    return type == JOIN_FULL || (builds_left ? type != JOIN_INNER && type != JOIN_RIGHT : type == JOIN_RIGHT);
-}
-
-static FsStatus materialize(Side *side, JoinType type, FsError *err) {
+static FsStatus materialize(const Plan *plan, Side *side, FsError *err) {
     Arena *arena = side->stream->execution->arena;
     ExprList stored = {side->columns.items, side->columns.count}, keys = {0};
+    side->routing = (Routing){side->keys.count > 0 ? ROUTE_BY_HASH : ROUTE_TOGETHER,
+                              .null_safe = plan->join.null_safe.items, .extra_row_bytes = TABLE_ROW_BYTES};
     LIST_EACH (key, side->keys) {
-        bool is_stored = (*key)->kind == EXPR_COLUMN && columns_find(stored, (*key)->id) >= 0;
-        if (!is_stored) list_push(arena, &stored, expr_alias(arena, *key, "key"));
-        list_push(arena, &keys, is_stored ? *key : expr_reference(arena, stored.items[stored.count - 1]));
+        int32_t position = (*key)->kind == EXPR_COLUMN ? columns_find(stored, (*key)->id) : -1;
+        list_push(arena, &side->routing.positions, position >= 0 ? (uint32_t)position : stored.count);
+        if (position < 0) list_push(arena, &stored, expr_alias(arena, *key, "key"));
+        list_push(arena, &keys, position >= 0 ? *key : expr_reference(arena, stored.items[stored.count - 1]));
     }
     stream_project(side->stream, stored);
     side->stored = side->stream->columns;
     side->keys = keys;
     side->arena = arena_child(arena);
-    ProbeOutput output = probe_output(type, !side->is_left);
-    bool null_row = output == PROBE_PAIRS_OR_NULL || output == PROBE_SINGLE_OR_NULL;
-    return stream_materialize(side->stream, side->arena, null_row, &side->rows, err);
+    return stream_materialize(side->stream, side->arena, &side->routing, needs_null_row(plan->join.type, side->is_left),
+                              &side->all, err);
 }
 
-static Stream *replay(const Side *side) {
+static void replay(Side *side) {
     Execution *execution = side->stream->execution;
-    Scan *scan = scan_rows(execution->arena, side->rows, NULL, side->rows->row_count);
-    return stream_new(execution, scan, side->stored, side->arena);
+    side->stream = stream_new(execution, scan_materialized(execution->arena, &side->all), side->stored, side->arena);
 }
 
-/* Passes on the build rows that the probe left in the wanted state. */
-typedef struct Revisit {
-    Operator op;
-    JoinType type;
-    ExprList probe_columns; /* null in the output of an outer join */
-} Revisit;
+static bool should_swap(const Plan *plan, const Side *build, const Side *probe) {
+    if (!build->all.rows) return true;
+    double most_probe_rows = FS_MAX((double)stream_scanned_rows(probe->stream), probe->stream->estimated_rows);
+    return build->all.rows->row_count > FS_MAX(most_probe_rows * CLEARLY_SMALLER_RATIO, MORSEL_ROWS) &&
+           plan->join.type != JOIN_SINGLE;
+}
 
-static FsStatus push_revisited(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
-    const Revisit *revisit = (Revisit *)op;
-    if (revisit->type == JOIN_MARK) return operator_emit(op, worker, batch, err);
-    uint32_t count = batch->row_count, build_count = batch->column_count - 1, null_count = revisit->probe_columns.count;
-    const uint8_t *matched = batch_column(batch, build_count)->values;
-    uint8_t *wanted = arena_alloc(worker->scratch, count);
-    for (uint32_t row = 0; row < count; row++) wanted[row] = matched[row] == (revisit->type == JOIN_SEMI);
-
-    Batch *out = batch_new(worker->scratch, count, null_count + build_count);
-    for (uint32_t i = 0; i < null_count; i++) {
-        const Vector *null = vector_new_nulls(worker->scratch, revisit->probe_columns.items[i]->type, 1);
-        out->columns[i] = vector_constant(worker->scratch, null, 0, count);
+/* The build side goes first where that is plain, so that its keys can narrow the other. */
+static FsStatus open_sides(Execution *execution, const Plan *plan, Side sides[2], Side **build, FsError *err) {
+    double rows[] = {plan->inputs.items[0]->estimated_rows, plan->inputs.items[1]->estimated_rows};
+    JoinType type = plan->join.type;
+    int first = !join_builds_left(type, rows[0], rows[1]);
+    FS_TRY(open_side(execution, plan, &sides[first], err));
+    rows[first] = sides[first].stream->estimated_rows;
+    if (rows[first] * CLEARLY_SMALLER_RATIO > rows[!first] && rows[first] > BATCH_ROWS) {
+        FS_TRY(open_side(execution, plan, &sides[!first], err));
+        rows[!first] = sides[!first].stream->estimated_rows;
     }
-    for (uint32_t i = 0; i < build_count; i++) out->columns[null_count + i] = batch_column(batch, i);
-    const uint32_t *rows = rows_where(worker->scratch, wanted, &count);
-    return operator_emit(op, worker, batch_select(out, rows, count), err);
-}
+    *build = &sides[sides[!first].stream ? !join_builds_left(type, rows[0], rows[1]) : first];
+    FS_TRY(materialize(plan, *build, err));
+    Side *probe = &sides[(*build)->is_left];
+    if (probe->stream) return FS_OK;
 
-static FsStatus add_revisit(Stream *stream, JoinOperator *join, const Side *build, JoinType type, FsError *err) {
-    static const OperatorOps ops = {.push = push_revisited};
-    Arena *arena = stream->execution->arena;
-    Vector *matched = vector_new(arena, &type_boolean, 0);
-    matched->length = build->rows->row_count;
-    FS_TRY(arena_try_alloc(build->arena, matched->length, &matched->values, err));
-    join->matched = memset(matched->values, 0, matched->length);
-
-    Batch *rows = batch_new(arena, matched->length, join->build->column_count + 1);
-    memcpy(rows->columns, join->build->columns, join->build->column_count * sizeof(const Vector *));
-    rows->columns[join->build->column_count] = matched;
-    Stream *later = stream_new(stream->execution, scan_rows(arena, rows, NULL, rows->row_count), (ExprList){0}, NULL);
-    later->branches.items[0]->waits = true;
-    Revisit *revisit = arena_new(arena, Revisit);
-    revisit->type = type;
-    if (join->output != PROBE_NOTHING) revisit->probe_columns = join->probe_columns;
-    stream_append(later, &revisit->op, &ops);
-    stream_concatenate(stream, later);
+    struct JoinFilter *outer_filters = execution->join_filters;
+    ProbeOutput output = probe_output(type, probe->is_left);
+    bool drops_unmatched = output == PROBE_PAIRS || output == PROBE_IF_MATCHED || output == PROBE_NOTHING;
+    for (uint32_t i = 0; plan->join.filters_probe && drops_unmatched && (*build)->all.rows && i < probe->keys.count;
+         i++) {
+        Batch *keys = (*build)->all.rows;
+        if (!plan->join.null_safe.items[i])
+            FS_TRY(join_filter_add(execution, (*build)->arena, keys->columns[(*build)->routing.positions.items[i]],
+                                   keys->row_count, plan->inputs.items[!probe->is_left], probe->keys.items[i], err));
+    }
+    FS_TRY(open_side(execution, plan, probe, err));
+    execution->join_filters = outer_filters;
     return FS_OK;
 }
 
-static double most_rows(const Stream *stream) {
-    double rows = 0;
-    LIST_EACH (branch, stream->branches) rows += (double)(*branch)->scan->row_count;
-    return FS_MAX(rows, stream->estimated_rows);
+/* Corrects the optimizer's estimate by how far off it was for the larger input. */
+static double estimate_rows(const Plan *plan, const Side sides[2]) {
+    bool right_decides =
+        plan->join.type < JOIN_SEMI && sides[1].stream->estimated_rows > sides[0].stream->estimated_rows;
+    return scaled_estimate(plan, right_decides, sides[right_decides].stream->estimated_rows);
 }
 
-/* Builds on the side that is estimated to be smaller, and changes its mind if that side turns out far larger. */
-static FsStatus choose_sides(Side **build, Side **probe, JoinType type, FsError *err) {
-    Side *left = *probe, *right = *build;
-    bool may_swap = type != JOIN_SINGLE;
-    if (join_builds_left(type, left->stream->estimated_rows, right->stream->estimated_rows)) {
-        *build = left;
-        *probe = right;
+FsStatus join_open(Execution *execution, const Plan *plan, Stream **out, FsError *err) {
+    Side sides[] = {{NULL, plan->inputs.items[0]->output, plan->join.left_keys, true},
+                    {NULL, plan->inputs.items[1]->output, plan->join.right_keys, false}};
+    Side *build;
+    FS_TRY(open_sides(execution, plan, sides, &build, err));
+    double rows = estimate_rows(plan, sides);
+    Side *probe = &sides[build->is_left];
+    if (should_swap(plan, build, probe)) {
+        FS_TRY(materialize(plan, probe, err));
+        if (probe->all.rows && plan->join.type != JOIN_SINGLE) {
+            probe = build;
+            build = &sides[probe->is_left];
+        } else if (!build->all.rows && probe->all.rows) {
+            replay(probe);
+            probe->arena = arena_child(execution->arena);
+            FS_TRY(stream_spill(probe->stream, probe->arena, &probe->routing, &probe->all, err));
+        }
+        if (build->all.rows) replay(probe);
     }
-    FS_TRY(materialize(*build, type, err));
-    uint32_t row_count = (*build)->rows->row_count;
-    if (!may_swap || row_count <= FS_MAX(most_rows((*probe)->stream) * SWAP_SIDES_RATIO, MORSEL_ROWS)) return FS_OK;
-    Side *large = *build;
-    large->stream = replay(large);
-    *build = *probe;
-    *probe = large;
-    return materialize(*build, type, err);
-}
-
-FsStatus join_open(Stream *left, Stream *right, const Plan *plan, Stream **out, FsError *err) {
-    Execution *execution = left->execution;
-    Arena *arena = execution->arena;
-    JoinType type = plan->join.type;
-    Side left_side = {left, plan->inputs.items[0]->output, plan->join.left_keys, true};
-    Side right_side = {right, plan->inputs.items[1]->output, plan->join.right_keys, false};
-    Side *build = &right_side, *probe = &left_side;
-    FS_TRY(choose_sides(&build, &probe, type, err));
-
     plan->measures->build_side = build->is_left ? BUILD_LEFT : BUILD_RIGHT;
-
-    const Vector **keys = arena_array(arena, const Vector *, build->keys.count);
-    for (uint32_t i = 0; i < build->keys.count; i++)
-        keys[i] = build->rows->columns[columns_find(build->stored, build->keys.items[i]->id)];
-    JoinTable *table;
-    FS_TRY(join_table_build(execution->query, build->arena, keys, plan->join.null_safe.items, build->keys.count,
-                            build->rows->row_count, &table, err));
-
-    Stream *stream = *out = probe->stream;
-    JoinOperator *join = arena_new(arena, JoinOperator);
-    *join = (JoinOperator){.output = probe_output(type, probe->is_left),
-                           .table = table,
-                           .build = arena_copy(arena, build->rows, sizeof(Batch)),
-                           .keys = probe->keys,
-                           .probe_columns = stream->columns,
-                           .pair_columns = exprs_concatenate(arena, stream->columns, build->columns),
-                           .condition = plan->condition};
-    join->build->column_count = build->columns.count;
-    stream_append(stream, &join->op, &join_probe_ops);
-    stream_hold(stream, build->arena);
-    if (revisits_build_rows(type, build->is_left)) FS_TRY(add_revisit(stream, join, build, type, err));
-
-    /* Under an outer join's condition, rows with one key may or may not find their match. */
-    if (!join->matched && (join->output == PROBE_PAIRS || (join->output == PROBE_PAIRS_OR_NULL && !join->condition))) {
-        Lookup lookup = {join, build->columns, build->keys, build->arena};
-        list_push(arena, &stream->lookups, arena_copy(arena, &lookup, sizeof(lookup)));
-    }
-    if (join->output <= PROBE_SINGLE_OR_NULL) stream->columns = join->pair_columns;
-    if (join->output == PROBE_NOTHING) stream->columns = (ExprList){build->columns.items, build->columns.count};
-    if (type == JOIN_MARK)
-        stream->columns = exprs_concatenate(arena, stream->columns, exprs_of(arena, plan->join.mark));
+    FS_TRY(build->all.rows ? join_in_memory(plan, build, probe, out, err)
+                           : join_on_disk(execution, plan, sides, out, err));
+    (*out)->estimated_rows = rows;
     return FS_OK;
 }

@@ -1,7 +1,7 @@
-/* Hash joins. */
+/* Joins. */
 #pragma once
 
 #include "exec/pipeline.h"
 
 /* Runs the smaller input into a table, and yields the other one joined to it. */
-FS_MUST_CHECK FsStatus join_open(Stream *left, Stream *right, const Plan *plan, Stream **out, FsError *err);
+FS_MUST_CHECK FsStatus join_open(Execution *execution, const Plan *plan, Stream **out, FsError *err);

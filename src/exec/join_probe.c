@@ -17,7 +17,7 @@ typedef struct EntryJoin {
 } EntryJoin;
 
 typedef struct ProbeState {
-    Evaluator *keys, *condition;
+    Evaluator *keys, *condition, *index_values;
     EntryJoin entries;
 } ProbeState;
 
@@ -30,6 +30,9 @@ static FsStatus open_probe(Operator *op, void *context, Worker *worker, FsError 
     if (join->condition)
         FS_TRY(worker_evaluator(worker, exprs_of(worker->arena, join->condition), join->pair_columns, &state->condition,
                                 err));
+    if (join->index)
+        FS_TRY(
+            worker_evaluator(worker, join_index_values(join->index), join->probe_columns, &state->index_values, err));
     return worker_evaluator(worker, join->keys, join->probe_columns, &state->keys, err);
 }
 
@@ -172,25 +175,27 @@ static FsStatus push_by_row(JoinOperator *join, ProbeState *state, Worker *worke
         }
         join_probe_drop_seen(&probe, join->matched);
     }
+    Candidates *candidates;
+    FS_TRY(candidates_start(join->index, state->index_values, scratch, input, &probe, &candidates, err));
     do {
         FS_TRY(query_check_cancelled(worker->execution->query, err));
         ArenaMark mark = arena_mark(scratch);
         Batch *batch = batch_extend(input, NULL, input->row_count, 0); /* what it gathers goes with the mark */
-        JoinPairs pairs = join_probe_next(&probe, scratch);
+        JoinPairs pairs = candidates_next(candidates, scratch);
         if (join->condition) FS_TRY(apply_condition(join, state->condition, batch, &pairs, err));
         for (uint32_t i = 0; join->matched && i < pairs.count; i++)
             atomic_store_explicit(&join->matched[pairs.build_rows[i]], 1, memory_order_relaxed);
         if (join->output == PROBE_PAIRS) {
             FS_TRY(operator_emit(&join->op, worker, pair_batch(join, batch, pairs), err));
         } else if (yields_pairs(join->output)) {
-            uint32_t end_row = join_probe_done(&probe) ? input->row_count : 0;
+            uint32_t end_row = candidates_done(candidates) ? input->row_count : 0;
             FS_TRY(emit_with_unmatched(join, worker, batch, pairs, &next_row, end_row, err));
         } else if (join->output != PROBE_NOTHING && pairs.count > 0) {
             for (uint32_t i = 0; i < pairs.count; i++) matched[pairs.probe_rows[i]] = 1;
-            join_probe_skip_row(&probe, pairs.probe_rows[pairs.count - 1]);
+            candidates_skip_row(candidates, pairs.probe_rows[pairs.count - 1]);
         }
         arena_rewind(scratch, mark);
-    } while (!join_probe_done(&probe) && worker_is_needed(worker));
+    } while (!candidates_done(candidates) && worker_is_needed(worker));
     if (yields_pairs(join->output) || join->output == PROBE_NOTHING) return FS_OK;
     return emit_by_match(join, worker, input, matched, err);
 }

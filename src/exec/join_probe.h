@@ -1,7 +1,7 @@
 /* The streaming half of a hash join. */
 #pragma once
 
-#include "exec/join_table.h"
+#include "exec/join_index.h"
 
 /* What comes out for each probe row. */
 typedef enum ProbeOutput {
@@ -18,7 +18,8 @@ typedef struct JoinOperator {
     Operator op;
     ProbeOutput output;
     const JoinTable *table;
-    Batch *build; /* followed by a row of nulls, if the output needs one */
+    const JoinIndex *index; /* or NULL */
+    Batch *build;           /* followed by a row of nulls, if the output needs one */
     ExprList keys, probe_columns;
     ExprList pair_columns; /* the probe columns, then those of `build` */
     const Expr *condition;

@@ -5,17 +5,6 @@
 
 enum { DIRECT_BUCKETS_A_ROW = 8, ALWAYS_DIRECT_BUCKETS = 1 << 16, ROWS_A_PARTITION = 1 << 14 };
 
-struct JoinTable {
-    const Vector *const *keys;
-    const bool *null_safe;
-    uint32_t key_count;
-    bool is_direct;
-    int64_t base;          /* direct: the key of bucket 0 */
-    uint32_t bucket_count; /* one more bucket takes the rows that can match nothing */
-    uint32_t *starts;      /* of each bucket in `rows` and `tags` */
-    uint32_t *rows, *tags;
-};
-
 /* Finds each row's bucket and, unless the table is direct, its tag. */
 static void locate(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t count,
                    uint32_t *restrict buckets, uint32_t *restrict tags) {
@@ -132,6 +121,18 @@ bool join_table_is_unique(const JoinTable *table) {
     return true;
 }
 
+double join_table_matches_a_row(const JoinTable *table) {
+    enum { SAMPLE_COUNT = 256 };
+    uint64_t row_count = table->starts[table->bucket_count], sum = 0, count = FS_MIN(row_count, SAMPLE_COUNT);
+    for (uint64_t i = 0; i < count; i++) {
+        uint32_t entry = (uint32_t)(i * row_count / count), low = 0, high = table->bucket_count;
+        while (high - low > 1)
+            *(table->starts[low + (high - low) / 2] <= entry ? &low : &high) = low + (high - low) / 2;
+        sum += table->starts[high] - table->starts[low];
+    }
+    return (double)sum / (double)FS_MAX(count, 1);
+}
+
 JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t row_count) {
     uint32_t *restrict rows = arena_array(scratch, uint32_t, row_count);
     uint32_t *restrict next = arena_array(scratch, uint32_t, row_count);
@@ -227,7 +228,12 @@ JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch) {
         pairs.count = list_candidates(probe, false, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
         return pairs;
     }
-    uint32_t count = pairs.count = list_candidates(probe, true, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
+    pairs.count = list_candidates(probe, true, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);
+    return join_probe_confirm(probe, scratch, pairs);
+}
+
+JoinPairs join_probe_confirm(const JoinProbe *probe, Arena *scratch, JoinPairs pairs) {
+    uint32_t count = pairs.count;
     const uint8_t *equal = compare_keys(probe, scratch, pairs);
     const uint8_t *first_wrong = memchr(equal, 0, count);
     pairs.count = first_wrong ? (uint32_t)(first_wrong - equal) : count;

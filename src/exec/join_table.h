@@ -4,7 +4,16 @@
 
 #include "exec/pipeline.h"
 
-typedef struct JoinTable JoinTable;
+typedef struct JoinTable {
+    const Vector *const *keys;
+    const bool *null_safe;
+    uint32_t key_count;
+    bool is_direct;
+    int64_t base;          /* direct: the key of bucket 0 */
+    uint32_t bucket_count; /* one more bucket takes the rows that can match nothing */
+    uint32_t *starts;      /* of each bucket in `rows` and `tags` */
+    uint32_t *rows, *tags;
+} JoinTable;
 
 /* `keys` are flat, with at least `row_count` rows. Without keys every row matches. */
 FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector *const *keys,
@@ -13,6 +22,9 @@ FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena,
 
 /* Whether no probe row can have two matches. */
 bool join_table_is_unique(const JoinTable *table);
+
+/* How many rows share a row's bucket, on average over a sample of the rows. */
+double join_table_matches_a_row(const JoinTable *table);
 
 typedef struct JoinProbe {
     const JoinTable *table;
@@ -37,6 +49,9 @@ void join_probe_drop_seen(JoinProbe *probe, _Atomic uint8_t *seen);
 
 /* At most BATCH_ROWS pairs; perhaps none, even if more follow. */
 JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch);
+
+/* Keeps the pairs whose keys are equal. */
+JoinPairs join_probe_confirm(const JoinProbe *probe, Arena *scratch, JoinPairs pairs);
 
 /* Drops the remaining candidates of a row whose first match was all that mattered. */
 void join_probe_skip_row(JoinProbe *probe, uint32_t probe_row);

@@ -30,6 +30,7 @@ LookupList lookups_reduce_keys(Stream *input, ExprList *keys) {
         JoinOperator *again = arena_copy(arena, lookup.join, sizeof(JoinOperator));
         again->keys = determining;
         again->condition = NULL;
+        again->index = NULL;
         lookup.join = again;
         list_push(arena, &used, lookup);
         LIST_EACH (held, input->arenas)

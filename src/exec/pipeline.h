@@ -12,6 +12,7 @@ typedef struct Execution {
     Arena *arena;
     pthread_mutex_t arena_lock;
     struct KeptRows *kept_rows;
+    struct JoinFilter *join_filters; /* from the joins whose probe sides are being set up */
     const Plan *node;    /* that is being set up. Time between pipelines is its own, and so are new operators */
     int64_t since_nanos; /* when that time last began */
     uint32_t pipeline_count;
@@ -89,6 +90,7 @@ void stream_hold(Stream *stream, Arena *arena);
 /* Adds the rows of `later`, whose batches have the same layout. */
 void stream_concatenate(Stream *stream, Stream *later);
 uint32_t stream_morsel_count(const Stream *stream);
+uint64_t stream_scanned_rows(const Stream *stream);
 
 /* Runs the stream into a sink and frees what it held. Of several errors, that of the earliest morsel is returned. */
 FS_MUST_CHECK FsStatus stream_run(Stream *stream, Operator *sink, const OperatorOps *ops, FsError *err);

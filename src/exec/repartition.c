@@ -1,6 +1,7 @@
 #include "exec/repartition.h"
 
 #include "data/compare.h"
+#include "exec/parts.h"
 #include "exec/sort.h"
 #include "exec/sources.h"
 #include "functions/random.h"
@@ -65,11 +66,6 @@ static uint32_t cut_ranges(SortedRows *sorted, uint32_t key_count, uint32_t coun
     return bound_count + 1;
 }
 
-/* Partition p takes the old ones from p * old_count / count on. */
-static uint32_t coalesced(uint32_t old, uint32_t old_count, uint32_t count) {
-    return (uint32_t)((((uint64_t)old + 1) * count - 1) / old_count);
-}
-
 /* Groups the rows by partition, and keeps `sorted->order` within each. */
 static Scan *scan_grouped(const SortedRows *sorted, const uint32_t *partitions, uint32_t count, bool is_merged) {
     uint32_t *starts = arena_new_array(sorted->arena, uint32_t, (size_t)count + 2);
@@ -81,7 +77,61 @@ static Scan *scan_grouped(const SortedRows *sorted, const uint32_t *partitions, 
     return scan_partitions(sorted->arena, sorted->rows, rows, starts, is_merged ? 1 : count);
 }
 
+static FsStatus divide_in_memory(Execution *execution, const Plan *plan, SortedRows *sorted, uint32_t old_count,
+                                 uint32_t count, Stream **out, FsError *err) {
+    PartitionMethod method = plan->partitions.method;
+    uint32_t *partitions = arena_array(sorted->arena, uint32_t, sorted->count);
+    if (method == PARTITION_BY_RANGE)
+        count = cut_ranges(sorted, plan->exprs.count, count, partitions);
+    else if (method == PARTITION_IN_TURN)
+        FS_TRY(deal_in_turn(execution->query, sorted, plan->output.count, count, partitions, err));
+    for (uint32_t row = 0; method >= PARTITION_BY_ID && row < sorted->count; row++)
+        partitions[row] = method == PARTITION_BY_ID ? leading_key(sorted, row)
+                                                    : coalesced_partition(leading_key(sorted, row), old_count, count);
+    *out = stream_new(execution, scan_grouped(sorted, partitions, count, plan->partitions.is_merged), sorted->columns,
+                      sorted->arena);
+    return arena_check(sorted->arena, err);
+}
+
+typedef struct SpilledPartitions {
+    BucketList buckets;
+    ExprList columns, keys;
+} SpilledPartitions;
+
+static FsStatus open_sorted_partition(void *context, Execution *inner, uint32_t part, Stream **out, FsError *err) {
+    const SpilledPartitions *spilled = context;
+    *out = stream_new(inner, scan_bucket(inner->arena, &spilled->buckets.items[part]), spilled->columns, NULL);
+    return stream_sort(*out, &(SortRequest){spilled->columns, spilled->keys, spilled->keys.count}, out, err);
+}
+
+/* Partitions too large for memory are never merged. */
+static FsStatus divide_on_disk(Execution *execution, const Plan *plan, Routing by, const SortedRows *layout,
+                               BucketList buckets, uint32_t count, Stream **out, FsError *err) {
+    Arena *arena = layout->arena;
+    if (plan->partitions.method == PARTITION_BY_RANGE) {
+        by.count = count;
+        by.parts_hot_keys = false;
+        FS_TRY(bucket_divide(execution, arena, buckets.items, &by, &buckets, err));
+    }
+    if (plan->partitions.method == PARTITION_BY_RANGE || plan->exprs.count == 1) {
+        *out = stream_new(execution, scan_buckets(arena, buckets, true), layout->columns, arena);
+        return FS_OK;
+    }
+    SpilledPartitions *spilled = arena_new(arena, SpilledPartitions);
+    *spilled = (SpilledPartitions){buckets, layout->columns};
+    for (uint32_t i = 1; i < plan->exprs.count; i++)
+        list_push(
+            arena, &spilled->keys,
+            expr_with_args(arena, plan->exprs.items[i], exprs_of(arena, layout->columns.items[by.positions.items[i]])));
+    *out = stream_of_parts(execution, buckets, open_sorted_partition, spilled, layout->columns, arena);
+    return FS_OK;
+}
+
 FsStatus repartition_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
+    static const RouteMethod routes[] = {[PARTITION_BY_RANGE] = ROUTE_TOGETHER,
+                                         [PARTITION_IN_TURN] = ROUTE_IN_TURN,
+                                         [PARTITION_BY_ID] = ROUTE_BY_NUMBER,
+                                         [PARTITION_COALESCE] = ROUTE_BY_NUMBER};
     Execution *execution = input->execution;
     PartitionMethod method = plan->partitions.method;
     uint32_t old_count = FS_MAX(stream_morsel_count(input), 1), count = (uint32_t)plan->partitions.count;
@@ -89,17 +139,15 @@ FsStatus repartition_run(Stream *input, const Plan *plan, Stream **out, FsError 
     *out = input;
     if (method == PARTITION_COALESCE && count == old_count && plan->exprs.count == 1) return FS_OK;
 
-    SortedRows sorted;
-    FS_TRY(sort_run(input, plan->output, plan->exprs, NO_LIMIT, &sorted, err));
-    uint32_t *partitions = arena_array(sorted.arena, uint32_t, sorted.count);
-    if (method == PARTITION_BY_RANGE)
-        count = cut_ranges(&sorted, plan->exprs.count, count, partitions);
-    else if (method == PARTITION_IN_TURN)
-        FS_TRY(deal_in_turn(execution->query, &sorted, plan->output.count, count, partitions, err));
-    for (uint32_t row = 0; method >= PARTITION_BY_ID && row < sorted.count; row++)
-        partitions[row] = method == PARTITION_BY_ID ? leading_key(&sorted, row)
-                                                    : coalesced(leading_key(&sorted, row), old_count, count);
-    *out = stream_new(execution, scan_grouped(&sorted, partitions, count, plan->partitions.is_merged), sorted.columns,
-                      sorted.arena);
-    return arena_check(sorted.arena, err);
+    Routing by = stream_prepare_sort(input, plan->output, plan->exprs), routing = by;
+    routing.method = routes[method];
+    routing.count = count;
+    routing.number_count = method == PARTITION_COALESCE ? old_count : count;
+    SortedRows sorted = {arena_child(execution->arena), .columns = input->columns};
+    Materialized all;
+    FS_TRY(stream_materialize(input, sorted.arena, &routing, false, &all, err));
+    if (!all.rows) return divide_on_disk(execution, plan, by, &sorted, all.buckets, count, out, err);
+    sorted.rows = all.rows;
+    FS_TRY(sort_rows(execution->query, &by, &sorted, err));
+    return divide_in_memory(execution, plan, &sorted, old_count, count, out, err);
 }

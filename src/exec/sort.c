@@ -1,136 +1,16 @@
+/* Rows that do not fit in memory are divided into ranges of their keys, so each range can be sorted by itself and there
+ * is nothing to merge. */
 #include "exec/sort.h"
 
-#include "data/builder.h"
-#include "exec/materialize.h"
+#include "exec/parts.h"
 #include "exec/project.h"
-#include "plan/expr_tools.h"
+#include "exec/sources.h"
 
-enum { MAX_TOP_ROWS = 1 << 20 };
+enum { ORDER_ROW_BYTES = 16 };
 
-/* Sort keys as positions among the stream's columns. */
-typedef struct KeyPositions {
-    ExprList keys;
-    IndexList positions;
-} KeyPositions;
-
-/* With `by_arrival`, the batch's last column breaks ties. */
-static FsStatus sort_batch(const QueryContext *query, Arena *arena, const KeyPositions *by, bool by_arrival,
-                           SortedRows *sorted, FsError *err) {
-    Batch *rows = sorted->rows;
-    SortColumn *columns = arena_new_array(arena, SortColumn, by->keys.count + 1);
-    for (uint32_t i = 0; i < by->keys.count; i++)
-        columns[i] = (SortColumn){rows->columns[by->positions.items[i]], by->keys.items[i]->descending,
-                                  by->keys.items[i]->nulls_first};
-    if (by_arrival) columns[by->keys.count].values = rows->columns[rows->column_count - 1];
-    sorted->keys = columns;
-    return sort_order(query, arena, columns, by->keys.count + by_arrival, rows->row_count, &sorted->order, err);
-}
-
-/* One worker's candidates. When they are many, it keeps the best and turns away rows that lose on their first key. */
-typedef struct Candidates {
-    Arena *arena, *next_arena;
-    VectorBuilder **builders;
-    Batch *rows;
-    uint64_t worst_word;
-    uint32_t morsel;
-    int64_t next_arrival;
-} Candidates;
-
-typedef struct TopSink {
-    Operator op;
-    KeyPositions by;
-    ExprList columns; /* the stream's, then each row's place in the input */
-    uint32_t limit;
-    Arena *arena;
-    LIST_OF(Candidates *) all;
-} TopSink;
-
-static void start_candidates(const TopSink *sink, Candidates *candidates) {
-    candidates->builders = arena_array(candidates->arena, VectorBuilder *, sink->columns.count);
-    candidates->rows = batch_new(candidates->arena, 0, sink->columns.count);
-    for (uint32_t i = 0; i < sink->columns.count; i++) {
-        candidates->builders[i] = builder_new(candidates->arena, sink->columns.items[i]->type);
-        candidates->rows->columns[i] = &candidates->builders[i]->vector;
-    }
-}
-
-static FsStatus open_top(Operator *op, void *state, Worker *worker, FsError *err) {
-    TopSink *sink = (TopSink *)op;
-    pthread_mutex_lock(&worker->execution->arena_lock);
-    Candidates *candidates = *(Candidates **)state = arena_new(sink->arena, Candidates);
-    *candidates = (Candidates){arena_child(sink->arena), arena_child(sink->arena), .worst_word = UINT64_MAX,
-                               .morsel = UINT32_MAX};
-    list_push(sink->arena, &sink->all, candidates);
-    pthread_mutex_unlock(&worker->execution->arena_lock);
-    start_candidates(sink, candidates);
-    return FS_OK;
-}
-
-static FsStatus add_candidates(Candidates *candidates, Batch *batch, FsError *err) {
-    for (uint32_t i = 0; i < batch->column_count; i++)
-        FS_TRY(builder_append_range(candidates->builders[i], batch_column(batch, i), 0, batch->row_count, err));
-    candidates->rows->row_count += batch->row_count;
-    return FS_OK;
-}
-
-static const uint64_t *leading_words(const TopSink *sink, Batch *batch, Arena *arena) {
-    const Expr *key = sink->by.keys.items[0];
-    const Vector *values = vector_flatten(arena, batch_column(batch, sink->by.positions.items[0]));
-    uint64_t *words = arena_array(arena, uint64_t, batch->row_count);
-    sort_leading_words((SortColumn){values, key->descending, key->nulls_first}, words);
-    return words;
-}
-
-static FsStatus keep_best(const TopSink *sink, Candidates *candidates, const QueryContext *query, FsError *err) {
-    Arena *old = candidates->arena;
-    SortedRows sorted = {.rows = candidates->rows};
-    FS_TRY(sort_batch(query, old, &sink->by, true, &sorted, err));
-    candidates->worst_word = *leading_words(sink, batch_select(sorted.rows, &sorted.order[sink->limit - 1], 1), old);
-    candidates->arena = candidates->next_arena;
-    candidates->next_arena = old;
-    start_candidates(sink, candidates);
-    FS_TRY(add_candidates(candidates, batch_select(sorted.rows, sorted.order, sink->limit), err));
-    arena_reset(old);
-    return FS_OK;
-}
-
-static FsStatus push_top(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
-    const TopSink *sink = (TopSink *)op;
-    Candidates *candidates = *(Candidates **)state;
-    uint32_t count = batch->row_count;
-    const uint64_t *words = leading_words(sink, batch, worker->scratch);
-    uint8_t *may_win = arena_alloc(worker->scratch, count);
-    for (uint32_t row = 0; row < count; row++) may_win[row] = words[row] <= candidates->worst_word;
-    const uint32_t *rows = rows_where(worker->scratch, may_win, &count);
-    if (count == 0) return FS_OK;
-
-    if (candidates->morsel != worker->morsel) candidates->next_arrival = (int64_t)worker->morsel << 38;
-    candidates->morsel = worker->morsel;
-    Vector *arrivals = vector_new(worker->scratch, &type_long, count);
-    for (uint32_t i = 0; i < count; i++) ((int64_t *)arrivals->values)[i] = candidates->next_arrival++;
-    batch = batch_extend(batch, rows, count, 1);
-    batch->columns[batch->column_count - 1] = arrivals;
-    FS_TRY(add_candidates(candidates, batch, err));
-    if (candidates->rows->row_count < sink->limit + FS_MAX(sink->limit, BATCH_ROWS / 4)) return FS_OK;
-    return keep_best(sink, candidates, worker->execution->query, err);
-}
-
-static FsStatus collect_top(Stream *input, const KeyPositions *by, uint32_t limit, SortedRows *out, FsError *err) {
-    static const OperatorOps ops = {sizeof(Candidates *), open_top, push_top};
+Routing stream_prepare_sort(Stream *input, ExprList columns, ExprList keys) {
     Arena *arena = input->execution->arena;
-    ExprList arrival = exprs_of(arena, expr_new_column(arena, "arrival", &type_long, false));
-    TopSink sink = {
-        .by = *by, .columns = exprs_concatenate(arena, input->columns, arrival), .limit = limit, .arena = out->arena};
-    FS_TRY(stream_run(input, &sink.op, &ops, err));
-    BatchList batches = {0};
-    LIST_EACH (candidates, sink.all) list_push(arena, &batches, (*candidates)->rows);
-    out->columns = sink.columns;
-    return batches_concatenate(input->execution, out->arena, batches, sink.columns, false, &out->rows, err);
-}
-
-FsStatus sort_run(Stream *input, ExprList columns, ExprList keys, int64_t limit, SortedRows *out, FsError *err) {
-    Arena *arena = input->execution->arena;
-    KeyPositions by = {keys};
+    Routing by = {ROUTE_BY_RANGE, .sort_keys = keys, .parts_hot_keys = true, .extra_row_bytes = ORDER_ROW_BYTES};
     columns.capacity = 0;
     LIST_EACH (key, keys) {
         const Expr *value = (*key)->args.items[0];
@@ -139,10 +19,63 @@ FsStatus sort_run(Stream *input, ExprList columns, ExprList keys, int64_t limit,
         if (position < 0) list_push(arena, &columns, expr_alias(arena, value, "key"));
     }
     stream_project(input, columns);
-    *out = (SortedRows){arena_child(arena), .columns = input->columns};
-    bool is_top = limit > 0 && limit <= MAX_TOP_ROWS && keys.count > 0;
-    FS_TRY(is_top ? collect_top(input, &by, (uint32_t)limit, out, err)
-                  : stream_materialize(input, out->arena, false, &out->rows, err));
-    out->count = (uint32_t)FS_MIN(limit, out->rows->row_count);
-    return sort_batch(input->execution->query, out->arena, &by, is_top, out, err);
+    return by;
+}
+
+FsStatus sort_rows(const QueryContext *query, const Routing *by, SortedRows *sorted, FsError *err) {
+    SortColumn *columns = arena_array(sorted->arena, SortColumn, by->positions.count);
+    for (uint32_t i = 0; i < by->positions.count; i++)
+        columns[i] = (SortColumn){sorted->rows->columns[by->positions.items[i]], by->sort_keys.items[i]->descending,
+                                  by->sort_keys.items[i]->nulls_first};
+    sorted->keys = columns;
+    sorted->count = sorted->rows->row_count;
+    return sort_order(query, sorted->arena, columns, by->positions.count, sorted->count, &sorted->order, err);
+}
+
+typedef struct Sort {
+    SortRequest request;
+    Routing by;
+    ExprList columns;
+    BucketList buckets;
+} Sort;
+
+static FsStatus read_sorted(const Sort *sort, Execution *execution, Arena *arena, Batch *rows, Stream **out,
+                            FsError *err) {
+    SortedRows sorted = {arena, rows, sort->columns};
+    FS_TRY(sort_rows(execution->query, &sort->by, &sorted, err));
+    if (sort->request.read) return sort->request.read(sort->request.context, execution, &sorted, out, err);
+    *out = stream_new(execution, scan_rows(arena, rows, sorted.order, sorted.count), sort->columns, arena);
+    return FS_OK;
+}
+
+static FsStatus open_part(void *context, Execution *inner, uint32_t part, Stream **out, FsError *err) {
+    const Sort *sort = context;
+    const Bucket *bucket = &sort->buckets.items[part];
+    if (bucket->is_uniform && !sort->request.read) {
+        *out = stream_new(inner, scan_bucket(inner->arena, bucket), sort->columns, NULL);
+        return FS_OK;
+    }
+    Arena *arena = arena_child(inner->arena);
+    Batch *rows;
+    FS_TRY(bucket_read(arena, bucket, false, &rows, err));
+    return read_sorted(sort, inner, arena, rows, out, err);
+}
+
+FsStatus stream_sort(Stream *input, const SortRequest *request, Stream **out, FsError *err) {
+    Execution *execution = input->execution;
+    Arena *held = arena_child(execution->arena);
+    Sort *sort = arena_new(execution->arena, Sort);
+    *sort = (Sort){*request, stream_prepare_sort(input, request->columns, request->keys)};
+    sort->columns = input->columns;
+    Routing ranges = sort->by;
+    ranges.positions.count = request->whole_key_count;
+    ranges.extra_row_bytes += request->extra_row_bytes;
+    Materialized all;
+    FS_TRY(stream_materialize(input, held, request->whole_key_count > 0 ? &ranges : NULL, false, &all, err));
+    if (all.rows) return read_sorted(sort, execution, held, all.rows, out, err);
+    sort->buckets = all.buckets;
+    FS_TRY(buckets_refine(execution, held, &sort->buckets, err));
+    ExprList columns = exprs_concatenate(execution->arena, sort->columns, request->added_columns);
+    *out = stream_of_parts(execution, sort->buckets, open_part, sort, columns, held);
+    return FS_OK;
 }

@@ -73,6 +73,12 @@ uint32_t stream_morsel_count(const Stream *stream) {
     return count;
 }
 
+uint64_t stream_scanned_rows(const Stream *stream) {
+    uint64_t count = 0;
+    LIST_EACH (branch, stream->branches) count += (*branch)->scan->row_count;
+    return count;
+}
+
 FsStatus worker_evaluator(Worker *worker, ExprList exprs, ExprList columns, Evaluator **out, FsError *err) {
     return evaluator_new(worker->arena, worker->execution->query, exprs, columns, out, err);
 }

@@ -103,26 +103,42 @@ static FsStatus prepare_call(WindowRows *rows, ExprList columns, const Expr *win
     return choose_method(call, err);
 }
 
-FsStatus window_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
-    static const OperatorOps ops = {.push = push};
-    Execution *execution = input->execution;
-    Arena *arena = execution->arena;
-    const Expr *first = expr_unaliased(plan->exprs.items[0]);
-    WindowOperator *window = arena_new(arena, WindowOperator);
-    *window = (WindowOperator){.rows = {execution, .partition_key_count = first->window->partition_count},
-                               .calls = arena_array(arena, WindowCall, plan->exprs.count),
-                               .call_count = plan->exprs.count};
-    WindowRows *rows = &window->rows;
-    ExprList columns = columns_to_keep(arena, plan);
-    if (plan->limit) stream_filter_ranks(input, first, plan->limit);
-    FS_TRY(sort_run(input, columns, sort_keys(arena, first), NO_LIMIT, &rows->sorted, err));
-    rows->every_row.count = rows->sorted.count;
-    FS_TRY(mark_changes(rows, rows->sorted.keys, rows->partition_key_count, NULL, &rows->partitions, err));
-    for (uint32_t i = 0; rows->sorted.count > 0 && i < window->call_count; i++)
-        FS_TRY(prepare_call(rows, columns, expr_unaliased(plan->exprs.items[i]), &window->calls[i], err));
+typedef struct WindowRequest {
+    const Plan *plan;
+    ExprList columns, results;
+} WindowRequest;
 
-    ExprList output = exprs_concatenate(arena, rows->sorted.columns, exprs_references(arena, plan->exprs));
-    *out = stream_new(execution, scan_range(arena, 0, rows->sorted.count, 1, 0), output, rows->sorted.arena);
+static FsStatus read_windows(const void *context, Execution *execution, const SortedRows *sorted, Stream **out,
+                             FsError *err) {
+    static const OperatorOps ops = {.push = push};
+    const WindowRequest *request = context;
+    ExprList exprs = request->plan->exprs;
+    Arena *arena = execution->arena;
+    WindowOperator *window = arena_new(arena, WindowOperator);
+    *window = (WindowOperator){.rows = {execution, *sorted, expr_unaliased(exprs.items[0])->window->partition_count},
+                               .calls = arena_array(arena, WindowCall, exprs.count),
+                               .call_count = exprs.count};
+    WindowRows *rows = &window->rows;
+    rows->every_row.count = sorted->count;
+    FS_TRY(mark_changes(rows, sorted->keys, rows->partition_key_count, NULL, &rows->partitions, err));
+    for (uint32_t i = 0; sorted->count > 0 && i < window->call_count; i++)
+        FS_TRY(prepare_call(rows, request->columns, expr_unaliased(exprs.items[i]), &window->calls[i], err));
+
+    ExprList output = exprs_concatenate(arena, sorted->columns, request->results);
+    *out = stream_new(execution, scan_range(arena, 0, sorted->count, 1, 0), output, sorted->arena);
     stream_append(*out, &window->op, &ops);
     return FS_OK;
+}
+
+FsStatus window_run(Stream *input, const Plan *plan, Stream **out, FsError *err) {
+    enum { CALL_ROW_BYTES = 12 };
+    Arena *arena = input->execution->arena;
+    const Expr *first = expr_unaliased(plan->exprs.items[0]);
+    WindowRequest *request = arena_new(arena, WindowRequest);
+    *request = (WindowRequest){plan, columns_to_keep(arena, plan), exprs_references(arena, plan->exprs)};
+    if (plan->limit) stream_filter_ranks(input, first, plan->limit);
+    SortRequest sort = {
+        request->columns, sort_keys(arena, first), first->window->partition_count,          read_windows,
+        request,          request->results,        CALL_ROW_BYTES * (plan->exprs.count + 1)};
+    return stream_sort(input, &sort, out, err);
 }

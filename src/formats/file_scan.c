@@ -8,7 +8,7 @@
 enum { MAX_PARTS_AHEAD = 32, MAX_BYTES_AHEAD = 64 << 20, TEXT_BYTES_AHEAD = 8 << 20 };
 
 typedef struct ScanColumn {
-    bool is_partition, in_condition;
+    bool is_partition, in_condition, is_tested_only;
     uint32_t index; /* among the partition columns, or among those of the file request */
     FileFact fact;  /* in place of both, or 0 */
 } ScanColumn;
@@ -44,6 +44,7 @@ typedef struct FileCursor {
     const ScanFile *current;
     File file;
     uint64_t next_row; /* in the file */
+    bool tests_rows;   /* of the morsel */
     bool is_skipping;  /* the rest of a morsel of a file that is ignored */
     Arena *arena;
     Prefetch *prefetch; /* NULL until a file is remote */
@@ -65,8 +66,8 @@ static FsStatus open_cursor(Scan *base, Arena *arena, void **out, FsError *err) 
     FileCursor *cursor = arena_new(arena, FileCursor);
     *cursor = (FileCursor){.scan = scan, .format = request->source->format, .arena = arena};
     arena_defer(arena, close_cursor, cursor);
-    if (request->condition)
-        FS_TRY(new_evaluator(arena, request->query, request->condition, scan->output, &cursor->evaluator, err));
+    if (request->row_condition)
+        FS_TRY(new_evaluator(arena, request->query, request->row_condition, scan->output, &cursor->evaluator, err));
     *out = cursor;
     return cursor->format->open_reader(arena, request, &cursor->reader, err);
 }
@@ -123,6 +124,7 @@ static FsStatus start_morsel(void *state, uint32_t index, FsError *err) {
     const Morsel *morsel = &cursor->scan->morsels.items[index];
     if (cursor->evaluator) evaluator_start_morsel(cursor->evaluator, index);
     cursor->is_skipping = false;
+    cursor->tests_rows = cursor->evaluator && !morsel->piece->all_pass;
     if (!path_is_local(morsel->file->info.path)) fetch_ahead(cursor, morsel);
     return open_morsel(cursor, morsel, err) == FS_OK ? FS_OK : fail_or_skip(cursor, morsel->file, err);
 }
@@ -157,8 +159,12 @@ static FsStatus read_columns(const FileCursor *cursor, bool in_condition, Batch 
     const Partitions *partitions = &cursor->scan->request.source->partitions;
     for (uint32_t i = 0; i < batch->column_count; i++) {
         ScanColumn column = cursor->scan->columns[i];
-        if (column.in_condition != in_condition) continue;
-        if (column.fact)
+        if ((column.in_condition && cursor->tests_rows) != in_condition) continue;
+        if (column.is_tested_only && !in_condition)
+            batch->columns[i] =
+                vector_constant(batch->arena, vector_new_nulls(batch->arena, cursor->scan->output.items[i]->type, 1), 0,
+                                batch->row_count);
+        else if (column.fact)
             batch->columns[i] = read_fact(cursor, column.fact, cursor->scan->output.items[i]->type, batch);
         else if (column.is_partition)
             batch->columns[i] = vector_constant(batch->arena, partitions->columns[column.index],
@@ -187,7 +193,7 @@ static FsStatus read_batch(const FileCursor *cursor, Batch *batch, Batch **out, 
     Batch *live = without_deleted(cursor, batch);
     uint32_t count = live->row_count;
     if (count == 0) return FS_OK;
-    if (cursor->evaluator) {
+    if (cursor->tests_rows) {
         FS_TRY(read_columns(cursor, true, batch, err));
         FS_TRY(evaluator_select(cursor->evaluator, 0, live, &rows, &count, err));
         if (count == 0) return FS_OK;
@@ -256,9 +262,9 @@ static const Expr *divide_request(Arena *arena, const ScanRequest *request, File
         }
         ColumnOrigin origin = files->source->origins[request->fields.items[i]];
         scan->columns[i] =
-            (ScanColumn){origin.is_partition, false, origin.is_partition ? origin.field : files->fields.count};
+            (ScanColumn){origin.is_partition, .index = origin.is_partition ? origin.field : files->fields.count};
         if (!origin.is_partition) list_push(arena, &files->fields, origin.field);
-        if (request->condition)
+        if (request->condition || request->hints.count > 0)
             list_push(arena, origin.is_partition ? &partition_columns : &files->columns, request->columns.items[i]);
     }
     ExprList conjuncts = {0}, on_partitions = {0}, on_rows = {0}, read = {0};
@@ -269,6 +275,12 @@ static const Expr *divide_request(Arena *arena, const ScanRequest *request, File
         if (!per_partition) expr_collect_columns(arena, *conjunct, &read);
     }
     LIST_EACH (column, read) scan->columns[columns_find(request->columns, (*column)->id)].in_condition = true;
+    LIST_EACH (column, request->tested_only)
+        scan->columns[columns_find(request->columns, (*column)->id)].is_tested_only = true;
+    files->row_condition = expr_conjunction(arena, on_rows);
+    on_rows = exprs_concatenate(arena, on_rows, (ExprList){0});
+    LIST_EACH (hint, request->hints)
+        list_push(arena, expr_reads_only(*hint, partition_columns) ? &on_partitions : &on_rows, *hint);
     files->condition = expr_conjunction(arena, on_rows);
     return expr_conjunction(arena, on_partitions);
 }
@@ -310,7 +322,7 @@ FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *sour
         FS_TRY(source_reopen(arena, query, source, &source, err));
     FileScan *scan = arena_new(arena, FileScan);
     *scan = (FileScan){.scan.ops = &file_scan_ops,
-                       .request = {.query = query, .source = (const FileSource *)source},
+                       .request = {.query = query, .source = (const FileSource *)source, .cache = request->cache},
                        .output = request->columns,
                        .columns = arena_array(arena, ScanColumn, request->fields.count),
                        .column_count = request->fields.count,

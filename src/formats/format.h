@@ -36,9 +36,11 @@ typedef struct FileSource {
 typedef struct FileRequest {
     const QueryContext *query;
     const FileSource *source;
-    IndexList fields;      /* of the data schema */
-    ExprList columns;      /* the same columns as `condition` names them */
-    const Expr *condition; /* or NULL. A format may skip rows that cannot meet it, and need not */
+    IndexList fields;          /* of the data schema */
+    ExprList columns;          /* the same columns as `condition` names them */
+    const Expr *condition;     /* or NULL. A format may skip rows that cannot meet it, and need not */
+    const Expr *row_condition; /* the part of it that is tested on the rows, or NULL */
+    struct PageCache *cache;   /* or NULL */
 } FileRequest;
 
 /* By position in the file. Rows past the bitmap are not deleted. */
@@ -62,6 +64,7 @@ typedef struct FilePiece {
     uint64_t estimated_rows;
     bool continues_previous;
     uint64_t first_row; /* its position in the file, if the source `numbers_rows` */
+    bool all_pass;      /* its statistics show that every row meets the request's `row_condition` */
 } FilePiece;
 
 typedef LIST_OF(FilePiece) FilePieceList;

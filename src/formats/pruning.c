@@ -4,6 +4,7 @@
 
 #include "base/nesting.h"
 #include "data/compare.h"
+#include "formats/key_hint.h"
 #include "plan/expr_tools.h"
 
 typedef struct Block {
@@ -25,9 +26,9 @@ static const Expr *without_widening(const Expr *expr) {
     return widens ? input : expr;
 }
 
-static int compare_bound(const Vector *range, uint32_t row, const Vector *literal) {
-    if (!type_is_integral(range->type)) return value_compare(range, row, literal, 0);
-    Int128 bound = vector_integer_at(range, row), value = vector_integer_at(literal, 0);
+int compare_bound(const Vector *range, uint32_t row, const Vector *literal, uint32_t literal_row) {
+    if (!type_is_integral(range->type)) return value_compare(range, row, literal, literal_row);
+    Int128 bound = vector_integer_at(range, row), value = vector_integer_at(literal, literal_row);
     return (bound > value) - (bound < value);
 }
 
@@ -35,7 +36,7 @@ static bool range_may_hold(const Vector *range, Comparison comparison, const Vec
     /* NaN is above every number, and statistics leave it out. */
     bool is_floating = type_is_floating(literal->type);
     if (is_floating && isnan(vector_floating_at(literal, 0))) return true;
-    int low = compare_bound(range, 0, literal), high = compare_bound(range, 1, literal);
+    int low = compare_bound(range, 0, literal, 0), high = compare_bound(range, 1, literal, 0);
     switch (comparison) {
     case COMPARE_EQ: return low <= 0 && high >= 0;
     case COMPARE_LT: return low < 0;
@@ -73,6 +74,12 @@ static bool may_hold(const Block *block, const Expr *condition) {
         }
         return !deciding;
     }
+    const KeyHint *hint = key_hint_of(condition);
+    if (hint) {
+        ColumnSummary summary = summary_of(block, without_widening(condition->args.items[0]));
+        return hint->keys->length > 0 && !summary.has_only_nulls &&
+               (!summary.range || key_hint_overlaps(hint, summary.range, 0, 1));
+    }
     if (condition->kind == EXPR_IN) return membership_may_hold(block, condition->args);
     if (expr_calls(condition, "isnull")) return !summary_of(block, condition->args.items[0]).has_no_nulls;
     if (expr_calls(condition, "isnotnull")) return !summary_of(block, condition->args.items[0]).has_only_nulls;
@@ -85,4 +92,33 @@ static bool may_hold(const Block *block, const Expr *condition) {
 
 bool condition_may_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries) {
     return may_hold(&(Block){columns, summaries}, condition);
+}
+
+static bool must_hold(const Block *block, const Expr *condition) {
+    if (stack_is_low()) return false;
+    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
+        bool deciding = condition->kind == EXPR_OR;
+        LIST_EACH (arg, condition->args) {
+            if (must_hold(block, *arg) == deciding) return deciding;
+            if (deciding && expr_can_fail(*arg)) return false;
+        }
+        return !deciding;
+    }
+    if (expr_calls(condition, "isnotnull")) return summary_of(block, condition->args.items[0]).has_no_nulls;
+    const Expr *operand;
+    Comparison comparison;
+    const Vector *literal;
+    if (!expr_match_comparison(condition, &operand, &comparison, &literal) || vector_is_null(literal, 0) ||
+        !type_same(operand->type, literal->type) || literal->type->layout > LAYOUT_INT128)
+        return false;
+    ColumnSummary summary = summary_of(block, without_widening(operand));
+    if (!summary.has_no_nulls || !summary.range) return false;
+    static const Comparison opposites[] = {
+        [COMPARE_LT] = COMPARE_GE, [COMPARE_LE] = COMPARE_GT, [COMPARE_GT] = COMPARE_LE, [COMPARE_GE] = COMPARE_LT};
+    if (comparison != COMPARE_EQ) return !range_may_hold(summary.range, opposites[comparison], literal);
+    return !range_may_hold(summary.range, COMPARE_LT, literal) && !range_may_hold(summary.range, COMPARE_GT, literal);
+}
+
+bool condition_must_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries) {
+    return must_hold(&(Block){columns, summaries}, condition);
 }

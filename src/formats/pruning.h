@@ -1,4 +1,4 @@
-/* Decides from statistics that no row of a block can meet a condition. */
+/* Decides from statistics that no row of a block can meet a condition, or that all do. */
 #pragma once
 
 #include "plan/expr.h"
@@ -17,3 +17,7 @@ typedef struct ColumnSummary {
 
 /* `summaries` has an item for each of `columns`. The condition may read other columns too. */
 bool condition_may_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries);
+bool condition_must_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries);
+
+/* Orders two values of one type, or integers of any widths. */
+int compare_bound(const Vector *range, uint32_t row, const Vector *literal, uint32_t literal_row);

@@ -19,10 +19,13 @@ FS_MUST_CHECK FsStatus encoder_open(Arena *arena, const char *format, const Type
                                     const SqlSettings *settings, const Encoder **out, FsError *err);
 
 typedef struct ScanRequest {
-    IndexList fields;      /* of the source's schema: the columns of each batch. Empty for a bare count */
-    ExprList columns;      /* the same columns as `condition` names them */
-    const Expr *condition; /* deterministic, or NULL. Only rows where it is true are yielded */
-    Measures *measures;    /* or NULL */
+    IndexList fields;        /* of the source's schema: the columns of each batch. Empty for a bare count */
+    ExprList columns;        /* the same columns as `condition` names them */
+    const Expr *condition;   /* deterministic, or NULL. Only rows where it is true are yielded */
+    Measures *measures;      /* or NULL */
+    ExprList hints;          /* conditions by which rows may be left out, where that saves reading them */
+    ExprList tested_only;    /* columns whose values nobody needs */
+    struct PageCache *cache; /* or NULL */
 } ScanRequest;
 
 /* The scan lives in `arena`. */

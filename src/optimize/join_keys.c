@@ -21,3 +21,10 @@ static FsStatus split_condition(const Typer *typer, Plan **plan) {
 }
 
 FsStatus find_join_keys(const Typer *typer, Plan **plan) { return plan_transform_up(typer, plan, split_condition); }
+
+static FsStatus allow_filter(const Typer *typer, Plan **plan) {
+    if ((*plan)->kind == PLAN_JOIN) (*plan)->join.filters_probe = true;
+    return FS_OK;
+}
+
+FsStatus filter_by_join_keys(const Typer *typer, Plan **plan) { return plan_transform_up(typer, plan, allow_filter); }

@@ -28,6 +28,7 @@ static const Rule rules[] = {
     {NULL, stream_iterators},
     {NULL, estimate_plan},
     {NULL, find_join_keys},
+    {"FilterByJoinKeys", filter_by_join_keys},
     {"PruneColumns", prune_columns},
     {NULL, add_measures},
 };

@@ -14,6 +14,10 @@ static ExprList only_read(const ColumnMap *read, ExprList named) {
 }
 
 static void prune_scan(ColumnMap *read, Plan *scan) {
+    ExprList tested = {0};
+    if (scan->condition) expr_collect_columns(read->arena, scan->condition, &tested);
+    LIST_EACH (column, tested)
+        if (!is_read(read, *column)) list_push(read->arena, &scan->scan.tested_only, *column);
     column_map_add_reads(read, scan->condition);
     IndexList fields = {0};
     for (uint32_t i = 0; i < scan->output.count; i++)
@@ -54,8 +58,8 @@ static bool same_columns(ExprList a, ExprList b) {
     return a.count == b.count;
 }
 
-/* With `keeps_output`, the parent takes the node's columns by position. */
-static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool keeps_output) {
+/* With `keeps_output`, the parent takes the node's columns by position. With `is_stored`, it may keep them all. */
+static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool keeps_output, bool is_stored) {
     FS_TRY(nesting_check(0, typer->err));
     Plan *plan = *slot;
     ExprList promised = plan->output;
@@ -63,7 +67,14 @@ static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool kee
     if (plan->kind == PLAN_SET) prune_union(read, plan);
     if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_WINDOW)
         plan->exprs = only_read(read, plan->exprs);
-    if (plan->kind == PLAN_SCAN) prune_scan(read, plan);
+    if (plan->kind == PLAN_SCAN) {
+        ExprList wanted = only_read(read, plan->output);
+        prune_scan(read, plan);
+        if (plan->scan.tested_only.count > 0 && is_stored) {
+            *slot = project_above(typer->arena, plan, wanted);
+            (*slot)->estimated_rows = plan->estimated_rows;
+        }
+    }
     if (plan->kind == PLAN_REREAD) prune_reread(read, plan);
     if (plan->inputs.count > 0 && plan->kind != PLAN_SHOW) plan->output = only_read(read, plan->output);
     node_add_reads(read, plan);
@@ -71,7 +82,8 @@ static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool kee
     for (uint32_t i = plan->inputs.count; i-- > 0;) {
         bool by_position = plan->kind == PLAN_SET || plan->kind == PLAN_SHOW || plan->kind == PLAN_RECURSION ||
                            plan->kind == PLAN_WRITE || (plan->kind == PLAN_ROOT && i + 1 == plan->inputs.count);
-        FS_TRY(prune(typer, read, &plan->inputs.items[i], by_position));
+        FS_TRY(prune(typer, read, &plan->inputs.items[i], by_position,
+                     plan->kind == PLAN_JOIN || plan->kind == PLAN_WINDOW));
     }
     if (plan->kind == PLAN_WINDOW && plan->exprs.count == 0) *slot = plan->inputs.items[0];
     if (plan->kind == PLAN_PROJECT && only_passes_columns(plan) &&
@@ -82,5 +94,5 @@ static FsStatus prune(const Typer *typer, ColumnMap *read, Plan **slot, bool kee
 
 FsStatus prune_columns(const Typer *typer, Plan **plan) {
     ColumnMap read = column_map_make(typer->arena);
-    return prune(typer, &read, plan, true);
+    return prune(typer, &read, plan, true, false);
 }

@@ -10,13 +10,6 @@ enum { MAX_CONDITION_NODES = 500 };
 
 static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts);
 
-static size_t node_count(const Expr *expr, size_t limit) {
-    size_t count = 1;
-    for (uint32_t i = 0; i < expr->args.count && count <= limit; i++)
-        count += node_count(expr->args.items[i], limit - count);
-    return count;
-}
-
 /* Whether the expression is null whenever all of `columns` are. */
 static bool follows_nulls(const Expr *expr, ExprList columns) {
     if (expr->kind == EXPR_COLUMN) return columns_find(columns, expr->id) >= 0;
@@ -89,10 +82,10 @@ static FsStatus push_through(const Typer *typer, Plan *plan, ExprList named, Exp
     ColumnMap values = column_map_of(arena, conjuncts.count > 0 ? named : (ExprList){0});
     LIST_EACH (conjunct, conjuncts) {
         const Expr *below = expr_substitute(&values, *conjunct);
-        bool moves = !is_barrier && expr_reads_only(*conjunct, named) &&
-                     !(kept->count > 0 && expr_can_fail(*conjunct)) &&
-                     (below == *conjunct ||
-                      (node_count(below, MAX_CONDITION_NODES) <= MAX_CONDITION_NODES && !expr_is_interpreted(below)));
+        bool moves =
+            !is_barrier && expr_reads_only(*conjunct, named) && !(kept->count > 0 && expr_can_fail(*conjunct)) &&
+            (below == *conjunct ||
+             (expr_node_count(below, MAX_CONDITION_NODES) <= MAX_CONDITION_NODES && !expr_is_interpreted(below)));
         list_push(arena, moves ? &pushed : kept, moves ? below : *conjunct);
     }
     return push_down(typer, &plan->inputs.items[0], pushed);

@@ -236,3 +236,10 @@ const Expr *expr_with_args(Arena *arena, const Expr *expr, ExprList args) {
     copy->args = args;
     return copy;
 }
+
+size_t expr_node_count(const Expr *expr, size_t limit) {
+    size_t count = 1;
+    for (uint32_t i = 0; i < expr->args.count && count <= limit; i++)
+        count += expr_node_count(expr->args.items[i], limit - count);
+    return count;
+}

@@ -40,6 +40,8 @@ typedef bool ExprTest(const Expr *expr, const void *context);
 bool expr_any(const Expr *expr, ExprTest *test, const void *context);
 bool expr_contains(const Expr *expr, ExprKind kind);
 bool exprs_contain(ExprList exprs, ExprKind kind);
+/* Stops counting once it is past `limit`. */
+size_t expr_node_count(const Expr *expr, size_t limit);
 bool expr_is_deterministic(const Expr *expr);
 /* Whether it calls a Python function that is not compiled. */
 bool expr_is_interpreted(const Expr *expr);

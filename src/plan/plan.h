@@ -276,6 +276,7 @@ struct Plan {
             /* From the optimizer: pairs that must be equal. `condition` is then what remains. */
             ExprList left_keys, right_keys;
             LIST_OF(bool) null_safe;
+            bool filters_probe; /* the build side's keys may narrow the other side as it runs */
             const Expr *mark;
             bool is_natural, is_lateral; /* before analysis */
             int32_t match_limit;
@@ -293,6 +294,7 @@ struct Plan {
         struct {
             const Source *source;
             struct PageCache *cache;  /* where a cached frame keeps the pages that are read, or NULL */
+            ExprList tested_only;     /* from the optimizer: columns that only `condition` reads */
             const ValueRange *ranges; /* from the optimizer: for each field of the source, or NULL */
             IndexList fields; /* the field of the source's schema behind each output column, or past them a FileFact */
         } scan;

@@ -6,6 +6,7 @@
 
 FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan **out, RewriteList *rewrites,
                         FsError *err) {
+    query->context.spill_folders = config_get(query->session->config, &query->arena, "spark.local.dir");
     const char *excluded = config_get(query->session->config, arena, "spark.firesteel.optimizer.excludedRules");
     return optimize(&(Typer){arena, &query->context, query->settings, err, rewrites}, plan, excluded, out);
 }

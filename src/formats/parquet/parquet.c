@@ -87,14 +87,15 @@ static Calendars calendars_of(Arena *scratch, const Footer *footer, const FileSo
 }
 
 /* Equal morsels, but for rounding to whole batches. */
-static void add_pieces(Arena *arena, const RowGroupPlan *plan, RowRange rows, FilePieceList *pieces) {
+static void add_pieces(Arena *arena, const RowGroupPlan *plan, RowRange rows, bool all_pass, FilePieceList *pieces) {
     uint64_t row_count = rows.end - rows.begin;
     uint64_t count = FS_MAX((row_count + MORSEL_ROWS / 2) / MORSEL_ROWS, 1);
     uint64_t step = (row_count + count * BATCH_ROWS - 1) / (count * BATCH_ROWS) * BATCH_ROWS;
     for (uint64_t begin = rows.begin; begin < rows.end; begin += step) {
         uint64_t end = FS_MIN(begin + step, rows.end);
         bool continues = pieces->count > 0 && pieces->items[pieces->count - 1].part == plan;
-        list_push(arena, pieces, (FilePiece){plan, begin, end, end - begin, continues, plan->first_row + begin});
+        list_push(arena, pieces,
+                  (FilePiece){plan, begin, end, end - begin, continues, plan->first_row + begin, all_pass});
     }
 }
 
@@ -108,12 +109,13 @@ static FsStatus split_row_group(Arena *arena, Arena *scratch, const FileRequest 
         if (footer_chunk(footer, group, plan.binding->nodes.items[i], &chunks[i], &statistics[i], err) != FS_OK)
             return fail_in_chunk(&plan, i, err);
     RowRangeList ranges = {0};
+    bool all_pass = false;
     FS_TRY(find_candidate_rows(&(RowGroupFacts){scratch, request, file, plan.binding, statistics, group->row_count},
-                               &ranges, err));
+                               &ranges, &all_pass, err));
     if (ranges.count == 0) return FS_OK;
     plan.chunks = arena_copy(arena, chunks, leaf_count * sizeof(ColumnChunk));
     const RowGroupPlan *kept = arena_copy(arena, &plan, sizeof(plan));
-    LIST_EACH (rows, ranges) add_pieces(arena, kept, *rows, pieces);
+    LIST_EACH (rows, ranges) add_pieces(arena, kept, *rows, all_pass, pieces);
     return FS_OK;
 }
 

@@ -68,7 +68,7 @@ static void search_pages(const RowGroupFacts *group, IndexedColumnList columns, 
     }
 }
 
-FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, FsError *err) {
+FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, bool *all_pass, FsError *err) {
     Arena *scratch = group->scratch;
     const FileRequest *request = group->request;
     if (!request->condition) {
@@ -92,6 +92,7 @@ FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, FsEr
         list_push(scratch, &tested, (IndexedColumn){i, column->first_leaf});
     }
     if (!condition_may_hold(request->condition, request->columns, summaries)) return FS_OK;
+    *all_pass = request->row_condition && condition_must_hold(request->row_condition, request->columns, summaries);
     LIST_EACH (column, tested) {
         summaries[column->column].filter = NULL; /* it has had its say */
         if (group->row_count >= MIN_INDEXED_ROWS)

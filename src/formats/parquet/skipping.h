@@ -20,8 +20,8 @@ typedef struct RowGroupFacts {
     uint64_t row_count;
 } RowGroupFacts;
 
-/* The rows that may meet the request's condition, in order. */
-FS_MUST_CHECK FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, FsError *err);
+/* The rows that may meet the request's condition, in order. `*all_pass` is as for a FilePiece. */
+FS_MUST_CHECK FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, bool *all_pass, FsError *err);
 
 /* The bounds as two values of the column's type, or NULL if they cannot be trusted. */
 const Vector *statistics_range(Arena *scratch, const Conversion *conversion, const Statistics *statistics,
