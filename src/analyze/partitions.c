@@ -1,15 +1,9 @@
 /* Repartitioning, the hints that ask for it, and samples, which are drawn partition by partition. */
-#include <stdlib.h>
 #include <strings.h>
 
 #include "analyze/windows.h"
-#include "catalog/config_keys.h"
 #include "functions/coercion.h"
 #include "functions/random.h"
-
-static const char *setting(Analyzer *analyzer, const char *key) {
-    return config_get(analyzer->context->config, analyzer->arena, key);
-}
 
 static FsStatus check_key(Analyzer *analyzer, PartitionMethod method, const Expr *key) {
     if (needs_groups(key) || expr_contains(key, EXPR_WINDOW))
@@ -38,9 +32,8 @@ FsStatus analyze_repartition(Analyzer *analyzer, const Plan *node, Plan **inputs
     plan->exprs = keys;
     plan->partitions = node->partitions;
     if (node->partitions.count == 0) {
-        plan->partitions.count = (int32_t)strtol(setting(analyzer, CONFIG_SHUFFLE_PARTITIONS), NULL, 10);
-        plan->partitions.is_merged = strcasecmp(setting(analyzer, CONFIG_ADAPTIVE), "true") == 0 &&
-                                     strcasecmp(setting(analyzer, CONFIG_MERGE_PARTITIONS), "true") == 0;
+        plan->partitions.count = analyzer->settings->shuffle_partitions;
+        plan->partitions.is_merged = analyzer->settings->adapts_partitions;
     }
     if (plan->partitions.count <= 0)
         return fail_requirement(analyzer->err, "The number of partitions must be positive, not %d.",

@@ -25,12 +25,14 @@ bool budget_try_charge(MemoryBudget *budget, size_t size_bytes) {
 }
 
 size_t budget_free_bytes(const MemoryBudget *budget) {
-    size_t most = budget->limit_bytes + budget->reclaimable_bytes, used = budget->used_bytes;
-    return most - FS_MIN(used, most);
+    size_t used = budget->used_bytes;
+    return budget->limit_bytes - FS_MIN(used, budget->limit_bytes);
 }
 
-bool budget_is_tight(const MemoryBudget *budget, size_t held_bytes) {
-    return held_bytes > budget->limit_bytes / 64 && held_bytes > budget_free_bytes(budget) / 5 * 2;
+bool budget_is_tight(MemoryBudget *budget, size_t held_bytes) {
+    while (held_bytes > budget->limit_bytes / 64 && held_bytes > budget_free_bytes(budget) / 5 * 2)
+        if (!budget->reclaim || !budget->reclaim(budget->reclaim_context)) return true;
+    return false;
 }
 
 void budget_overdraw(MemoryBudget *budget, size_t size_bytes) {

@@ -184,6 +184,9 @@ FsStatus config_sql_settings(Config *config, SqlSettings *out, FsError *err) {
                          .binary_as_bytes = is_among(current_value(config, CONFIG_BINARY_AS_BYTES), "true"),
                          .classic = is_among(current_value(config, CONFIG_CLASSIC), "true")};
     out->recursion_limit = (uint32_t)strtol(current_value(config, CONFIG_RECURSION_LIMIT), NULL, 10);
+    out->shuffle_partitions = (int32_t)strtol(current_value(config, CONFIG_SHUFFLE_PARTITIONS), NULL, 10);
+    out->adapts_partitions = is_among(current_value(config, CONFIG_ADAPTIVE), "true") &&
+                             is_among(current_value(config, CONFIG_MERGE_PARTITIONS), "true");
     out->keeps_decimal_scale = is_among(current_value(config, CONFIG_PRECISION_LOSS), "false");
     out->double_quoted_names = out->ansi && is_among(current_value(config, CONFIG_DOUBLE_QUOTED_NAMES), "true");
     FsStatus status = time_zone_find(bytes_of(current_value(config, CONFIG_TIME_ZONE)), &out->zone, err);

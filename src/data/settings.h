@@ -21,5 +21,7 @@ typedef struct SqlSettings {
     bool keeps_decimal_scale;  /* spark.sql.decimalOperations.allowPrecisionLoss is off */
     bool json_keeps_nulls;     /* spark.sql.jsonGenerator.ignoreNullFields is off */
     bool ignores_missing_files, ignores_corrupt_files;
+    bool adapts_partitions; /* adaptive execution may merge those of a shuffle */
+    int32_t shuffle_partitions;
     const TimeZone *zone;
 } SqlSettings;

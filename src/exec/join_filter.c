@@ -72,11 +72,9 @@ static FsStatus add_filter(Descent *descent, const Plan *leaf, const Expr *value
     return FS_OK;
 }
 
-static bool is_random(const Expr *expr, const void *unused) { return !expr_is_deterministic(expr); }
-
 /* Whether dropping the input's rows by `value` changes none of the node's other rows. */
 static bool lets_pass(const Plan *plan, uint32_t input, const Expr *value) {
-    if (!expr_reads_only(value, plan->inputs.items[input]->output) || node_has(plan, is_random, NULL)) return false;
+    if (!expr_reads_only(value, plan->inputs.items[input]->output) || node_is_random(plan)) return false;
     switch (plan->kind) {
     case PLAN_PROJECT:
     case PLAN_FILTER:

@@ -7,6 +7,9 @@
 #include "functions/random.h"
 #include "functions/spark_row.h"
 
+/* About what Spark merges small partitions up to. */
+enum { MERGED_ROWS = 8 * MORSEL_ROWS };
+
 static uint32_t leading_key(const SortedRows *sorted, uint32_t row) {
     return ((const uint32_t *)sorted->keys[0].values->values)[row];
 }
@@ -73,8 +76,11 @@ static Scan *scan_grouped(const SortedRows *sorted, const uint32_t *partitions, 
     for (uint32_t row = 0; row < sorted->count; row++) starts[partitions[row] + 2]++;
     for (uint32_t i = 0; i < count; i++) starts[i + 2] += starts[i + 1];
     for (uint32_t i = 0; i < sorted->count; i++) rows[starts[partitions[sorted->order[i]] + 1]++] = sorted->order[i];
-    if (is_merged) starts[1] = sorted->count;
-    return scan_partitions(sorted->arena, sorted->rows, rows, starts, is_merged ? 1 : count);
+    uint32_t merged_count = 0;
+    for (uint32_t i = 1; is_merged && i <= count; i++)
+        if (i == count || (starts[i] - starts[merged_count] >= MERGED_ROWS && starts[i] < sorted->count))
+            starts[++merged_count] = starts[i];
+    return scan_partitions(sorted->arena, sorted->rows, rows, starts, is_merged ? merged_count : count);
 }
 
 static FsStatus divide_in_memory(Execution *execution, const Plan *plan, SortedRows *sorted, uint32_t old_count,

@@ -2,6 +2,7 @@
  */
 #include "eval/evaluator.h"
 #include "formats/format.h"
+#include "formats/page_cache.h"
 #include "formats/table_files.h"
 #include "functions/file_facts.h"
 
@@ -76,7 +77,7 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
     if (cursor->current != morsel->file) {
         cursor->current = NULL;
         file_close(&cursor->file);
-        FS_TRY(file_open(cursor->scan->request.query, morsel->file->info.path, &cursor->file, err));
+        FS_TRY(data_file_open(cursor->scan->request.query, morsel->file->listed, &cursor->file, err));
         FS_TRY(file_check_unchanged(&cursor->file, &morsel->file->info, err));
         cursor->file.bytes_read = &cursor->scan->measures->bytes_read;
         cursor->current = morsel->file;
@@ -88,6 +89,13 @@ static FsStatus open_morsel(FileCursor *cursor, const Morsel *morsel, FsError *e
 static FsStatus fail_or_skip(FileCursor *cursor, const ScanFile *file, FsError *err) {
     cursor->is_skipping = is_ignored(cursor->scan->request.source->ignored, err);
     return cursor->is_skipping ? FS_OK : fail_in_file(file->info.path, err);
+}
+
+static void drop_cached(PageCache *cache, const FileInfo *file, uint32_t first, RemoteSpanList *spans) {
+    uint32_t count = first;
+    for (uint32_t i = first; i < spans->count; i++)
+        if (!page_cache_find(cache, page_key(file, spans->items[i].begin))) spans->items[count++] = spans->items[i];
+    spans->count = count;
 }
 
 /* Fetches a remote morsel and those after it. It starts small, since a query may want only a few rows. */
@@ -111,6 +119,7 @@ static void fetch_ahead(FileCursor *cursor, const Morsel *first) {
                       (RemoteSpan){
                           path, piece->begin,
                           FS_MIN(FS_MIN(piece->end, morsel->file->info.size_bytes), piece->begin + TEXT_BYTES_AHEAD)});
+        if (scan->request.cache) drop_cached(scan->request.cache, &morsel->file->info, count, &spans);
         for (; part > 0 && count < spans.count; count++)
             bytes_ahead += spans.items[count].end - spans.items[count].begin;
         part++;
@@ -278,10 +287,11 @@ static const Expr *divide_request(Arena *arena, const ScanRequest *request, File
     LIST_EACH (column, request->tested_only)
         scan->columns[columns_find(request->columns, (*column)->id)].is_tested_only = true;
     files->row_condition = expr_conjunction(arena, on_rows);
+    uint32_t tested_count = on_rows.count;
     on_rows = exprs_concatenate(arena, on_rows, (ExprList){0});
     LIST_EACH (hint, request->hints)
         list_push(arena, expr_reads_only(*hint, partition_columns) ? &on_partitions : &on_rows, *hint);
-    files->condition = expr_conjunction(arena, on_rows);
+    files->condition = on_rows.count > tested_count ? expr_conjunction(arena, on_rows) : files->row_condition;
     return expr_conjunction(arena, on_partitions);
 }
 
@@ -328,6 +338,11 @@ FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *sour
                        .column_count = request->fields.count,
                        .measures = request->measures ? request->measures : arena_new(arena, Measures)};
     DataFileList files = scan->request.source->files;
+    if (request->cache) {
+        files.items = arena_copy(arena, files.items, files.count * sizeof(DataFile));
+        page_cache_hold_files(request->cache, query, files);
+    }
+    scan->request.bytes_cached = &scan->measures->bytes_cached;
     scan->measures->file_count += files.count;
     scan->measures->byte_count += scan->request.source->total_bytes;
     const Expr *partition_condition = divide_request(arena, request, scan);

@@ -32,7 +32,7 @@ static FsStatus visit_file(const FileRuns *runs, uint32_t index, Arena *arena, A
     FS_TRY(query_check_cancelled(runs->query, err));
     const char *path = runs->files.items[index].info.path;
     File file = {0};
-    FsStatus status = file_open(runs->query, path, &file, err);
+    FsStatus status = data_file_open(runs->query, &runs->files.items[index], &file, err);
     if (status == FS_OK) status = runs->task(runs->context, index, &file, arena, scratch, err);
     file_close(&file);
     if (status != FS_OK && is_ignored(runs->files.items[index].ignored, err)) status = FS_OK;

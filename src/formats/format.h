@@ -36,11 +36,12 @@ typedef struct FileSource {
 typedef struct FileRequest {
     const QueryContext *query;
     const FileSource *source;
-    IndexList fields;          /* of the data schema */
-    ExprList columns;          /* the same columns as `condition` names them */
-    const Expr *condition;     /* or NULL. A format may skip rows that cannot meet it, and need not */
-    const Expr *row_condition; /* the part of it that is tested on the rows, or NULL */
-    struct PageCache *cache;   /* or NULL */
+    IndexList fields;               /* of the data schema */
+    ExprList columns;               /* the same columns as `condition` names them */
+    const Expr *condition;          /* or NULL. A format may skip rows that cannot meet it, and need not */
+    const Expr *row_condition;      /* the part of it that is tested on the rows, or NULL */
+    _Atomic uint64_t *bytes_cached; /* counts the stored size of the pages that are found in the cache */
+    struct PageCache *cache;        /* or NULL */
 } FileRequest;
 
 /* By position in the file. Rows past the bitmap are not deleted. */

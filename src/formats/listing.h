@@ -13,7 +13,14 @@ typedef struct DataFile {
     bool is_nested;     /* in a folder below the one that was named */
     uint32_t partition; /* the row of its partition values */
     IgnoredFiles ignored;
+    const File *held; /* open already, for a cache; or NULL */
 } DataFile;
+
+FS_MUST_CHECK static inline FsStatus data_file_open(const QueryContext *query, const DataFile *file, File *out,
+                                                    FsError *err) {
+    return file->held ? file_open_again(file->held, file->info.path, out, err)
+                      : file_open(query, file->info.path, out, err);
+}
 
 typedef LIST_OF(DataFile) DataFileList;
 

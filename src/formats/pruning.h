@@ -15,9 +15,15 @@ typedef struct ColumnSummary {
     ValueFilter *filter; /* or NULL */
 } ColumnSummary;
 
-/* `summaries` has an item for each of `columns`. The condition may read other columns too. */
-bool condition_may_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries);
-bool condition_must_hold(const Expr *condition, ExprList columns, const ColumnSummary *summaries);
+typedef struct BlockSummary {
+    Arena *scratch;
+    const QueryContext *query;
+    ExprList columns; /* a condition may read others too */
+    const ColumnSummary *summaries;
+} BlockSummary;
+
+bool condition_may_hold(const BlockSummary *block, const Expr *condition);
+bool condition_must_hold(const BlockSummary *block, const Expr *condition);
 
 /* Orders two values of one type, or integers of any widths. */
 int compare_bound(const Vector *range, uint32_t row, const Vector *literal, uint32_t literal_row);

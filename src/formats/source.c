@@ -6,6 +6,7 @@
 #include "formats/format.h"
 #include "formats/names.h"
 #include "formats/table_files.h"
+#include "plan/fingerprint.h"
 #include "text/datetime_text.h"
 #include "text/options.h"
 
@@ -210,3 +211,15 @@ void source_list_files(Arena *arena, const Source *source, NameList *uris) {
     LIST_EACH (file, ((const FileSource *)source)->files)
         list_push(arena, uris, path_escaped_uri(arena, file->info.path));
 }
+
+Fingerprint source_listing(const Source *source) {
+    Fingerprint listing = {0};
+    LIST_EACH (file, ((const FileSource *)source)->files) {
+        uint64_t facts[] = {file->info.size_bytes, (uint64_t)file->info.modified_nanos, file->info.version};
+        listing =
+            fingerprint_add(fingerprint_add(listing, bytes_of(file->info.path)), (Bytes){(char *)facts, sizeof(facts)});
+    }
+    return listing;
+}
+
+uint64_t source_size_bytes(const Source *source) { return ((const FileSource *)source)->total_bytes; }

@@ -32,6 +32,10 @@ typedef struct ScanRequest {
 FS_MUST_CHECK FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *source,
                                    const ScanRequest *request, Scan **out, FsError *err);
 
+/* Of the files' paths, sizes and times. */
+Fingerprint source_listing(const Source *source);
+uint64_t source_size_bytes(const Source *source);
+
 /* Appends the URI of each file. */
 void source_list_files(Arena *arena, const Source *source, NameList *uris);
 

@@ -6,6 +6,8 @@
 #include "data/vector.h"
 
 typedef struct BoundFunction BoundFunction;
+struct Interval;
+struct IntervalScope;
 
 /* How a cast, or any function, treats a bad value. */
 typedef enum CastMode { CAST_LEGACY, CAST_ANSI, CAST_TRY } CastMode;
@@ -124,8 +126,11 @@ struct BoundFunction {
     const Type *saved_type; /* of what `save` writes, where that is a type of its own: it must outlive the states */
     const struct WindowRule *window_rule; /* how it is computed over a window, if not through `aggregate` */
     bool is_percentile;                   /* `data` is as percentiles.h has it */
-    const void *data;                     /* whatever `bind` prepared */
-    const char *display;                  /* see FunctionDef */
+    /* For a function that is not in the table: what eval/ranges.h can know of its result. May be NULL. */
+    struct Interval (*follow)(const BoundFunction *function, const struct IntervalScope *scope,
+                              const struct Interval *args);
+    const void *data;    /* whatever `bind` prepared */
+    const char *display; /* see FunctionDef */
 };
 
 /* Whether `data` is the int64_t that its random numbers start from. */

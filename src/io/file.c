@@ -156,9 +156,7 @@ FsStatus folder_list(Arena *arena, const QueryContext *query, const char *path, 
     return status;
 }
 
-FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err) {
-    if (!path_is_local(path)) return remote_open(query, path, out, err);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe put in its place must not hang us */
+static FsStatus adopt(int descriptor, const char *path, File *out, FsError *err) {
     if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)) return fail_file_missing(err);
     if (descriptor < 0) return read_fail(err, "%s.", last_error());
     struct stat status;
@@ -168,6 +166,16 @@ FsStatus file_open(const QueryContext *query, const char *path, File *out, FsErr
     }
     *out = (File){describe(path, &status), descriptor, true};
     return FS_OK;
+}
+
+FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err) {
+    if (!path_is_local(path)) return remote_open(query, path, out, err);
+    /* A pipe put in its place must not hang us. */
+    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, out, err);
+}
+
+FsStatus file_open_again(const File *file, const char *path, File *out, FsError *err) {
+    return adopt(fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), path, out, err);
 }
 
 void file_close(File *file) {

@@ -53,6 +53,8 @@ FS_MUST_CHECK FsStatus folder_list(Arena *arena, const QueryContext *query, cons
 /* These fail with FAILED_READ_FILE and a bare cause: the caller knows best how to name the place. */
 
 FS_MUST_CHECK FsStatus file_open(const QueryContext *query, const char *path, File *out, FsError *err);
+/* Another handle on an open local file, which may since have lost its path. */
+FS_MUST_CHECK FsStatus file_open_again(const File *file, const char *path, File *out, FsError *err);
 void file_close(File *file);
 /* Reads exactly `size_bytes`. Any number of threads may read one file. */
 FS_MUST_CHECK FsStatus file_read_at(const File *file, uint64_t offset, void *buffer, size_t size_bytes, FsError *err);

@@ -158,6 +158,15 @@ static double group_count(const Estimator *estimator, const Plan *aggregate) {
     return fmin(combinations, input->estimated_rows / 4);
 }
 
+double estimate_combinations(const Estimator *estimator, ExprList columns) {
+    double combinations = 1;
+    LIST_EACH (column, columns) {
+        const Facts *facts = facts_of(estimator, *column);
+        combinations *= facts && facts->range.known && !type_is_floating((*column)->type) ? facts->distinct : 0;
+    }
+    return combinations;
+}
+
 static FsStatus note_scan(Estimator *estimator, Plan *scan) {
     const Typer *typer = estimator->typer;
     if (estimator->reads_statistics && !scan->scan.ranges)

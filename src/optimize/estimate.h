@@ -14,5 +14,8 @@ Estimator estimator_make(const Typer *typer, const Plan *root);
 /* Sets `estimated_rows`. The node's inputs have theirs. */
 FS_MUST_CHECK FsStatus estimate_node(Estimator *estimator, Plan *plan);
 
+/* How many combinations of values the columns can have by their ranges; 0 if one has none. */
+double estimate_combinations(const Estimator *estimator, ExprList columns);
+
 /* The rows of an inner join on these conjuncts. */
 double estimate_join(const Estimator *estimator, const Plan *left, const Plan *right, ExprList conjuncts);

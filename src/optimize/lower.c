@@ -176,6 +176,8 @@ static FsStatus lower(Lowering *lowering, const Plan *analyzed, Plan **out) {
     const Plan *source = source_for(lowering, analyzed);
     if (source && source->kind == PLAN_SHARED) {
         *out = reread_of(typer->arena, source);
+        note_rewrite(typer, "ShareSubplans", "Computed a subplan once, where the query has it several times.", NULL,
+                     NULL);
     } else {
         FS_TRY(lower_anew(lowering, analyzed, out));
         if (is_worth_sharing(lowering, analyzed)) set_source(lowering, analyzed, share(lowering, out));
@@ -194,7 +196,7 @@ FsStatus lower_subquery(Lowering *lowering, const Plan *analyzed, Plan **out) {
 
 FsStatus lower_plan(const Typer *typer, Plan **plan) {
     ColumnMap empty = column_map_make(typer->arena);
-    Lowering lowering = {typer, empty, empty, empty};
+    Lowering lowering = {typer, empty, empty, empty, empty, empty};
     count_visits(&lowering, *plan);
     FS_TRY(lower(&lowering, *plan, plan));
     if (lowering.shared.count == 0) return FS_OK;

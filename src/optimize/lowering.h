@@ -3,12 +3,17 @@
 
 #include "formats/delta/source.h"
 #include "optimize/rules.h"
+#include "plan/fingerprint.h"
 
 typedef struct Lowering {
     const Typer *typer;
     ColumnMap current; /* analysed ids to the columns that now stand for them */
     ColumnMap visits,
         sources; /* by the address of an analysed node: how often it is reached, and what is reread for it */
+    ColumnMap firsts, by_fingerprint; /* the first node that computes the same rows, by address and by a hash */
+    Fingerprinter *fingerprinter;     /* NULL until the plan branches */
+    bool has_recursion;
+    bool asks_origins; /* some node wants its rows' file or partition, which kept rows have lost */
     PlanList shared;
     SnapshotList snapshots;
 } Lowering;

@@ -123,6 +123,8 @@ static FsStatus order_inner_joins(Estimator *estimator, Plan **slot) {
     while (graph->trees.count > 2) cost += join_best_pair(graph);
     if (cost * CLEARLY_CHEAPER_RATIO > written_cost) return FS_OK;
     join_best_pair(graph);
+    note_rewrite(estimator->typer, "OrderJoins", "Reordered joins, so that those with the fewest rows run first.", NULL,
+                 NULL);
     graph->trees.items[0]->output = (*slot)->output;
     *slot = graph->trees.items[0];
     return FS_OK;

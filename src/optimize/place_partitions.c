@@ -97,6 +97,10 @@ static FsStatus place_repartition(const Typer *typer, Plan **slot, Interest inte
     else
         *out = (Placement){true, by->partitions.method == PARTITION_BY_HASH ? by : NULL};
     *slot = input;
+    if (!interest)
+        note_rewrite(typer, "PlacePartitions",
+                     "Dropped a repartition or coalesce, since nothing above it can tell partitions apart.", NULL,
+                     NULL);
     return interest ? repartition(typer, by, slot) : FS_OK;
 }
 
@@ -162,6 +166,13 @@ static FsStatus place_inputs(const Typer *typer, Plan *plan, Interest interest, 
     return FS_OK;
 }
 
+/* Without adaptive execution, Spark leaves the rows of a shuffle in as many partitions as the setting says. */
+static Placement shuffled_placement(const Typer *typer, const Plan *plan) {
+    ExprList keys = typer->settings->adapts_partitions ? (ExprList){0} : node_shuffle_keys(plan);
+    if (keys.count == 0) return (Placement){0};
+    return (Placement){true, plan_shuffle(typer->arena, NULL, keys, typer->settings->shuffle_partitions)};
+}
+
 static FsStatus place(const Typer *typer, Plan **slot, Interest interest, Placement *out) {
     FS_TRY(nesting_check(0, typer->err));
     Plan *plan = *slot;
@@ -186,7 +197,7 @@ static FsStatus place(const Typer *typer, Plan **slot, Interest interest, Placem
     if (plan->kind == PLAN_LIMIT)
         *out = (Placement){true, &into_one};
     else if (!stays)
-        *out = (Placement){0};
+        *out = interest ? shuffled_placement(typer, plan) : (Placement){0};
     return interest && out->by ? repartition(typer, out->by, slot) : FS_OK;
 }
 

@@ -178,6 +178,11 @@ static FsStatus push_down(const Typer *typer, Plan **slot, ExprList conjuncts) {
     case PLAN_JOIN: FS_TRY(push_into_join(typer, plan, conjuncts, &kept)); break;
     case PLAN_SCAN: {
         ExprList own = {0};
+        LIST_EACH (conjunct, conjuncts)
+            if (expr_contains(*conjunct, EXPR_PYTHON_UDF))
+                note_rewrite(typer, "PushFilters",
+                             "Moved a filter on a compiled function's result to the scan of its input.", *conjunct,
+                             NULL);
         expr_split_conjuncts(typer->arena, plan->condition, &own);
         plan->condition = expr_conjunction(typer->arena, exprs_concatenate(typer->arena, own, conjuncts));
         break;

@@ -19,7 +19,8 @@ static bool only_ranks(const Plan *window) {
     return true;
 }
 
-static void limit_ranks(Arena *arena, const Expr *condition, Plan *window) {
+static void limit_ranks(const Typer *typer, const Expr *condition, Plan *window) {
+    Arena *arena = typer->arena;
     ExprList conjuncts = {0};
     expr_split_conjuncts(arena, condition, &conjuncts);
     LIST_EACH (conjunct, conjuncts) {
@@ -36,6 +37,8 @@ static void limit_ranks(Arena *arena, const Expr *condition, Plan *window) {
         window->exprs.items[position] = window->exprs.items[0];
         window->exprs.items[0] = bounded;
         window->limit = (int64_t)FS_MAX(vector_integer_at(bound, 0) - (comparison == COMPARE_LT), 1);
+        note_rewrite(typer, "PushLimits", "Kept only the first rows of each group, rather than ranking them all.",
+                     *conjunct, NULL);
         return;
     }
 }
@@ -43,7 +46,7 @@ static void limit_ranks(Arena *arena, const Expr *condition, Plan *window) {
 static FsStatus push_limit(const Typer *typer, Plan **slot) {
     Plan *limit = *slot;
     if (limit->kind == PLAN_FILTER && limit->inputs.items[0]->kind == PLAN_WINDOW && only_ranks(limit->inputs.items[0]))
-        limit_ranks(typer->arena, limit->condition, limit->inputs.items[0]);
+        limit_ranks(typer, limit->condition, limit->inputs.items[0]);
     if (limit->kind != PLAN_LIMIT) return FS_OK;
     for (Plan *input;;) {
         input = limit->inputs.items[0];

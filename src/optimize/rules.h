@@ -13,8 +13,8 @@ typedef FsStatus Pass(const Typer *typer, Plan **plan);
 Pass lower_plan, read_file_facts, place_partitions, use_collation_keys, stream_iterators, find_join_keys, estimate_plan;
 
 /* These change no result, and each can be switched off. */
-Pass compile_python, simplify_expressions, push_filters, push_limits, sink_semi_joins, order_joins, filter_by_join_keys,
-    prune_columns;
+Pass compile_python, simplify_expressions, push_filters, filter_ranges, drop_sorts, push_limits, aggregate_early,
+    sink_semi_joins, order_joins, filter_by_join_keys, prune_columns;
 
 /* Notes a change for `explain`. `text` must last. */
 static inline void note_rewrite(const Typer *typer, const char *rule, const char *text, const Expr *before,

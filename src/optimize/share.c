@@ -1,5 +1,8 @@
 /* Rows that are computed once and read in several places. */
+#include "formats/source.h"
+#include "functions/file_facts.h"
 #include "optimize/lowering.h"
+#include "plan/partitions.h"
 
 static bool reads_previous_step(const Plan *plan, const Plan *recursion) {
     if (plan->kind == PLAN_REREAD) {
@@ -11,11 +14,48 @@ static bool reads_previous_step(const Plan *plan, const Plan *recursion) {
     return false;
 }
 
-/* Only aggregates and recursions are shared. They hold their rows anyway, and little could be pushed into them. */
+/* The first node that was seen to compute the same rows. */
+static const Plan *first_alike(const Lowering *lowering, const Plan *analyzed) {
+    const Plan *first = node_note(&lowering->firsts, analyzed);
+    return first ? first : analyzed;
+}
+
+static bool is_python(const Expr *expr, const void *unused) { return expr->kind == EXPR_PYTHON_UDF; }
+
+/* Scans, and what is cheaply computed from them, are quicker to repeat than to keep. */
+static bool is_costly(const Plan *plan) {
+    bool is_top = plan->kind == PLAN_LIMIT && plan->inputs.items[0]->kind == PLAN_SORT;
+    return plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_RECURSION || plan->kind == PLAN_WINDOW ||
+           plan->kind == PLAN_JOIN || is_top || node_has(plan, is_python, NULL);
+}
+
 bool is_worth_sharing(const Lowering *lowering, const Plan *analyzed) {
-    if (analyzed->kind != PLAN_AGGREGATE && analyzed->kind != PLAN_RECURSION) return false;
-    return node_note(&lowering->visits, analyzed) == lowering && !plan_is_correlated(analyzed) &&
+    const Plan *first = first_alike(lowering, analyzed);
+    bool forgets_origins = analyzed->kind == PLAN_AGGREGATE || analyzed->kind == PLAN_RECURSION;
+    return node_note(&lowering->visits, first) == lowering && is_costly(analyzed) &&
+           (forgets_origins || !lowering->asks_origins) && !plan_is_correlated(analyzed) &&
            !reads_previous_step(analyzed, analyzed->kind == PLAN_RECURSION ? analyzed->recursion.self : NULL);
+}
+
+static bool is_subquery(const Expr *expr, const void *unused) { return expr->kind == EXPR_SUBQUERY; }
+
+static bool is_file_fact(const Expr *expr, const void *unused) {
+    return expr->kind == EXPR_CALL && function_file_fact(expr->function);
+}
+
+/* Nodes of a recursion differ by what they reread, which fingerprints do not show. */
+static void note_first_alike(Lowering *lowering, const Plan *analyzed) {
+    Fingerprint own, other;
+    FsError ignored; /* it is then only shared with itself */
+    if (!lowering->fingerprinter || lowering->has_recursion || analyzed->kind == PLAN_RECURSION ||
+        !is_costly(analyzed) || plan_fingerprint(lowering->fingerprinter, analyzed, &own, &ignored) != FS_OK)
+        return;
+    const Plan *first = (const Plan *)column_map_get(&lowering->by_fingerprint, own.low | 1);
+    if (!first)
+        column_map_put(&lowering->by_fingerprint, own.low | 1, (const Expr *)analyzed);
+    else if (plan_fingerprint(lowering->fingerprinter, first, &other, &ignored) == FS_OK &&
+             fingerprints_equal(own, other))
+        node_note_put(&lowering->firsts, analyzed, first);
 }
 
 static bool visit_subquery(const Expr *expr, const void *lowering) {
@@ -25,19 +65,27 @@ static bool visit_subquery(const Expr *expr, const void *lowering) {
 
 /* A node is marked with itself when first reached, and with `lowering` from then on. */
 void count_visits(Lowering *lowering, const Plan *analyzed) {
-    const void *mark = node_note(&lowering->visits, analyzed);
-    node_note_put(&lowering->visits, analyzed, mark ? (const void *)lowering : analyzed);
-    if (mark == lowering || is_worth_sharing(lowering, analyzed)) return;
+    note_first_alike(lowering, analyzed);
+    const Plan *first = first_alike(lowering, analyzed);
+    const void *mark = node_note(&lowering->visits, first);
+    node_note_put(&lowering->visits, first, mark ? (const void *)lowering : first);
+    if ((mark == lowering && first == analyzed) || is_worth_sharing(lowering, analyzed)) return;
+    if (!lowering->fingerprinter && (analyzed->inputs.count > 1 || node_has(analyzed, is_subquery, NULL)))
+        lowering->fingerprinter = fingerprinter_of_versions(lowering->typer->arena, source_listing);
+    lowering->has_recursion |= analyzed->kind == PLAN_RECURSION;
+    lowering->asks_origins |= node_has(analyzed, is_file_fact, NULL) ||
+                              (analyzed->kind != PLAN_PYTHON && node_observes_partitions(analyzed)) ||
+                              (analyzed->kind == PLAN_PYTHON && plan_chooses_partitions(analyzed));
     LIST_EACH (input, analyzed->inputs) count_visits(lowering, *input);
     node_has(analyzed, visit_subquery, lowering);
 }
 
 const Plan *source_for(const Lowering *lowering, const Plan *analyzed) {
-    return node_note(&lowering->sources, analyzed);
+    return node_note(&lowering->sources, first_alike(lowering, analyzed));
 }
 
 void set_source(Lowering *lowering, const Plan *analyzed, const Plan *source) {
-    node_note_put(&lowering->sources, analyzed, source);
+    node_note_put(&lowering->sources, first_alike(lowering, analyzed), source);
 }
 
 Plan *reread_of(Arena *arena, const Plan *source) {

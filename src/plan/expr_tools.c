@@ -138,12 +138,12 @@ bool exprs_contain(ExprList exprs, ExprKind kind) {
     return false;
 }
 
-static bool is_nondeterministic(const Expr *expr, const void *unused) {
+bool expr_node_is_random(const Expr *expr, const void *unused) {
     if (expr->kind == EXPR_PYTHON_UDF) return !expr->python->deterministic;
     return expr->kind == EXPR_CALL && expr->function->flags & FN_NONDETERMINISTIC;
 }
 
-bool expr_is_deterministic(const Expr *expr) { return !expr_any(expr, is_nondeterministic, NULL); }
+bool expr_is_deterministic(const Expr *expr) { return !expr_any(expr, expr_node_is_random, NULL); }
 
 static bool is_interpreted(const Expr *expr, const void *unused) {
     return expr->kind == EXPR_PYTHON_UDF && !expr->python->is_compiled;

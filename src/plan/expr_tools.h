@@ -42,6 +42,7 @@ bool expr_contains(const Expr *expr, ExprKind kind);
 bool exprs_contain(ExprList exprs, ExprKind kind);
 /* Stops counting once it is past `limit`. */
 size_t expr_node_count(const Expr *expr, size_t limit);
+ExprTest expr_node_is_random;
 bool expr_is_deterministic(const Expr *expr);
 /* Whether it calls a Python function that is not compiled. */
 bool expr_is_interpreted(const Expr *expr);

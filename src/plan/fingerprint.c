@@ -12,6 +12,7 @@ struct Fingerprinter {
     Arena *scratch;
     Arena *arena;
     NameList paths;
+    Fingerprint (*listing)(const Source *source); /* or NULL */
 };
 
 typedef struct Spelling {
@@ -24,6 +25,12 @@ typedef struct Spelling {
 Fingerprinter *fingerprinter_new(Arena *arena) {
     Fingerprinter fingerprinter = {column_map_make(arena), column_map_make(arena), arena_child(arena), arena};
     return arena_copy(arena, &fingerprinter, sizeof(fingerprinter));
+}
+
+Fingerprinter *fingerprinter_of_versions(Arena *arena, Fingerprint (*listing)(const Source *source)) {
+    Fingerprinter *fingerprinter = fingerprinter_new(arena);
+    fingerprinter->listing = listing;
+    return fingerprinter;
 }
 
 NameList fingerprinter_paths(const Fingerprinter *fingerprinter) { return fingerprinter->paths; }
@@ -179,6 +186,8 @@ static FsStatus spell_node(Spelling *spelling, const Plan *plan) {
     uintptr_t next = 0;
     PUT(&spelling->bytes, plan->kind, plan->inputs.count, plan->output.count);
     put_details(&spelling->bytes, plan);
+    if (plan->kind == PLAN_SCAN && spelling->fingerprinter->listing)
+        put_fingerprint(&spelling->bytes, spelling->fingerprinter->listing(plan->scan.source));
     if (plan->kind == PLAN_SCAN)
         LIST_EACH (path, plan->scan.source->paths)
             list_push(spelling->fingerprinter->arena, &spelling->fingerprinter->paths, *path);

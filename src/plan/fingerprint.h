@@ -8,6 +8,8 @@
 typedef struct Fingerprinter Fingerprinter;
 
 Fingerprinter *fingerprinter_new(Arena *arena);
+/* One that also tells apart reads of the same paths that listed other files. */
+Fingerprinter *fingerprinter_of_versions(Arena *arena, Fingerprint (*listing)(const Source *source));
 FS_MUST_CHECK FsStatus plan_fingerprint(Fingerprinter *fingerprinter, const Plan *plan, Fingerprint *out, FsError *err);
 
 /* What the nodes that it has seen read. */

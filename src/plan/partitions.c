@@ -40,3 +40,23 @@ bool plan_chooses_partitions(const Plan *plan) {
         if (plan->kind == PLAN_SET && plan_chooses_partitions(plan->inputs.items[1])) return true;
     return plan->kind == PLAN_REPARTITION || (plan->kind == PLAN_RANGE && plan->range.partition_count > 0);
 }
+
+ExprList node_shuffle_keys(const Plan *plan) {
+    ExprList keys = {0};
+    if (plan->kind == PLAN_AGGREGATE) keys = (ExprList){plan->output.items, plan->keys.count};
+    if (plan->kind == PLAN_WINDOW) {
+        const Expr *window = expr_unaliased(plan->exprs.items[0]);
+        uint32_t count = window->window->partition_count;
+        keys = (ExprList){window->args.items + window->args.count - count, count};
+    }
+    return keys;
+}
+
+Plan *plan_shuffle(Arena *arena, Plan *input, ExprList keys, int32_t count) {
+    Plan *plan = plan_new(arena, PLAN_REPARTITION, input);
+    if (input) plan->output = (ExprList){input->output.items, input->output.count};
+    plan->exprs = (ExprList){keys.items, keys.count};
+    plan->partitions.method = keys.count == 0 ? PARTITION_IN_TURN : PARTITION_BY_HASH;
+    plan->partitions.count = count;
+    return plan;
+}

@@ -326,6 +326,9 @@ const Type *plan_schema(Arena *arena, const Plan *plan);
 /* Whether any expression of the node itself passes the test somewhere. */
 bool node_has(const Plan *plan, ExprTest *test, const void *context);
 
+/* Whether any is not deterministic. */
+static inline bool node_is_random(const Plan *plan) { return node_has(plan, expr_node_is_random, NULL); }
+
 enum { MAX_EXPR_LISTS = 3 };
 /* Finds the expressions of an analysed node, its condition aside, and returns how many lists they are in. */
 uint32_t node_expr_lists(Plan *plan, ExprList *lists[MAX_EXPR_LISTS]);

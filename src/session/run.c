@@ -2,6 +2,7 @@
 #include "exec/execute.h"
 #include "formats/advice.h"
 #include "optimize/optimize.h"
+#include "plan/partitions.h"
 #include "session/state.h"
 
 FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan **out, RewriteList *rewrites,
@@ -31,12 +32,29 @@ FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *cons
     return status;
 }
 
+/* 0 if only running the plan can tell. */
+static uint32_t stated_partition_count(const Plan *plan) {
+    if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1];
+    while (node_keeps_partitions(plan) && plan->inputs.count == 1) plan = plan->inputs.items[0];
+    bool is_stated = plan->kind == PLAN_REPARTITION && !plan->partitions.is_merged &&
+                     (plan->partitions.method == PARTITION_BY_ID || plan->partitions.method == PARTITION_IN_TURN);
+    return is_stated ? (uint32_t)plan->partitions.count : 0;
+}
+
+static FsStatus count_partitions(Query *query, Arena *arena, const Plan *analyzed, uint32_t *out, FsError *err) {
+    const Plan *plan;
+    for (int fills = 0; fills < 2; fills++) {
+        FS_TRY(cache_substitute(query, arena, analyzed, fills, &plan, err));
+        FS_TRY(query_optimize(query, arena, plan, &plan, &(RewriteList){0}, err));
+        if ((*out = stated_partition_count(plan))) return FS_OK;
+    }
+    return execute_count_morsels(&query->context, plan, out, err);
+}
+
 FsStatus query_count_partitions(Query *query, const Plan *plan, uint32_t *out, FsError *err) {
     Arena arena = arena_make(query_budget(query));
     pool_acquire_core(query->context.pool);
-    FsStatus status = cache_substitute(query, &arena, plan, true, &plan, err);
-    if (status == FS_OK) status = query_optimize(query, &arena, plan, &plan, &(RewriteList){0}, err);
-    if (status == FS_OK) status = execute_count_morsels(&query->context, plan, out, err);
+    FsStatus status = count_partitions(query, &arena, plan, out, err);
     pool_release_core(query->context.pool);
     arena_free(&arena);
     return status;

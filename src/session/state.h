@@ -77,11 +77,21 @@ FS_MUST_CHECK FsStatus row_store_add(void *store, Batch *batch, FsError *err);
 /* Runs the plan into the store. The caller holds no core. */
 FS_MUST_CHECK FsStatus query_store(Query *query, const Plan *plan, RowStore *store, FsError *err);
 
-/* cache.c. Puts cached rows in place of the plans that they stand for, and holds them as long as `arena`. Without
+/* cache_reads.c. Puts cached rows in place of the plans that they stand for, and holds them as long as `arena`. Without
  * `fills`, the result is only good for showing. */
 FS_MUST_CHECK FsStatus cache_substitute(Query *query, Arena *arena, const Plan *plan, bool fills, const Plan **out,
                                         FsError *err);
-/* Of all sessions. */
+
+typedef struct CacheSummary {
+    const char *description;
+    uint64_t bytes, rows; /* pages have no count of rows */
+    bool is_filled;
+} CacheSummary;
+
+typedef LIST_OF(CacheSummary) CacheSummaryList;
+
+/* cache.c. These two are of all sessions. */
+void cache_describe(Engine *engine, Arena *arena, CacheSummaryList *out);
 bool cache_is_empty(const Session *session);
 /* Makes the cached plans that read there, in any session, start afresh. */
 void cache_note_write(Engine *engine, const char *written);

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "eval/evaluator.h"
+#include "eval/ranges.h"
 #include "eval/typed.h"
 
 typedef enum BlockEnd { END_BRANCH, END_RETURN, END_SKIP, END_INTERPRET } BlockEnd;
@@ -32,6 +33,9 @@ typedef struct Program {
 
 FS_MUST_CHECK FsStatus program_load(const Typer *typer, const json_t *root, ExprList args, const Type *result_type,
                                     Program *out);
+
+/* Never calls Python. */
+Interval program_interval(const Program *program, const IntervalScope *scope, const Interval *args);
 
 /* One thread's state. */
 typedef struct ProgramRunner ProgramRunner;

@@ -98,11 +98,16 @@ static FsStatus call_python(const Call *call, FsError *err) {
     return FS_OK;
 }
 
+static Interval follow_program(const BoundFunction *function, const IntervalScope *scope, const Interval *args) {
+    return program_interval(&((const PythonBinding *)function->data)->program, scope, args);
+}
+
 static BoundFunction *bind(Arena *arena, const PythonBinding *binding, FunctionFlags flags) {
     BoundFunction *function = arena_new(arena, BoundFunction);
     *function = (BoundFunction){.result_type = binding->call->type,
                                 .flags = FN_SEES_NULLS | flags,
                                 .kernel = call_python,
+                                .follow = binding->program.root ? follow_program : NULL,
                                 .data = arena_copy(arena, binding, sizeof(*binding))};
     return function;
 }

@@ -19,6 +19,7 @@ typedef struct TestedColumn {
 
 typedef struct Skipper {
     const Expr *condition;
+    const QueryContext *query;
     ExprList columns;
     LIST_OF(TestedColumn) tested;
     JsonOptions options;
@@ -113,13 +114,14 @@ static FsStatus may_match(Arena *scratch, const Skipper *skipper, const DeltaFil
                                  ? range_between(scratch, min, max)
                                  : derived_range(scratch, column->derivations, column->type, position);
     }
-    *out = condition_may_hold(skipper->condition, skipper->columns, summaries);
+    *out =
+        condition_may_hold(&(BlockSummary){scratch, skipper->query, skipper->columns, summaries}, skipper->condition);
     return FS_OK;
 }
 
 FsStatus skip_by_statistics(const FileRequest *request, DataFileList *files, Arena *arena, FsError *err) {
     const DeltaSource *source = (const DeltaSource *)request->source;
-    Skipper skipper = {request->condition};
+    Skipper skipper = {request->condition, request->query};
     FS_TRY(prepare(arena, request, &skipper, err));
     if (skipper.tested.count == 0) return FS_OK;
     Arena *scratch = arena_child(arena);

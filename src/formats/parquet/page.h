@@ -38,6 +38,8 @@ typedef struct PageLoader {
     const File *file;
     Decompressor decompressor;
     Buffer stored;
+    struct PageCache *cache; /* or NULL */
+    _Atomic uint64_t *bytes_cached;
 } PageLoader;
 
 FS_MUST_CHECK FsStatus codec_of_id(uint32_t id, Codec *out, FsError *err);
@@ -45,7 +47,8 @@ FS_MUST_CHECK FsStatus codec_of_id(uint32_t id, Codec *out, FsError *err);
 FS_MUST_CHECK FsStatus page_read_header(PageLoader *loader, const ColumnChunk *chunk, uint64_t offset, PageHeader *out,
                                         FsError *err);
 
-/* Reads and decompresses a page into `buffer`. Its end is aligned, and therefore so are plain values, which come last.
+/* Reads and decompresses a page into `buffer` or the cache. Its end is aligned, and therefore so are plain values,
+ * which come last.
  */
 FS_MUST_CHECK FsStatus page_read_body(PageLoader *loader, const ColumnChunk *chunk, const PageHeader *header,
                                       Buffer *buffer, Bytes *out, FsError *err);

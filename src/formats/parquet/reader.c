@@ -20,7 +20,8 @@ FsStatus fail_in_chunk(const RowGroupPlan *group, uint32_t leaf, FsError *err) {
 
 FsStatus parquet_open_reader(Arena *arena, const FileRequest *request, void **out, FsError *err) {
     ParquetReader *reader = arena_new(arena, ParquetReader);
-    reader->loader = (PageLoader){.arena = arena, .decompressor.arena = arena};
+    reader->loader = (PageLoader){
+        .arena = arena, .decompressor.arena = arena, .cache = request->cache, .bytes_cached = request->bytes_cached};
     reader->column_count = request->fields.count;
     *out = reader;
     return FS_OK;

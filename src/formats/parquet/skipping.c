@@ -47,9 +47,14 @@ typedef struct IndexedColumn {
 
 typedef LIST_OF(IndexedColumn) IndexedColumnList;
 
+static BlockSummary block_of(const RowGroupFacts *group, const ColumnSummary *summaries) {
+    return (BlockSummary){group->scratch, group->request->query, group->request->columns, summaries};
+}
+
 /* Judges each stretch of rows in which no column turns a page. */
 static void search_pages(const RowGroupFacts *group, IndexedColumnList columns, ColumnSummary *summaries,
                          RowRangeList *out, FsError *err) {
+    BlockSummary block = block_of(group, summaries);
     for (uint64_t begin = 0, end; begin < group->row_count; begin = end) {
         end = group->row_count;
         LIST_EACH (column, columns) {
@@ -60,7 +65,7 @@ static void search_pages(const RowGroupFacts *group, IndexedColumnList columns, 
                                                       &page->statistics, page->end_row - begin, err);
             end = FS_MIN(end, page->end_row);
         }
-        if (!condition_may_hold(group->request->condition, group->request->columns, summaries)) continue;
+        if (!condition_may_hold(&block, group->request->condition)) continue;
         if (out->count > 0 && out->items[out->count - 1].end + BATCH_ROWS > begin)
             out->items[out->count - 1].end = end;
         else
@@ -91,11 +96,12 @@ FsStatus find_candidate_rows(const RowGroupFacts *group, RowRangeList *out, bool
         summaries[i].filter = bloom_filter_new(scratch, group->file, known->bloom_filter, &leaf->conversion);
         list_push(scratch, &tested, (IndexedColumn){i, column->first_leaf});
     }
-    if (!condition_may_hold(request->condition, request->columns, summaries)) return FS_OK;
-    *all_pass = request->row_condition && condition_must_hold(request->row_condition, request->columns, summaries);
+    BlockSummary block = block_of(group, summaries);
+    if (!condition_may_hold(&block, request->condition)) return FS_OK;
+    *all_pass = request->row_condition && condition_must_hold(&block, request->row_condition);
     LIST_EACH (column, tested) {
         summaries[column->column].filter = NULL; /* it has had its say */
-        if (group->row_count >= MIN_INDEXED_ROWS)
+        if (group->row_count >= MIN_INDEXED_ROWS && !(*all_pass && request->condition == request->row_condition))
             FS_TRY(page_index_read(scratch, group->file, &group->statistics[column->leaf], group->row_count,
                                    &column->page, err));
         if (column->page) list_push(scratch, &indexed, *column);

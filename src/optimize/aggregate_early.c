@@ -1,0 +1,197 @@
+/* Aggregates the large side of a join before the join, where that leaves few rows (Yan and Larson, 1995). The rows are
+ * grouped by all of their columns that anything above reads, so each group meets the joins just as each of its rows
+ * would have. The aggregate above then adds up the groups' results. */
+#include "base/nesting.h"
+#include "data/collation.h"
+#include "optimize/estimate.h"
+
+enum { MIN_ROWS = 1 << 17, ROWS_A_GROUP = 16, MAX_GROUPS = 1 << 14, EXPLODING_RATIO = 4 };
+
+typedef enum Split { SPLIT_NONE, SPLIT_COUNT, SPLIT_SUM, SPLIT_AVERAGE, SPLIT_EXTREME, SPLIT_IGNORES_REPEATS } Split;
+
+static Split split_of(const Typer *typer, const Expr *call) {
+    const char *name = call->function->def ? call->function->def->name : "";
+    if (call->has_filter || call->function->mode == CAST_TRY || call->function->settings.ansi != typer->settings->ansi)
+        return SPLIT_NONE;
+    if (strcmp(name, "min") == 0 || strcmp(name, "max") == 0)
+        return type_has_collation(call->type) ? SPLIT_NONE : SPLIT_EXTREME;
+    Split split =
+        strcmp(name, "count") == 0 ? SPLIT_COUNT
+        : strcmp(name, "sum") == 0 && type_is_numeric(call->type) && call->type->precision < DECIMAL_MAX_PRECISION
+            ? SPLIT_SUM
+        : (strcmp(name, "avg") == 0 || strcmp(name, "mean") == 0) && call->type->kind == TYPE_DOUBLE ? SPLIT_AVERAGE
+                                                                                                     : SPLIT_NONE;
+    return split && call->is_distinct ? SPLIT_IGNORES_REPEATS : split;
+}
+
+typedef struct Move {
+    const Typer *typer;
+    Plan *aggregate;
+    Split *splits;
+    PlanList path;  /* from below the aggregate to above the new one */
+    Plan **slot;    /* of the new one's input */
+    ExprList calls; /* the aggregates over that input's columns, as far as they have any */
+} Move;
+
+static bool can_take_calls(const Move *move, ExprList calls, const Plan *input) {
+    for (uint32_t i = 0; i < calls.count; i++)
+        if (move->splits[i] < SPLIT_EXTREME && !expr_reads_only(calls.items[i], input->output)) return false;
+    return true;
+}
+
+/* Goes down the larger sides for as long as they hold all that is counted or summed. */
+static void find_place(Move *move) {
+    enum { MAX_CALL_NODES = 64 };
+    Arena *arena = move->typer->arena;
+    PlanList path = {0};
+    ExprList calls = move->calls;
+    for (Plan *plan = move->aggregate->inputs.items[0], **next; !node_is_random(plan); plan = *next) {
+        JoinType type = plan->join.type;
+        if (plan->kind == PLAN_JOIN ? type != JOIN_INNER && type != JOIN_LEFT
+                                    : plan->kind != PLAN_PROJECT && plan->kind != PLAN_FILTER)
+            return;
+        next = plan->inputs.items;
+        if (plan->kind == PLAN_JOIN && type == JOIN_INNER && next[1]->estimated_rows > next[0]->estimated_rows) next++;
+        if (plan->kind == PLAN_PROJECT) {
+            ColumnMap values = column_map_of(arena, plan->exprs);
+            calls = exprs_substitute(&values, calls);
+        }
+        LIST_EACH (call, calls)
+            if (expr_node_count(*call, MAX_CALL_NODES) > MAX_CALL_NODES) return;
+        if (!can_take_calls(move, calls, *next)) return;
+        list_push(arena, &path, plan);
+        if (plan->kind == PLAN_JOIN) *move = (Move){move->typer, move->aggregate, move->splits, path, next, calls};
+    }
+}
+
+/* The new aggregate's keys, and the columns that the path must keep. False if it cannot be made. */
+static bool find_keys(Move *move, ColumnMap *read, ExprList *keys) {
+    const Plan *input = *move->slot;
+    LIST_EACH (key, move->aggregate->keys) column_map_add_reads(read, *key);
+    for (uint32_t i = 0; i < move->calls.count; i++) {
+        bool is_safe = expr_reads_only(move->calls.items[i], input->output);
+        LIST_EACH (arg, move->calls.items[i]->args) is_safe &= !expr_can_fail(*arg) && !expr_is_interpreted(*arg);
+        if (move->splits[i] == SPLIT_EXTREME && !is_safe) move->splits[i] = SPLIT_IGNORES_REPEATS;
+        if (move->splits[i] == SPLIT_IGNORES_REPEATS)
+            column_map_add_reads(read, move->aggregate->exprs.items[i]);
+        else if (!is_safe)
+            return false; /* it would also meet the rows that the join drops */
+    }
+    LIST_EACH (node, move->path) {
+        column_map_add_reads(read, (*node)->condition);
+        LIST_EACH (named, (*node)->exprs)
+            if (column_map_get(read, (*named)->id)) column_map_add_reads(read, *named);
+    }
+    LIST_EACH (node, move->path) /* a Python function may count its calls */
+        LIST_EACH (named, (*node)->exprs)
+            if (expr_is_interpreted(*named)) return false;
+    LIST_EACH (column, input->output)
+        if (column_map_get(read, (*column)->id)) list_push(read->arena, keys, *column);
+    return keys->count > 0;
+}
+
+static bool is_cheaper(const Estimator *estimator, const Move *move, ExprList keys) {
+    double rows = (*move->slot)->estimated_rows, joined_rows = move->aggregate->inputs.items[0]->estimated_rows;
+    double groups = estimate_combinations(estimator, keys);
+    return groups > 0 && rows >= MIN_ROWS && groups * ROWS_A_GROUP <= FS_MIN(rows, joined_rows) &&
+           (groups <= MAX_GROUPS || joined_rows >= rows * EXPLODING_RATIO);
+}
+
+/* Adds the aggregate to a node, and gives its column. */
+static FsStatus add_call(const Typer *typer, Plan *node, const char *name, ExprList args, const Expr **column) {
+    FS_TRY(typed_call(typer, name, args, column));
+    list_push(typer->arena, &node->exprs, expr_alias(typer->arena, *column, name));
+    *column = expr_reference(typer->arena, node->exprs.items[node->exprs.count - 1]);
+    return FS_OK;
+}
+
+/* A group's sum may overflow though the join then drops the group, so the error is raised only above. */
+static FsStatus sum_checked_later(const Typer *typer, Plan *early, ExprList args, const Expr **out) {
+    const Expr *sum, *count, *has_rows, *overflow;
+    FS_TRY(add_call(typer, early, "try_sum", args, &sum));
+    FS_TRY(add_call(typer, early, "count", args, &count));
+    FS_TRY(typed_call(typer, ">", ARGS(count, typed_integer(typer->arena, &type_long, 0)), &has_rows));
+    FS_TRY(typed_call(typer, "+", ARGS(count, typed_integer(typer->arena, &type_long, INT64_MAX)), &overflow));
+    FS_TRY(typed_form(typer, EXPR_CASE, ARGS(has_rows, overflow), &overflow));
+    return typed_form(typer, EXPR_COALESCE, ARGS(sum, overflow), out);
+}
+
+static FsStatus split_call(const Typer *typer, Split split, const Expr *call, Plan *early, Plan *late,
+                           const Expr **out) {
+    const char *name = split == SPLIT_AVERAGE ? "count" : call->function->def->name;
+    const Expr *part, *value;
+    if (split == SPLIT_SUM && typer->settings->ansi && call->args.items[0]->type->kind == TYPE_LONG)
+        FS_TRY(sum_checked_later(typer, early, call->args, &part));
+    else
+        FS_TRY(add_call(typer, early, name, call->args, &part));
+    FS_TRY(add_call(typer, late, split == SPLIT_EXTREME ? name : "sum", ARGS(part), out));
+    if (split == SPLIT_COUNT)
+        return typed_form(typer, EXPR_COALESCE, ARGS(*out, typed_integer(typer->arena, &type_long, 0)), out);
+    if (split != SPLIT_AVERAGE) return typed_coerce(typer, *out, call->type, out);
+    FS_TRY(typed_coerce(typer, call->args.items[0], &type_double, &value));
+    FS_TRY(add_call(typer, early, "sum", ARGS(value), &part));
+    FS_TRY(add_call(typer, late, "sum", ARGS(part), &part));
+    return typed_call(typer, "try_divide", ARGS(part, *out), out);
+}
+
+static ExprList read_and_added(const ColumnMap *read, ExprList named, ExprList added) {
+    ExprList kept = {0};
+    LIST_EACH (item, named)
+        if (column_map_get(read, (*item)->id)) list_push(read->arena, &kept, *item);
+    return exprs_concatenate(read->arena, kept, added);
+}
+
+static FsStatus make_move(const Move *move, const ColumnMap *read, ExprList keys, Plan **top) {
+    Arena *arena = move->typer->arena;
+    Plan *early = *move->slot = plan_new(arena, PLAN_AGGREGATE, *move->slot), *late = move->aggregate;
+    ExprList aliases = late->exprs, results = exprs_references(arena, late->keys);
+    late->exprs = (ExprList){0};
+    for (uint32_t i = 0; i < aliases.count; i++) {
+        const Expr *result = expr_reference(arena, aliases.items[i]);
+        if (move->splits[i] == SPLIT_IGNORES_REPEATS) {
+            list_push(arena, &late->exprs, aliases.items[i]);
+        } else {
+            FS_TRY(
+                split_call(move->typer, move->splits[i], expr_unaliased(move->calls.items[i]), early, late, &result));
+            result = expr_with_args(arena, aliases.items[i], exprs_of(arena, result));
+        }
+        list_push(arena, &results, result);
+    }
+    ExprList added = exprs_references(arena, early->exprs);
+    early->keys = keys;
+    early->output = exprs_concatenate(arena, keys, added);
+    LIST_EACH (node, move->path) {
+        if ((*node)->kind == PLAN_PROJECT) (*node)->exprs = read_and_added(read, (*node)->exprs, added);
+        (*node)->output = read_and_added(read, (*node)->output, added);
+    }
+    late->output = exprs_references(arena, exprs_concatenate(arena, late->keys, late->exprs));
+    *top = project_above(arena, late, results);
+    (*top)->estimated_rows = late->estimated_rows;
+    note_rewrite(move->typer, "AggregateEarly",
+                 "Aggregated below a join, since few groups are cheaper to join than many rows.", keys.items[0], NULL);
+    return FS_OK;
+}
+
+static FsStatus visit(Estimator *estimator, Plan **slot) {
+    const Typer *typer = estimator->typer;
+    Plan *plan = *slot;
+    FS_TRY(nesting_check(0, typer->err));
+    LIST_EACH (input, plan->inputs) FS_TRY(visit(estimator, input));
+    FS_TRY(estimate_node(estimator, plan));
+    if (plan->kind != PLAN_AGGREGATE || node_is_random(plan)) return FS_OK;
+    Move move = {typer, plan, arena_array(typer->arena, Split, plan->exprs.count)};
+    for (uint32_t i = 0; i < plan->exprs.count; i++) {
+        list_push(typer->arena, &move.calls, expr_unaliased(plan->exprs.items[i]));
+        if (!(move.splits[i] = split_of(typer, move.calls.items[i]))) return FS_OK;
+    }
+    find_place(&move);
+    ColumnMap read = column_map_make(typer->arena);
+    ExprList keys = {0};
+    if (!move.slot || !find_keys(&move, &read, &keys) || !is_cheaper(estimator, &move, keys)) return FS_OK;
+    return make_move(&move, &read, keys, slot);
+}
+
+FsStatus aggregate_early(const Typer *typer, Plan **plan) {
+    Estimator estimator = estimator_make(typer, *plan);
+    return estimator.reads_statistics ? visit(&estimator, plan) : FS_OK;
+}
