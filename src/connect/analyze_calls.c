@@ -45,7 +45,8 @@ static ExplainMode explain_mode(Pb__AnalyzePlanRequest__Explain__ExplainMode mod
     case PB__ANALYZE_PLAN_REQUEST__EXPLAIN__EXPLAIN_MODE__EXPLAIN_MODE_EXTENDED: return EXPLAIN_EXTENDED;
     case PB__ANALYZE_PLAN_REQUEST__EXPLAIN__EXPLAIN_MODE__EXPLAIN_MODE_COST: return EXPLAIN_COST;
     case PB__ANALYZE_PLAN_REQUEST__EXPLAIN__EXPLAIN_MODE__EXPLAIN_MODE_FORMATTED: return EXPLAIN_FORMATTED;
-    default: return EXPLAIN_SIMPLE; /* also for `codegen`, since no code is generated */
+    case PB__ANALYZE_PLAN_REQUEST__EXPLAIN__EXPLAIN_MODE__EXPLAIN_MODE_CODEGEN: return EXPLAIN_CODEGEN;
+    default: return EXPLAIN_SIMPLE;
     }
 }
 

@@ -4,7 +4,14 @@
 
 #include "plan/plan.h"
 
-typedef enum ExplainMode { EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED } ExplainMode;
+typedef enum ExplainMode {
+    EXPLAIN_SIMPLE,
+    EXPLAIN_EXTENDED,
+    EXPLAIN_CODEGEN,
+    EXPLAIN_COST,
+    EXPLAIN_FORMATTED,
+    EXPLAIN_ANALYZE, /* runs the query */
+} ExplainMode;
 
 /* Reported back as it was given. Whatever it says, rows are cached in memory. All zeros means not cached. */
 typedef struct StorageLevel {

@@ -1,12 +1,13 @@
 #include "plan/expr_print.h"
 
-#include "plan/expr_tools.h"
+#include "plan/python_kinds.h"
 #include "text/value_text.h"
 
 typedef struct Printer {
     TextBuffer *out;
     const SqlSettings *settings;
-    bool for_plan, as_sql;
+    bool for_plan, as_sql, shows_verdicts;
+    ColumnMap *numbers;
 } Printer;
 
 static void print(const Printer *printer, const Expr *expr);
@@ -43,7 +44,7 @@ static void print_call(const Printer *printer, const char *name, const char *dis
 }
 
 static void print_python_call(const Printer *printer, const Expr *expr) {
-    NameList keywords = expr->python->keywords;
+    NameList keywords = expr_is_python(expr, PYTHON_MAP) && printer->for_plan ? (NameList){0} : expr->python->keywords;
     text_printf(printer->out, "%s(", expr->python->name);
     for (uint32_t i = 0; i < expr->args.count; i++) {
         if (i > 0) text_puts(printer->out, ", ");
@@ -51,7 +52,7 @@ static void print_python_call(const Printer *printer, const Expr *expr) {
         print(printer, expr->args.items[i]);
     }
     text_putc(printer->out, ')');
-    if (printer->for_plan && expr->python->verdict) text_printf(printer->out, " <%s>", expr->python->verdict);
+    if (printer->shows_verdicts && expr->python->verdict) text_printf(printer->out, " <%s>", expr->python->verdict);
 }
 
 static void print_function(const Printer *printer, const Expr *expr) {
@@ -87,6 +88,18 @@ static void print_case(const Printer *printer, ExprList args) {
     text_puts(printer->out, " END");
 }
 
+/* Numbers count from one, so that a plan reads the same whenever it is printed. Spark marks a bigint with an L. The
+ * number tells windows apart, so the long name of one is cut to its function. */
+static void print_numbered(const Printer *printer, const Expr *column) {
+    ColumnMap *numbers = printer->numbers;
+    const char *window = strstr(column->name, " OVER (");
+    text_append(printer->out, (Bytes){column->name, window ? (size_t)(window - column->name) : strlen(column->name)});
+    if (!column_map_get(numbers, column->id))
+        column_map_put(numbers, column->id, (const Expr *)(uintptr_t)(numbers->count + 1));
+    text_printf(printer->out, "#%zu%s", (size_t)column_map_get(numbers, column->id),
+                column->type->kind == TYPE_LONG ? "L" : "");
+}
+
 static void print(const Printer *printer, const Expr *expr) {
     TextBuffer *out = printer->out;
     if (expr->kind == EXPR_VARIABLE) {
@@ -98,7 +111,10 @@ static void print(const Printer *printer, const Expr *expr) {
         return;
     }
     if (expr->kind == EXPR_COLUMN || (expr->name && expr->kind != EXPR_ALIAS && !printer->for_plan)) {
-        text_puts(out, expr->name);
+        if (expr->kind == EXPR_COLUMN && printer->numbers)
+            print_numbered(printer, expr);
+        else
+            text_puts(out, expr->name);
         return;
     }
     switch (expr->kind) {
@@ -108,7 +124,10 @@ static void print(const Printer *printer, const Expr *expr) {
     case EXPR_ALIAS:
         print(printer, expr->args.items[0]);
         text_puts(out, " AS ");
-        identifier_print(out, expr->name, false);
+        if (printer->numbers)
+            print_numbered(printer, expr);
+        else
+            identifier_print(out, expr->name, false);
         break;
     case EXPR_OUTER: text_printf(out, "outer(%s)", expr->name); break;
     case EXPR_SUBQUERY: text_puts(out, expr->name); break;
@@ -159,8 +178,11 @@ const char *call_name(Arena *arena, const char *name, const char *display, ExprL
     return text_string(&out);
 }
 
-void exprs_print(TextBuffer *out, ExprList exprs, const SqlSettings *settings) {
-    print_list(&(Printer){out, settings, true}, exprs, 0, ", ");
+const char *exprs_text(Arena *arena, ExprList exprs, ExprStyle style) {
+    TextBuffer out = text_make(arena);
+    Printer printer = {&out, style.settings, true, .shows_verdicts = !style.hides_verdicts, .numbers = style.numbers};
+    print_list(&printer, exprs, 0, ", ");
+    return text_string(&out);
 }
 
 FsStatus expr_to_sql(Arena *arena, const Expr *expr, const SqlSettings *settings, const char **out, FsError *err) {

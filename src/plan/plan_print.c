@@ -1,119 +1,119 @@
-#include "plan/plan_print.h"
+/* Lays operators out as Spark's trees. */
+#include "base/nesting.h"
+#include "plan/figures.h"
+#include "plan/operators.h"
 
-#include <inttypes.h>
+/* Deeper nodes are not indented further, which keeps the text of a long chain linear in its length. An analysed plan
+ * shares nodes, so its tree may be exponentially large. */
+enum { MAX_INDENT_BYTES = 300, MAX_PRINTED_NODES = 20000 };
 
-#include "plan/expr_print.h"
-
-/* Deeper nodes are not indented further, which keeps the text of a long chain linear in its length. */
-enum { MAX_INDENT_BYTES = 300 };
+typedef struct Line {
+    Operator op;
+    ExprList output;
+    const char *figures; /* or NULL */
+    LIST_OF(struct Line *) inputs;
+    uint32_t number;
+} Line;
 
 typedef struct Printer {
-    TextBuffer *tree, details;
+    TextBuffer *out;
     PlanStyle style;
-    uint32_t node_count;
+    uint32_t node_count, line_count;
 } Printer;
 
-static const char *node_name(const Plan *plan) {
-    static const char *const set_names[] = {"Union", "Intersect", "Except"};
-    static const char *const names[] = {[PLAN_VALUES] = "LocalTableScan",
-                                        [PLAN_RANGE] = "Range",
-                                        [PLAN_PROJECT] = "Project",
-                                        [PLAN_FILTER] = "Filter",
-                                        [PLAN_JOIN] = "Join",
-                                        [PLAN_AGGREGATE] = "HashAggregate",
-                                        [PLAN_SORT] = "Sort",
-                                        [PLAN_LIMIT] = "Limit",
-                                        [PLAN_TAIL] = "Tail",
-                                        [PLAN_ALIAS] = "SubqueryAlias",
-                                        [PLAN_HINT] = "Hint",
-                                        [PLAN_REPARTITION] = "Repartition",
-                                        [PLAN_SHOW] = "Show",
-                                        [PLAN_PYTHON] = "PythonPartitions",
-                                        [PLAN_SCAN] = "FileScan",
-                                        [PLAN_OBSERVE] = "CollectMetrics",
-                                        [PLAN_WINDOW] = "Window",
-                                        [PLAN_GENERATE] = "Generate",
-                                        [PLAN_EXPAND] = "Expand",
-                                        [PLAN_RECURSION] = "UnionLoop",
-                                        [PLAN_SHARED] = "Shared",
-                                        [PLAN_REREAD] = "Reread",
-                                        [PLAN_WRITE] = "WriteFiles",
-                                        [PLAN_ROOT] = "WithShared"};
-    if (plan->kind == PLAN_VALUES && plan->values.is_stored) return "InMemoryTableScan";
-    if (plan->kind == PLAN_JOIN && plan->join.left_keys.count > 0) return "HashJoin";
-    return plan->kind == PLAN_SET ? set_names[plan->set.op] : names[plan->kind];
+static OperatorChain describe(Arena *arena, const Plan *plan, PlanStyle style) {
+    Describer describer = {arena, style};
+    (style.is_logical ? describe_logical : describe_physical)(&describer, plan);
+    return describer.chain;
 }
 
-static void print_exprs(TextBuffer *out, const char *label, ExprList exprs, const SqlSettings *settings) {
-    if (exprs.count == 0) return;
-    text_printf(out, " %s[", label);
-    exprs_print(out, exprs, settings);
-    text_putc(out, ']');
+static const char *detail_text(Arena *arena, const Operator *op) {
+    TextBuffer text = text_make(arena);
+    text_puts(&text, op->arguments);
+    LIST_EACH (fact, op->facts)
+        text_printf(&text, "%s%s: %s", fact == op->facts.items ? " " : ", ", fact->label, fact->text);
+    return text_string(&text);
 }
 
-static void print_details(TextBuffer *out, const Plan *plan, const SqlSettings *settings) {
-    static const char *const join_names[] = {"Inner",    "LeftOuter", "RightOuter", "FullOuter",
-                                             "LeftSemi", "LeftAnti",  "LeftSingle", "Existence"};
-    if (plan->name) text_printf(out, " %s", plan->name);
-    switch (plan->kind) {
-    case PLAN_SCAN: text_printf(out, " %s %s", plan->scan.source->format_name, plan->scan.source->location); break;
-    case PLAN_RANGE:
-        text_printf(out, " (%" PRId64 ", %" PRId64 ", step=%" PRId64 ")", plan->range.start, plan->range.end,
-                    plan->range.step);
-        break;
-    case PLAN_JOIN:
-        text_printf(out, " %s", join_names[plan->join.type]);
-        print_exprs(out, "left=", plan->join.left_keys, settings);
-        print_exprs(out, "right=", plan->join.right_keys, settings);
-        break;
-    case PLAN_AGGREGATE: print_exprs(out, "keys=", plan->keys, settings); break;
-    case PLAN_LIMIT:
-    case PLAN_TAIL:
-        if (plan->limit != NO_LIMIT) text_printf(out, " %" PRId64, plan->limit);
-        if (plan->offset) text_printf(out, " offset=%" PRId64, plan->offset);
-        break;
-    case PLAN_WINDOW:
-        if (plan->limit) text_printf(out, " top=%" PRId64, plan->limit);
-        break;
-    case PLAN_SHARED: text_printf(out, " #%u", plan->shared.number); break;
-    case PLAN_REREAD:
-        if (plan->reread.source->kind == PLAN_SHARED) text_printf(out, " #%u", plan->reread.source->shared.number);
-        break;
-    case PLAN_SET: text_puts(out, plan->set.all && plan->set.op != SET_UNION ? " All" : ""); break;
-    default: break;
+NodeText plan_node_text(Arena *arena, const Plan *node, PlanStyle style) {
+    OperatorChain chain = describe(arena, node, style);
+    TextBuffer detail = text_make(arena);
+    text_puts(&detail, detail_text(arena, chain.items));
+    for (const Operator *below = chain.items + 1; below < chain.items + chain.count; below++)
+        text_printf(&detail, "; %s %s", below->name, detail_text(arena, below));
+    return (NodeText){chain.items[0].name, text_string(&detail)};
+}
+
+/* Inputs come first, so that lines and columns are numbered from the leaves up, as in Spark. */
+static Line *make_lines(Printer *printer, const Plan *plan) {
+    Arena *arena = printer->out->arena;
+    PlanStyle style = printer->style;
+    Line *line = arena_new(arena, Line);
+    if (++printer->node_count > MAX_PRINTED_NODES || stack_is_low()) {
+        *line = (Line){{"...", ""}, .number = ++printer->line_count};
+        return line;
     }
-    print_exprs(out, "", plan->inputs.count > 0 ? plan->exprs : plan->output, settings);
-    print_exprs(out, "where=", (ExprList){(const Expr **)&plan->condition, plan->condition != NULL}, settings);
+    const Plan *absorbed = style.is_logical ? NULL : absorbed_input(plan);
+    LIST_EACH (input, (absorbed ? absorbed : plan)->inputs)
+        list_push(arena, &line->inputs, make_lines(printer, *input));
+    OperatorChain chain = describe(arena, plan, style);
+    for (uint32_t i = chain.count; i-- > 0;) {
+        const Plan *yielding = i > 0 && plan->inputs.count == 1 ? plan->inputs.items[0] : plan;
+        *line = (Line){chain.items[i], yielding->output, NULL, line->inputs, ++printer->line_count};
+        if (i == 0) break;
+        Line *above = arena_new(arena, Line);
+        list_push(arena, &above->inputs, line);
+        line = above;
+    }
+    if (style.shows_estimates) line->figures = arena_printf(arena, ", %s", estimates_text(arena, plan));
+    if (style.shows_measures && plan->kind != PLAN_ROOT)
+        line->figures = arena_printf(arena, "  {%s}", measures_text(arena, plan, absorbed));
+    return line;
 }
 
-static void print_node(Printer *printer, const Plan *plan, TextBuffer *indent) {
-    TextBuffer *out = printer->tree;
-    text_puts(out, node_name(plan));
+static void print_line(const Printer *printer, const Line *line) {
+    TextBuffer *out = printer->out;
+    const Operator *op = &line->op;
+    text_puts(out, op->name);
     if (printer->style.details_apart) {
-        text_printf(out, " (%u)\n", ++printer->node_count);
-        out = &printer->details;
-        text_printf(out, "\n(%u) %s\n", printer->node_count, node_name(plan));
-        print_exprs(out, "output=", plan->output, printer->style.settings);
-        text_putc(out, '\n');
+        text_printf(out, "%s%s (%u)", op->variety ? " " : "", op->variety ? op->variety : "", line->number);
+    } else if (*op->arguments) {
+        const char *detail = detail_text(out->arena, op);
+        text_printf(out, op->is_call ? "(%s)" : " %s", detail);
     }
-    print_details(out, plan, printer->style.settings);
-    if (printer->style.shows_estimates) text_printf(out, " rows=%.0f", plan->estimated_rows);
-    text_putc(out, '\n');
+    text_printf(out, "%s\n", line->figures ? line->figures : "");
+}
 
+static void print_tree(const Printer *printer, const Line *line, TextBuffer *indent) {
+    print_line(printer, line);
     size_t indent_size = indent->size;
-    for (uint32_t i = 0; i < plan->inputs.count; i++) {
-        bool is_last = i + 1 == plan->inputs.count;
-        text_append(printer->tree, text_bytes(indent));
-        text_puts(printer->tree, is_last ? "+- " : ":- ");
+    for (uint32_t i = 0; i < line->inputs.count; i++) {
+        bool is_last = i + 1 == line->inputs.count;
+        text_append(printer->out, text_bytes(indent));
+        text_puts(printer->out, is_last ? "+- " : ":- ");
         if (indent_size < MAX_INDENT_BYTES) text_puts(indent, is_last ? "   " : ":  ");
-        print_node(printer, plan->inputs.items[i], indent);
+        print_tree(printer, line->inputs.items[i], indent);
         indent->size = indent_size;
     }
 }
 
+static void print_paragraphs(const Printer *printer, const Line *line) {
+    LIST_EACH (input, line->inputs) print_paragraphs(printer, *input);
+    TextBuffer *out = printer->out;
+    const Operator *op = &line->op;
+    const char *output = exprs_text(out->arena, line->output, printer->style.exprs);
+    text_printf(out, "\n(%u) %s\nOutput [%u]: [%s]\n", line->number, op->name, line->output.count, output);
+    bool is_filter = strcmp(op->name, "Filter") == 0;
+    if (*op->arguments) text_printf(out, "%s: %s\n", is_filter ? "Condition " : "Arguments", op->arguments);
+    LIST_EACH (fact, op->facts) text_printf(out, "%s: %s\n", fact->label, fact->text);
+}
+
 void plan_print(TextBuffer *out, const Plan *plan, PlanStyle style) {
-    Printer printer = {out, text_make(out->arena), style};
+    Printer printer = {out, style};
+    const Line *top = make_lines(&printer, plan);
     TextBuffer indent = text_make(out->arena);
-    print_node(&printer, plan, &indent);
-    text_append(out, text_bytes(&printer.details));
+    print_tree(&printer, top, &indent);
+    if (!style.details_apart) return;
+    text_putc(out, '\n');
+    print_paragraphs(&printer, top);
 }

@@ -127,18 +127,21 @@ static FsStatus explain_text(Statement *statement, const char **out) {
     FS_TRY(query_resolve(statement->query, statement->command->query, NULL, &plan, statement->err));
     if (plan->kind != PLAN_COMMAND)
         return query_explain(statement->query, plan, statement->command->explain_mode, out, statement->err);
+    if (statement->command->explain_mode == EXPLAIN_ANALYZE)
+        return fs_unsupported(statement->err, "EXPLAIN ANALYZE of a statement that is not a query");
     *out = arena_printf(statement->arena, "== Physical Plan ==\nExecute %s\n", handlers[plan->command->kind].name);
     return FS_OK;
 }
 
-/* An error of analysis is the result, rather than a failure. */
+/* Unless the query is to run, an error of analysis is the result, rather than a failure. */
 static FsStatus run_explain(Statement *statement) {
     Arena *arena = statement->arena;
     const FsError *err = statement->err;
     const char *text;
     statement->rows = TEXT_ROWS(arena, {"plan", &type_string, true});
     if (explain_text(statement, &text) != FS_OK) {
-        if (err->exception != EXCEPTION_ANALYSIS || error_is_fatal(err)) return FS_FAILED;
+        bool runs = statement->command->explain_mode == EXPLAIN_ANALYZE;
+        if (runs || err->exception != EXCEPTION_ANALYSIS || error_is_fatal(err)) return FS_FAILED;
         text = error_text(arena, err);
         if (statement->command->explain_mode == EXPLAIN_EXTENDED)
             text =

@@ -84,11 +84,14 @@ static void parse_clear_cache(Parser *parser, Command *command) { command->kind 
 static Plan *parse_statement(Parser *parser);
 
 static void parse_explain(Parser *parser, Command *command) {
-    static const ExplainMode modes[] = {EXPLAIN_SIMPLE, EXPLAIN_EXTENDED, EXPLAIN_COST, EXPLAIN_FORMATTED};
+    static const ExplainMode modes[] = {EXPLAIN_EXTENDED, EXPLAIN_CODEGEN, EXPLAIN_COST, EXPLAIN_FORMATTED};
     if (sees(parser, "LOGICAL")) reject_foreign(parser, "EXPLAIN LOGICAL");
-    int mode = takes_one_of(parser, "CODEGEN EXTENDED COST FORMATTED");
+    int mode = takes_one_of(parser, "EXTENDED CODEGEN COST FORMATTED");
     command->kind = COMMAND_EXPLAIN;
-    command->explain_mode = modes[FS_MAX(mode, 0)];
+    command->explain_mode = mode < 0 ? EXPLAIN_SIMPLE : modes[mode];
+    /* ANALYZE TABLE is a statement of its own. */
+    bool is_statement = sees(parser, "ANALYZE TABLE") || sees(parser, "ANALYZE TABLES");
+    if (mode < 0 && !is_statement && takes(parser, "ANALYZE")) command->explain_mode = EXPLAIN_ANALYZE;
     if (!parser_enter(parser)) return;
     command->query = parse_statement(parser);
     parser_leave(parser);

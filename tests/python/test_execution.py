@@ -128,8 +128,8 @@ def test_joins_are_reordered_and_filters_reach_the_scans(spark, folder):
         "SELECT count(*) FROM others o, names n, facts f WHERE f.wide = o.wide AND f.small = n.small AND n.small = 25"
     )
     plan = add_views(spark, folder).sql(f"EXPLAIN {query}").first()[0].splitlines()
-    assert [line.split("- ")[1].split()[0] for line in plan if "Join" in line] == ["HashJoin", "HashJoin"]
-    assert [line for line in plan if "facts.parquet" in line and "(small = 25L)" in line]
+    assert [line.split("- ")[1].split()[0] for line in plan if "Join [" in line] == ["BroadcastHashJoin"] * 2
+    assert [line for line in plan if "facts.parquet" in line and "EqualTo(small,25)" in line]
 
 
 NESTED = {

@@ -73,8 +73,8 @@ def test_many_rows_are_spread_evenly(spark):
 
 def test_a_repartitioning_that_cannot_be_seen_does_not_run(spark):
     frame = spark.range(9).repartition(3)
-    assert "Repartition" not in frame.select(F.rand(2**60)).groupBy().sum()._explain_string()
-    assert "Repartition" in frame.select(F.rand(1))._explain_string()
+    assert "Exchange" not in frame.select(F.rand(2**60)).groupBy().sum()._explain_string()
+    assert "Exchange" in frame.select(F.rand(1))._explain_string()
 
 
 @pytest.mark.parametrize(

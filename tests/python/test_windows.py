@@ -90,7 +90,7 @@ def test_a_bound_on_a_rank_changes_no_row(spark, function, window):
     query = f"""select count(*), sum(id), sum(n * m) from (
         select id, rank() over ({window}) m, {function}() over ({window}) n from range(300000)) where n < 12"""
     frame = spark.sql(query)
-    assert "top=11" in frame._explain_string()
+    assert "WindowGroupLimit" in (plan := frame._explain_string()) and "(), 11\n" in plan
     limited = frame.collect()
     spark.conf.set("spark.firesteel.optimizer.excludedRules", "PushLimits")
     assert limited == spark.sql(query).collect()
