@@ -62,7 +62,8 @@ def main() -> int:
     for suite in SUITES:
         if workloads := [workload for workload in suite.workloads if _is_chosen(workload.name, arguments.workloads)]:
             folder = _files(suite, arguments.data, arguments.scale)
-            agreed &= report(measure(suite, workloads, folder, engines, arguments.runs, arguments.firesteel))
+            results = measure(suite, workloads, folder, engines, arguments.runs, arguments.firesteel)
+            agreed &= report(results, suite.targets)
     return 0 if agreed else 1
 
 

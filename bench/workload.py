@@ -19,6 +19,18 @@ One that writes files returns a function instead, which checks them after the cl
 class Workload:
     name: str
     programs: Mapping[Api, Program]
+    question: str | None = None
+    """Workloads that share one must give the same answer."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """The most time that a workload should take, as a multiple of another's."""
+
+    workload: str
+    baseline: str
+    ratio: float
+    baseline_repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Suite:
     workloads: Sequence[Workload]
     preparations: Mapping[Api, Callable[[Any, Path], None]] = field(default_factory=dict)
     """What a session needs first, such as views of the files. It is not timed."""
+    targets: Sequence[Target] = ()
 
 
 def _same_value(left: object, right: object) -> bool:
