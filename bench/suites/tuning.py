@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -60,10 +59,8 @@ def _report_totals(report: Any) -> Rows:
 def zone_hour_naive(spark: Any, folder: Path) -> Rows:
     from pyspark.sql import functions as F
 
-    def start_of_hour(time: datetime | None) -> datetime | None:
-        return time.replace(minute=0, second=0, microsecond=0) if time else None
-
-    trips = _trips(spark, folder).withColumn("hour", F.udf(start_of_hour, "timestamp")("tpep_pickup_datetime"))
+    start_of_hour = F.udf(lambda time: time.replace(minute=0, second=0, microsecond=0) if time else None, "timestamp")
+    trips = _trips(spark, folder).withColumn("hour", start_of_hour("tpep_pickup_datetime"))
     return _report_totals(_by_zone_and_hour(_in_quarter(trips.join(_zones(spark, folder), "PULocationID"))))
 
 

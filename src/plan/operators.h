@@ -32,7 +32,7 @@ typedef struct Describer {
 /* These add to the describer's chain. */
 void describe_physical(Describer *describer, const Plan *plan);
 void describe_logical(Describer *describer, const Plan *plan);
-void describe_file_scan(Describer *describer, const Plan *scan);
+void describe_file_scan(Describer *describer, const Plan *plan);
 /* For the kinds that both vocabularies write alike. */
 void describe_plain(Describer *describer, const Plan *plan);
 
