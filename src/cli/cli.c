@@ -9,6 +9,7 @@ static const char usage[] = "usage: firesteel COMMAND [OPTIONS]\n"
                             "  run JOB.py [ARGS]   run a PySpark script as it is\n"
                             "  check PATH          list the calls in a code base that are not supported\n"
                             "  compare JOB.py      run a script here and on Spark, and compare the rows\n"
+                            "  doctor INPUT        say why a Spark job is slow, from its plan or event log\n"
                             "  sql                 run SQL, from a prompt or a script\n"
                             "  serve               start a Spark Connect server on loopback\n"
                             "  functions           list the SQL functions\n"
@@ -20,6 +21,7 @@ int firesteel_main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (strcmp(command, "serve") == 0) return cli_serve(argc - 1, argv + 1);
     if (strcmp(command, "sql") == 0) return cli_sql(argc - 1, argv + 1);
+    if (strcmp(command, "doctor") == 0) return cli_doctor(argc - 1, argv + 1);
     if (strcmp(command, "functions") == 0) return cli_functions(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0) {
         puts("firesteel " FIRESTEEL_VERSION);

@@ -10,3 +10,4 @@ enum { EXIT_USAGE = 2 };
 int cli_serve(int argc, char **argv);
 int cli_functions(int argc, char **argv);
 int cli_sql(int argc, char **argv);
+int cli_doctor(int argc, char **argv);

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-/* A local file, a pipe, or the folder of a rolling event log. */
+/* A local file, a pipe, the folder of a rolling event log, or "-" for standard input. */
 FS_MUST_CHECK FsStatus doctor_diagnose_path(const char *path, json_t **report, FsError *err);
 
 /* Plan text, or an uncompressed event log. */
