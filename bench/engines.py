@@ -31,7 +31,7 @@ class Engine:
 
 
 @contextmanager
-def _connect(command: list[str], engine_version: str) -> Iterator[Running]:
+def connect(command: list[str], engine_version: str) -> Iterator[Running]:
     """Runs a Spark Connect server whose first line of output is its URL."""
     from pyspark.sql import SparkSession
 
@@ -51,11 +51,11 @@ def _connect(command: list[str], engine_version: str) -> Iterator[Running]:
 
 def _firesteel(program: str) -> AbstractContextManager[Running]:
     banner = subprocess.check_output([program, "--version"], text=True)
-    return _connect([program, "serve", "--port", "0"], banner.split()[-1])
+    return connect([program, "serve", "--port", "0"], banner.split()[-1])
 
 
 def _sail(_: str) -> AbstractContextManager[Running]:
-    return _connect([sys.executable, "-m", "bench.sail_server"], version("pysail"))
+    return connect([sys.executable, "-m", "bench.sail_server"], version("pysail"))
 
 
 @contextmanager

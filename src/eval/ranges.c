@@ -21,6 +21,7 @@ typedef enum Proviso {
     IN_ONE_YEAR,
     IN_ONE_MONTH,
     AS_PRINTED_TIME, /* the second argument is a pattern */
+    SIDE_BY_SIDE,
     FROM_FIRST_CHARACTER,
     ON_PLAIN_TEXT,
     BY_A_FACTOR, /* a falling function for a negative one */
@@ -50,6 +51,7 @@ static const Order orders[] = {
     {" month quarter dayofyear ", "+", IN_ONE_YEAR},
     {" day dayofmonth ", "+", IN_ONE_MONTH},
     {" date_format ", "+", AS_PRINTED_TIME},
+    {" concat || ", "++++++++++++", SIDE_BY_SIDE},
     {" substring substr ", "+", FROM_FIRST_CHARACTER},
     {" left ", "+", ON_PLAIN_TEXT},
 };
@@ -155,6 +157,23 @@ static bool cast_keeps_order(const IntervalScope *scope, const Expr *cast, Inter
            (type_is_integral(from) && from->kind <= to->kind);
 }
 
+static bool pattern_keeps_order(const IntervalScope *scope, const Expr *call, const Interval *args) {
+    /* A pattern, and the one that must print the same at both ends. */
+    static const char *const patterns[][2] = {{"yyyy"},          {"yyyy-MM"},          {"yyyy-MM-dd"},
+                                              {"yyyyMM"},        {"yyyyMMdd"},         {"yyyy/MM/dd"},
+                                              {"yyyy-MM-dd HH"}, {"yyyy-MM-dd HH:mm"}, {"yyyy-MM-dd HH:mm:ss"},
+                                              {"MM", "yyyy"},    {"dd", "yyyy-MM"},    {"HH", "yyyy-MM-dd"}};
+    for (size_t i = 0; i < FS_COUNT_OF(patterns); i++) {
+        if (!bytes_equal(vector_bytes_at(args[1].low, 0), bytes_of(patterns[i][0]))) continue;
+        if (!patterns[i][1]) return true;
+        const Vector *coarser = vector_of_bytes(scope->arena, &type_string, bytes_of(patterns[i][1]));
+        Interval with_coarser[] = {args[0], {coarser, coarser}};
+        Interval ends = {run_at(scope, call, with_coarser, "", false), run_at(scope, call, with_coarser, "", true)};
+        return ends.high && is_single(ends);
+    }
+    return false;
+}
+
 static bool meets_proviso(const IntervalScope *scope, const Expr *call, Proviso proviso, Interval *args) {
     const TimeZone *zone = call->function->settings.zone;
     switch (proviso) {
@@ -171,15 +190,13 @@ static bool meets_proviso(const IntervalScope *scope, const Expr *call, Proviso 
         CivilDate low = date_at(args->low), high = date_at(args->high);
         return low.year == high.year && (proviso == IN_ONE_YEAR || low.month == high.month);
     }
-    case AS_PRINTED_TIME: {
-        static const char *const patterns[] = {"yyyy",          "yyyy-MM",          "yyyy-MM-dd",
-                                               "yyyyMM",        "yyyyMMdd",         "yyyy/MM/dd",
-                                               "yyyy-MM-dd HH", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss"};
-        for (size_t i = 0; i < FS_COUNT_OF(patterns); i++)
-            if (bytes_equal(vector_bytes_at(args[1].low, 0), bytes_of(patterns[i])))
-                return prints_in_order(*args) && clear_of_transitions(scope->arena, zone, false, args);
-        return false;
-    }
+    case AS_PRINTED_TIME:
+        return prints_in_order(*args) && clear_of_transitions(scope->arena, zone, false, args) &&
+               pattern_keeps_order(scope, call, args);
+    case SIDE_BY_SIDE:
+        for (uint32_t i = 0; i + 1 < call->args.count; i++)
+            if (!args[i].has_one_width && !is_single(args[i])) return false;
+        return call->type->kind == TYPE_STRING && !call->type->collation;
     case FROM_FIRST_CHARACTER: return vector_integer_at(args[1].low, 0) == 1 && is_ascii_text(*args);
     case ON_PLAIN_TEXT: return is_ascii_text(*args);
     case BY_A_FACTOR: return type_is_numeric(args[0].low->type) && type_is_numeric(args[1].low->type);
@@ -203,8 +220,9 @@ static bool may_wrap(const Expr *call, Proviso proviso, const Interval *args) {
 static Interval follow_order(const IntervalScope *scope, const Expr *call, const Order *order, Interval *args) {
     for (uint32_t i = 0; i < call->args.count; i++)
         if ((i >= strlen(order->args) || order->args[i] == '=') && !is_single(args[i])) return (Interval){0};
-    if (call->args.count < strlen(order->args) || (order->proviso == BY_A_FACTOR && call->args.count != 2) ||
-        !meets_proviso(scope, call, order->proviso, args) || may_wrap(call, order->proviso, args))
+    if ((call->args.count < strlen(order->args) && order->proviso != SIDE_BY_SIDE) ||
+        (order->proviso == BY_A_FACTOR && call->args.count != 2) || !meets_proviso(scope, call, order->proviso, args) ||
+        may_wrap(call, order->proviso, args))
         return (Interval){0};
     const Vector *ends[2];
     for (int side = 0; side < 2; side++) {
@@ -213,7 +231,9 @@ static Interval follow_order(const IntervalScope *scope, const Expr *call, const
             (type_is_floating(call->type) && !isfinite(vector_floating_at(ends[side], 0))))
             return (Interval){0};
     }
-    return intervals_hull((Interval){ends[0], ends[0]}, (Interval){ends[1], ends[1]});
+    Interval result = intervals_hull((Interval){ends[0], ends[0]}, (Interval){ends[1], ends[1]});
+    result.has_one_width = order->proviso == AS_PRINTED_TIME;
+    return result;
 }
 
 static Interval equality(Arena *arena, Interval a, Interval b) {

@@ -7,6 +7,7 @@
  * value of which nothing is known. */
 typedef struct Interval {
     const Vector *low, *high;
+    bool has_one_width; /* of text: every value is as long as these */
 } Interval;
 
 typedef struct IntervalScope {

@@ -3,6 +3,12 @@
 
 #include "session/state.h"
 
+/* Each thread has buffers of its own, which cannot spill. */
+static uint32_t default_core_count(const MemoryBudget *budget) {
+    enum { THREAD_BYTES = 32 << 20 };
+    return (uint32_t)FS_MIN(pool_default_core_count(), FS_MAX(budget->limit_bytes / THREAD_BYTES, 1));
+}
+
 FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err) {
     Engine *engine = calloc(1, sizeof(*engine));
     if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
@@ -11,7 +17,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
     engine->cache = (Cache){PTHREAD_MUTEX_INITIALIZER};
     engine->budget.reclaim = cache_reclaim;
     engine->budget.reclaim_context = &engine->cache;
-    uint32_t core_count = options->thread_count ? options->thread_count : pool_default_core_count();
+    uint32_t core_count = options->thread_count ? options->thread_count : default_core_count(&engine->budget);
     if (pool_create(core_count, &engine->pool, err) != FS_OK ||
         python_pool_create(options->python, &engine->python, err) != FS_OK) {
         engine_destroy(engine);
