@@ -14,7 +14,7 @@ enum {
 
 typedef struct ArenaBlock {
     struct ArenaBlock *next, *previous; /* only large blocks link back */
-    size_t size_bytes, serial;
+    size_t size_bytes, serial : 63, is_backed : 1;
     _Alignas(16) char data[];
 } ArenaBlock;
 
@@ -35,6 +35,7 @@ static size_t footprint(size_t size_bytes) { return sizeof(ArenaBlock) + size_by
 static ArenaBlock *block_of(void *allocation) { return (ArenaBlock *)allocation - 1; }
 
 static FsStatus fail_out_of_memory(const Arena *arena, size_t size_bytes, FsError *err) {
+    if (arena->backing && arena->backing->explain_failure(arena->backing, err) != FS_OK) return FS_FAILED;
     if (!arena->budget) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Unable to acquire %zu bytes.", size_bytes);
     return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY",
                    "Unable to acquire %zu bytes of memory: %zu of the limit of %zu bytes are in use.", size_bytes,
@@ -42,6 +43,11 @@ static FsStatus fail_out_of_memory(const Arena *arena, size_t size_bytes, FsErro
 }
 
 static ArenaBlock *block_new(Arena *arena, size_t size_bytes, bool may_fail) {
+    if (arena->backing && size_bytes > LARGE_BYTES) {
+        ArenaBlock *block = arena->backing->take(arena->backing, footprint(size_bytes));
+        if (block) *block = (ArenaBlock){.size_bytes = size_bytes, .is_backed = true};
+        if (block || may_fail) return block;
+    }
     if (!budget_try_charge(arena->budget, size_bytes)) {
         if (may_fail) return NULL;
         budget_overdraw(arena->budget, size_bytes);
@@ -64,6 +70,11 @@ static ArenaBlock *block_new(Arena *arena, size_t size_bytes, bool may_fail) {
 }
 
 static void block_free(Arena *arena, ArenaBlock *block) {
+    if (block->is_backed) {
+        ASAN_UNPOISON_MEMORY_REGION(block->data, block->size_bytes);
+        arena->backing->give_back(arena->backing, block, footprint(block->size_bytes));
+        return;
+    }
     budget_refund(arena->budget, block->size_bytes);
     arena->held_bytes -= block->size_bytes;
     free(block);
@@ -158,13 +169,14 @@ FsStatus arena_try_grow(Arena *arena, void *pointer, size_t old_bytes, size_t ne
     void *old, *grown;
     memcpy(&old, pointer, sizeof(old));
     if (old && new_bytes <= old_bytes) return FS_OK;
-    if (old && old_bytes > LARGE_BYTES) {
+    if (old && old_bytes > LARGE_BYTES && !block_of(old)->is_backed) {
         if (new_bytes <= block_of(old)->size_bytes) return FS_OK;
         grown = grow_large(arena, block_of(old), new_bytes);
         if (!grown) return fail_out_of_memory(arena, new_bytes, err);
     } else {
         FS_TRY(arena_try_alloc(arena, new_bytes, &grown, err));
         if (old) memcpy(grown, old, old_bytes);
+        arena_release(arena, old, old_bytes);
     }
     memcpy(pointer, &grown, sizeof(grown));
     return FS_OK;
@@ -226,6 +238,7 @@ static void free_child(void *child) { arena_free(child); }
 Arena *arena_child(Arena *parent) {
     Arena *child = arena_new(parent, Arena);
     child->budget = parent->budget;
+    child->backing = parent->backing;
     arena_defer(parent, free_child, child);
     return child;
 }

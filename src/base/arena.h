@@ -17,6 +17,13 @@
 
 enum { ARENA_SLACK_BYTES = 64 };
 
+/* A source of large blocks that are not charged to the budget. Any thread may call it. */
+typedef struct ArenaBacking {
+    void *(*take)(struct ArenaBacking *backing, size_t size_bytes); /* NULL if it has no room */
+    void (*give_back)(struct ArenaBacking *backing, void *block, size_t size_bytes);
+    FsStatus (*explain_failure)(struct ArenaBacking *backing, FsError *err);
+} ArenaBacking;
+
 typedef struct Arena {
     char *next, *end;
     MemoryBudget *budget; /* NULL: unlimited */
@@ -24,6 +31,7 @@ typedef struct Arena {
     struct ArenaCleanup *cleanups;
     size_t held_bytes, large_serial;
     bool overdrawn;
+    ArenaBacking *backing; /* or NULL. Children share it */
 } Arena;
 
 /* Where `arena_rewind` returns to. */

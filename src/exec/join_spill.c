@@ -26,7 +26,7 @@ static FsStatus open_part(void *context, Execution *inner, uint32_t part, Stream
     const SpilledJoin *join = context;
     bool builds_left = join->builds_left.items[part];
     Side build = join->sides[!builds_left], probe = join->sides[builds_left];
-    build.arena = arena_child(inner->arena);
+    FS_TRY(bucket_arena(inner, &join->builds.items[part], &build.arena, err));
     FS_TRY(read_build_rows(&build, &join->builds.items[part], needs_null_row(join->plan->join.type, builds_left), err));
     probe.stream = stream_new(inner, scan_bucket(inner->arena, &join->probes.items[part]), probe.stored, NULL);
     FS_TRY(join_in_memory(join->plan, &build, &probe, out, err));
@@ -51,7 +51,7 @@ static FsStatus pair_buckets(Execution *execution, SpilledJoin *join, const Buck
         const Bucket *pair[] = {&buckets[0].items[i], &buckets[1].items[i]};
         bool builds_left = join->plan->join.type != JOIN_SINGLE && pair[0]->needed_bytes < pair[1]->needed_bytes;
         uint32_t count = bucket_share_count(execution->query, pair[!builds_left]);
-        if (count == 1 || join->sides[0].keys.count == 0) {
+        if (count == 1) {
             add_parts(execution->arena, join, pair[!builds_left], *pair[builds_left], builds_left);
             continue;
         }

@@ -2,6 +2,7 @@
 
 #include "exec/deliver.h"
 #include "exec/sources.h"
+#include "io/disk_arena.h"
 
 typedef struct Parts {
     Operator op;
@@ -14,6 +15,17 @@ typedef struct Outlet {
     Worker *worker;
     bool is_closed;
 } Outlet;
+
+bool bucket_is_giant(const QueryContext *query, const Bucket *bucket) {
+    return bucket->needed_bytes > FS_MAX(budget_free_bytes(query->budget) / 2, query->budget->limit_bytes / 8);
+}
+
+FsStatus bucket_arena(Execution *inner, const Bucket *bucket, Arena **out, FsError *err) {
+    *out = arena_child(inner->arena);
+    if (!bucket_is_giant(inner->query, bucket)) return FS_OK;
+    return disk_arena_new(inner->arena, inner->query, bucket->needed_bytes, &inner->node->measures->spill_bytes, out,
+                          err);
+}
 
 static FsStatus pass_on(void *context, Batch *inner, FsError *err) {
     Outlet *outlet = context;

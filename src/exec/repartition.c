@@ -124,11 +124,7 @@ static FsStatus divide_on_disk(Execution *execution, const Plan *plan, Routing b
         return FS_OK;
     }
     SpilledPartitions *spilled = arena_new(arena, SpilledPartitions);
-    *spilled = (SpilledPartitions){buckets, layout->columns};
-    for (uint32_t i = 1; i < plan->exprs.count; i++)
-        list_push(
-            arena, &spilled->keys,
-            expr_with_args(arena, plan->exprs.items[i], exprs_of(arena, layout->columns.items[by.positions.items[i]])));
+    *spilled = (SpilledPartitions){buckets, layout->columns, {by.sort_keys.items + 1, by.sort_keys.count - 1}};
     *out = stream_of_parts(execution, buckets, open_sorted_partition, spilled, layout->columns, arena);
     return FS_OK;
 }

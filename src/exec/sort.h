@@ -15,7 +15,7 @@ typedef struct SortedRows {
 } SortedRows;
 
 /* Makes the stream's batches hold `columns` and then the other keys, which are EXPR_SORT_KEY. The result says where the
- * keys are, and how to divide rows by them. */
+ * keys are, as columns too, and how to divide rows by them. */
 Routing stream_prepare_sort(Stream *input, ExprList columns, ExprList keys);
 
 /* Finds the order of `sorted->rows`, in its arena. */

@@ -180,7 +180,9 @@ BucketList spool_finish(Spool *spool) {
     const Router *router = spool->router;
     BucketList buckets = {0};
     for (uint32_t i = 0; i < router->bucket_count; i++)
-        list_push(spool->arena, &buckets, (Bucket){spool, .is_uniform = router->is_uniform && router->is_uniform[i]});
+        list_push(spool->arena, &buckets,
+                  (Bucket){spool, .is_uniform = router->is_uniform ? router->is_uniform[i]
+                                                                   : router->routing.method == ROUTE_TOGETHER});
     if (spool->block_count > 0) qsort(spool->blocks, spool->block_count, sizeof(SpoolBlock), compare_blocks);
     for (size_t i = 0; i < spool->block_count; i++)
         include_block(&buckets.items[spool->blocks[i].bucket], &spool->blocks[i]);

@@ -8,11 +8,11 @@
 
 #include "io/file.h"
 
-static FsStatus fail_to_spill(const SpillFile *file, FsError *err) {
+FsStatus spill_file_fail(const SpillFile *file, int error_number, FsError *err) {
     return fs_fail(err, "SPILL_FAILED",
                    "The query does not fit in memory, and cannot spill to %s after %llu bytes: %s. Make room there, "
                    "name another folder in spark.local.dir, or raise the memory limit.",
-                   file->folder, (unsigned long long)file->size_bytes, strerrordesc_np(errno));
+                   file->folder, (unsigned long long)file->size_bytes, strerrordesc_np(error_number));
 }
 
 /* /tmp is often in memory. */
@@ -40,7 +40,7 @@ FsStatus spill_file_create(Arena *arena, const char *folders, SpillFile **out, F
     file->descriptor = open(file->folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     /* Some file systems, such as NFS, make no file without a name. */
     if (file->descriptor < 0 && (file->descriptor = mkostemp(name, O_CLOEXEC)) >= 0) unlink(name);
-    if (file->descriptor < 0) return fail_to_spill(file, err);
+    if (file->descriptor < 0) return spill_file_fail(file, errno, err);
     arena_defer(arena, close_file, file);
     *out = file;
     return FS_OK;
@@ -50,7 +50,7 @@ FsStatus spill_file_append(SpillFile *file, Bytes bytes, uint64_t *offset, FsErr
     *offset = atomic_fetch_add(&file->size_bytes, bytes.size);
     for (size_t done = 0; done < bytes.size;) {
         ssize_t count = pwrite(file->descriptor, bytes.data + done, bytes.size - done, (off_t)(*offset + done));
-        if (count < 0 && errno != EINTR) return fail_to_spill(file, err);
+        if (count < 0 && errno != EINTR) return spill_file_fail(file, errno, err);
         done += (size_t)FS_MAX(count, 0);
     }
     return FS_OK;

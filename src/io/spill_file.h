@@ -15,3 +15,6 @@ FS_MUST_CHECK FsStatus spill_file_create(Arena *arena, const char *folders, Spil
 FS_MUST_CHECK FsStatus spill_file_append(SpillFile *file, Bytes bytes, uint64_t *offset, FsError *err);
 FS_MUST_CHECK FsStatus spill_file_read(const SpillFile *file, uint64_t offset, void *buffer, size_t size_bytes,
                                        FsError *err);
+
+/* Reports a failed system call. */
+FS_MUST_CHECK FsStatus spill_file_fail(const SpillFile *file, int error_number, FsError *err);

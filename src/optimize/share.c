@@ -24,9 +24,8 @@ static bool is_python(const Expr *expr, const void *unused) { return expr->kind 
 
 /* Scans, and what is cheaply computed from them, are quicker to repeat than to keep. */
 static bool is_costly(const Plan *plan) {
-    bool is_top = plan->kind == PLAN_LIMIT && plan->inputs.items[0]->kind == PLAN_SORT;
     return plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_RECURSION || plan->kind == PLAN_WINDOW ||
-           plan->kind == PLAN_JOIN || is_top || node_has(plan, is_python, NULL);
+           plan->kind == PLAN_JOIN || plan->kind == PLAN_LIMIT || node_has(plan, is_python, NULL);
 }
 
 bool is_worth_sharing(const Lowering *lowering, const Plan *analyzed) {

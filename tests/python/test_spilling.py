@@ -44,6 +44,13 @@ QUERIES = {
     "intersect": "SELECT name FROM facts INTERSECT ALL SELECT name FROM others",
     "window": "SELECT *, rank() OVER w, lag(name) OVER w, sum(id) OVER w FROM facts " + WINDOW.format("k % 5000"),
     "window_by_text": "SELECT id, name, count(*) OVER w FROM facts " + WINDOW.format("name, id % 2"),
+    "window_of_all": """SELECT *, row_number() OVER w, lag(name, 3) OVER w, sum(id) OVER w, ntile(7) OVER w,
+                        max(name) OVER (w ROWS BETWEEN 99 PRECEDING AND 9 FOLLOWING), count(nested) OVER ()
+                        FROM facts WINDOW w AS (ORDER BY amount, id)""",
+    "window_with_a_hot_key": "SELECT *, dense_rank() OVER w, first(nested) OVER w FROM facts "
+    + WINDOW.format("IF(id % 5 = 0, k, -1)"),
+    "semi_join_of_one_key": "SELECT * FROM facts f SEMI JOIN facts g ON f.id DIV 1000000 = g.id DIV 1000000",
+    "range_join": "SELECT f.*, g.name FROM facts f JOIN facts g ON f.id BETWEEN g.id AND g.id + 1 AND g.exact >= 0",
     "shared": """WITH t AS (SELECT name, k, max(id) AS id FROM facts GROUP BY ALL)
                  SELECT * FROM t a JOIN t b ON a.id = b.id + 1""",
     "one_on_another": """SELECT f.name, count(*), max(m[other]) FROM facts f JOIN others o ON f.k = o.k GROUP BY 1""",
