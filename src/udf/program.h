@@ -21,6 +21,7 @@ typedef struct Block {
     ExprList exprs;   /* one for each step, then the condition or the result */
     LIST_OF(Step) steps;
     BlockEnd end;
+    bool raises;                     /* of END_INTERPRET: the function is sure to raise an exception */
     const struct Block *branches[2]; /* for false and true */
 } Block;
 
@@ -28,6 +29,7 @@ typedef struct Program {
     const Block *root;
     uint32_t block_count;
     const Type *result_type;
+    bool catches; /* the function may handle an exception that a step stands for */
 } Program;
 
 FS_MUST_CHECK FsStatus program_load(const Typer *typer, const json_t *root, ExprList args, const Type *result_type,

@@ -1,6 +1,6 @@
-/* In the JSON, a block is {"steps": [...]} with "if", "then" and "else", or "return", or "skip", or nothing more. A
- * step is {"call": function, "of": [operands]}. An operand is a column's position, or {"type": DDL, "text": string or
- * null}. */
+/* In the JSON, a block is {"steps": [...]} with "if", "then" and "else", or "return", or "skip", or "raises", or
+ * nothing more. The root may say that it "catches". A step is {"call": function, "of": [operands]}. An operand is a
+ * column's position, or {"type": DDL, "text": string or null}. */
 #include "base/nesting.h"
 #include "data/time_zone.h"
 #include "plan/expr_tools.h"
@@ -100,6 +100,7 @@ static FsStatus load_block(const Typer *typer, const json_t *json, ExprList inpu
                  : result                        ? END_RETURN
                  : json_object_get(json, "skip") ? END_SKIP
                                                  : END_INTERPRET;
+    block->raises = json_is_true(json_object_get(json, "raises"));
     if (!condition && !result) return FS_OK;
     const Expr *last;
     FS_TRY(load_operand(typer, condition ? condition : result, block->columns, &last));
@@ -118,6 +119,6 @@ FsStatus program_load(const Typer *typer, const json_t *root, ExprList args, con
                                 sizeof(SqlSettings));
     ExprList input = {0};
     LIST_EACH (arg, args) list_push(typer->arena, &input, expr_new_column(typer->arena, "", (*arg)->type, true));
-    *out = (Program){.result_type = result_type};
+    *out = (Program){.result_type = result_type, .catches = json_is_true(json_object_get(root, "catches"))};
     return load_block(&plain, root, input, result_type, out, &out->root);
 }

@@ -118,6 +118,10 @@ FsStatus python_function_open(Arena *arena, const QueryContext *query, const Exp
     return python_caller_open(arena, binding->pool, query, binding->call, out, err);
 }
 
+const Program *python_function_program(const Expr *call) {
+    return &((const PythonBinding *)call->python_call->data)->program;
+}
+
 static void free_json(void *json) { json_decref(json); }
 
 /* A function that cannot even be loaded fails when it is called. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eval/typed.h"
+#include "udf/program.h"
 #include "udf/python_caller.h"
 
 /* `call` is an analysed EXPR_PYTHON_UDF. */
@@ -13,3 +14,6 @@ FS_MUST_CHECK FsStatus python_function_open(Arena *arena, const QueryContext *qu
 
 /* The same call, run by the engine as far as a worker can translate the function. Sets its `verdict`. */
 FS_MUST_CHECK FsStatus python_function_compile(const Typer *typer, const Expr *call, const Expr **out);
+
+/* Of a call that `is_compiled`. */
+const Program *python_function_program(const Expr *call);

@@ -70,6 +70,8 @@ class Search:
     zone: str
     path_count: int = 0
     instruction_count: int = 0
+    catches: bool = False
+    """Whether any code that has run has a `try`."""
 
 
 @dataclass
@@ -211,7 +213,9 @@ def _follow(run: Callable[[], Block], here: Path) -> None:
     try:
         end = run()
         here.blocks[-1].update(end)
-    except (Unsure, Raised):
+    except Raised:
+        here.blocks[-1]["raises"] = True
+    except Unsure:
         pass
     finally:
         _paths.pop()
@@ -242,14 +246,15 @@ def _leaves(block: Block) -> list[Block]:
 
 
 def trace(run: Callable[[], Block], argument_count: int, zone: str) -> Block:
+    search = Search(zone)
     try:
-        program = explore(run, Path(Search(zone), argument_count))
+        program = explore(run, Path(search, argument_count))
         has_result = any("return" in leaf for leaf in _leaves(program))
     except RecursionError:
         raise Unsupported("it nests too deeply") from None
     if not has_result:
         raise Unsupported("every path ends in an exception, or in a value that only Python can hold")
-    return program
+    return program | {"catches": search.catches}
 
 
 def is_total(block: Block) -> bool:
