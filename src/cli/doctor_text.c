@@ -90,6 +90,16 @@ static void put_headline(const Page *page, const json_t *finding) {
     put(page, FAINT, arena_printf(page->arena, "  %s", string_of(finding, "rule")));
 }
 
+/* A line of the job's script. It is not wrapped. */
+static void put_place(const Page *page, const char *label, const json_t *place) {
+    if (!string_of(place, "file") || !string_of(place, "text")) return;
+    put_label(page, label);
+    put(page, BOLD,
+        arena_printf(page->arena, "%s:%lld: ", string_of(place, "file"), (long long)number_of(place, "line")));
+    put(page, PLAIN, string_of(place, "text"));
+    putchar('\n');
+}
+
 static void put_finding(const Page *page, const json_t *report, const json_t *finding, size_t number) {
     printf("\n%zu. ", number);
     put_headline(page, finding);
@@ -102,10 +112,13 @@ static void put_finding(const Page *page, const json_t *report, const json_t *fi
                       others ? arena_printf(page->arena, "%s, and %s", title, counted(page, others, "other", "others"))
                              : title);
     }
+    put_place(page, "Line", json_object_get(finding, "place"));
+    put_place(page, "Set at", json_object_get(finding, "setting_place"));
     put_paragraph(page, "At", shortened(page->arena, bytes_of(string_of(finding, "node")), NODE_BYTES));
     put_paragraph(page, "Why", string_of(finding, "evidence"));
     put_paragraph(page, "Fix", string_of(finding, "fix"));
     put_code(page, string_of(finding, "code"));
+    if (string_of(finding, "firesteel")) put_paragraph(page, "Here", string_of(finding, "firesteel"));
 }
 
 static void put_notes(const Page *page, const json_t *report, const char *label) {
@@ -118,6 +131,9 @@ static void put_notes(const Page *page, const json_t *report, const char *label)
 
 static const char *input_words(const Page *page, const json_t *report) {
     const json_t *totals = json_object_get(report, "totals");
+    if (strcmp(string_of(report, "source"), "job") == 0)
+        return arena_printf(page->arena, "%s, as Spark would run it",
+                            counted(page, number_of(totals, "plans"), "query of the job", "queries of the job"));
     if (!json_object_get(totals, "tasks")) return counted(page, number_of(totals, "plans"), "plan", "plans");
     return arena_printf(page->arena, "%s, %s and %s, which took %s",
                         counted(page, number_of(totals, "plans"), "query", "queries"),

@@ -205,6 +205,17 @@ FsStatus handle_analyze_plan(Request *request, const void *message, void *respon
     return fs_unsupported(err, "The `%s` request", name);
 }
 
+static FsStatus answer_examination(Request *request, const Pb__PinRequest *pin, const Plan *plan,
+                                   Pb__PinResponse *response, FsError *err) {
+    NameList probed = {0};
+    for (size_t i = 0; i < pin->n_probed; i++)
+        list_push(request->arena, &probed, arena_string(request->arena, from_proto(pin->probed[i])));
+    const char *json;
+    FS_TRY(query_examine(request->query, plan, probed, &json, err));
+    response->examination = proto_text(request->arena, json);
+    return FS_OK;
+}
+
 FsStatus handle_pin(Request *request, const void *message, void *response, FsError *err) {
     const Pb__PinRequest *pin = message;
     for (size_t i = 0; i < pin->n_released; i++)
@@ -216,6 +227,7 @@ FsStatus handle_pin(Request *request, const void *message, void *response, FsErr
     FS_TRY(request_analyze(request, pin->relation, &plan, err));
     Pb__PinResponse *pinned = response;
     if (pin->counts_partitions) return query_count_partitions(request->query, plan, &pinned->partition_count, err);
+    if (pin->examines) return answer_examination(request, pin, plan, pinned, err);
     FS_TRY(query_pin(request->query, plan, &handle, err));
 
     TextBuffer names = text_make(request->arena);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "doctor/live/summary.h"
 #include "doctor/log/reader.h"
 #include "doctor/rules/rule.h"
 #include "doctor/text/lines.h"
@@ -31,7 +32,8 @@ static FsStatus diagnose_input(Arena *arena, Input *input, json_t **out, FsError
     FS_TRY(buffer_reserve(arena, &text, HEAD_BYTES, err));
     size_t size = input_read(input, text.data, HEAD_BYTES);
     if (size == 0 && input->damage) return read_fail(err, "%s", input->damage);
-    if (looks_like_event_log((Bytes){text.data, size})) {
+    bool is_job = looks_like_job((Bytes){text.data, size});
+    if (!is_job && looks_like_event_log((Bytes){text.data, size})) {
         LogReader *reader;
         FS_TRY(log_reader_new(arena, &reader, err));
         FS_TRY(log_reader_feed(reader, (Bytes){text.data, size}, input, err));
@@ -41,7 +43,7 @@ static FsStatus diagnose_input(Arena *arena, Input *input, json_t **out, FsError
         FS_TRY(buffer_reserve(arena, &text, MAX_TEXT_BYTES + 1, err));
         size += input_read(input, text.data + size, MAX_TEXT_BYTES + 1 - size);
     }
-    return diagnose_plans(arena, (Bytes){text.data, size}, out, err);
+    return (is_job ? job_summarize : diagnose_plans)(arena, (Bytes){text.data, size}, out, err);
 }
 
 /* The N of "events_N_app", or UNKNOWN. */

@@ -55,6 +55,8 @@ FS_MUST_CHECK FsStatus query_create_view(Query *query, const Plan *plan, const c
                                          FsError *err);
 
 FS_MUST_CHECK FsStatus query_explain(Query *query, const Plan *plan, ExplainMode mode, const char **out, FsError *err);
+/* What would make the plan slow on Spark; see doctor/live/job.h. */
+FS_MUST_CHECK FsStatus query_examine(Query *query, const Plan *plan, NameList probed, const char **json, FsError *err);
 
 /* Takes the result's batches in order, one call at a time, from any thread. A batch is valid during the call and has
  * any encoding. Blocking here slows the query down and holds no core; return when the query is cancelled. */

@@ -1,6 +1,5 @@
 #include "doctor/rules/terms.h"
 
-#define DATE_WORDS DAY_WORDS " month year hour"
 /* A scan lists the fields of `_metadata` that the query uses as columns of their own. */
 #define METADATA_COLUMNS \
     "_metadata file_path file_name file_size file_block_start file_block_length file_modification_time"

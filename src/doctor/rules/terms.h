@@ -4,6 +4,7 @@
 #include "doctor/rules/rule.h"
 
 #define DAY_WORDS "date dt ds day"
+#define DATE_WORDS DAY_WORDS " month year hour"
 
 typedef struct ScanColumn {
     Mention mention;
