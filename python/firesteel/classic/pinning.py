@@ -9,7 +9,7 @@ from pyspark.sql.connect import proto
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.plan import CachedRemoteRelation, LogicalPlan
 
-from firesteel.classic import refuse
+from firesteel.classic import places, refuse
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.frames import OuterReference
 
@@ -74,6 +74,8 @@ def install() -> None:
     def __init__(self: DataFrame, plan: LogicalPlan, session: Any) -> None:
         connect_init(self, plan, session)
         if isinstance(session.client, LauncherClient):
+            if plan._plan_id not in places.frames:
+                places.frames.note(plan._plan_id)
             self._plan = _pinned(plan, session.client)
 
     def columns(self: DataFrame) -> Any:

@@ -15,7 +15,7 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 from firesteel import classic_support, collector, private_server, submit_flags
-from firesteel.classic import frames, java, names, pinning, refuse, udf
+from firesteel.classic import frames, java, names, pinning, places, refuse, udf
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.context import SparkContext
 from firesteel.classic.rdd import bridges
@@ -167,6 +167,7 @@ def install(threads: int | None, memory_limit: str | None, settings: dict[str, s
     _install_context()
     _install_speed_ups()
     pinning.install()
+    places.install()
     frames.install()
     udf.install()
     bridges.install()
