@@ -90,8 +90,18 @@ static void put_headline(const Page *page, const json_t *finding) {
     put(page, FAINT, arena_printf(page->arena, "  %s", string_of(finding, "rule")));
 }
 
-static void put_finding(const Page *page, const json_t *report, const json_t *finding, size_t number) {
-    printf("\n%zu. ", number);
+/* The index of the first finding with the same fix. */
+static size_t first_with_fix_of(const json_t *findings, const json_t *finding) {
+    size_t index = 0;
+    while (strcmp(string_of(json_array_get(findings, index), "code"), string_of(finding, "code")) != 0 ||
+           strcmp(string_of(json_array_get(findings, index), "fix"), string_of(finding, "fix")) != 0)
+        index++;
+    return index;
+}
+
+static void put_finding(const Page *page, const json_t *report, const json_t *findings, size_t position) {
+    const json_t *finding = json_array_get(findings, position);
+    printf("\n%zu. ", position + 1);
     put_headline(page, finding);
     putchar('\n');
     const json_t *plans = json_object_get(report, "plans"), *index = json_object_get(finding, "plan");
@@ -104,8 +114,10 @@ static void put_finding(const Page *page, const json_t *report, const json_t *fi
     }
     put_paragraph(page, "At", shortened(page->arena, bytes_of(string_of(finding, "node")), NODE_BYTES));
     put_paragraph(page, "Why", string_of(finding, "evidence"));
-    put_paragraph(page, "Fix", string_of(finding, "fix"));
-    put_code(page, string_of(finding, "code"));
+    size_t first = first_with_fix_of(findings, finding);
+    put_paragraph(page, "Fix",
+                  first < position ? arena_printf(page->arena, "As for %zu.", first + 1) : string_of(finding, "fix"));
+    if (first == position) put_code(page, string_of(finding, "code"));
 }
 
 static void put_notes(const Page *page, const json_t *report, const char *label) {
@@ -131,7 +143,7 @@ static void put_report(const Page *page, const json_t *report) {
     size_t count = json_array_size(findings);
     put(page, count ? BOLD : GREEN, count ? counted(page, (int64_t)count, "finding", "findings") : "No findings");
     printf(" in %s.\n", input_words(page, report));
-    for (size_t i = 0; i < count; i++) put_finding(page, report, json_array_get(findings, i), i + 1);
+    for (size_t i = 0; i < count; i++) put_finding(page, report, findings, i);
     put_notes(page, report, "Note");
 }
 
@@ -187,7 +199,7 @@ static void put_comparison(const Page *page, const json_t *comparison) {
         putchar('\n');
         put(page, BOLD, "Came");
     }
-    for (size_t i = 0; i < json_array_size(came); i++) put_finding(page, after, json_array_get(came, i), i + 1);
+    for (size_t i = 0; i < json_array_size(came); i++) put_finding(page, after, came, i);
     put_changes(page, json_object_get(comparison, "changes"));
     put_notes(page, json_object_get(comparison, "before"), "Before");
     put_notes(page, after, "After");

@@ -2,6 +2,13 @@
 
 #include "doctor/file_scan.h"
 
+/* Spark 3.0 says only whether AQE may change the number of partitions. */
+void shuffle_read_origin(Shuffle *shuffle, Bytes text) {
+    Bytes origin = leading_word(text);
+    shuffle->is_users |= text_starts(origin, "REPARTITION") || text_is(origin, "false");
+    shuffle->is_required |= text_is(origin, "ENSURE_REQUIREMENTS");
+}
+
 /* "hashpartitioning(a#1, 200), ENSURE_REQUIREMENTS, [plan_id=7]" */
 static void read_shuffle(SparkNode *node) {
     Bytes rest = node->arguments, partitioning = {0}, inside, item = {0};
@@ -15,10 +22,8 @@ static void read_shuffle(SparkNode *node) {
         shuffle->partition_count = leading_number(item);
         node->keys = shuffle->partition_count == UNKNOWN ? inside : bytes_before(inside, item.data - inside.data);
     }
-    Bytes origin = next_item(&rest, &item) ? leading_word(item) : (Bytes){0};
-    shuffle->is_users = text_starts(partitioning, "RoundRobinPartitioning") || text_starts(origin, "REPARTITION") ||
-                        text_is(origin, "false");
-    shuffle->is_required = text_is(origin, "ENSURE_REQUIREMENTS");
+    shuffle->is_users |= text_starts(partitioning, "RoundRobinPartitioning");
+    shuffle_read_origin(shuffle, text_trim(rest));
 }
 
 /* "[a#1], [b#2], Inner, BuildRight, (c#3 < d#4), false", of which each kind of join has some parts. */
@@ -63,13 +68,16 @@ static void read_aggregate(SparkNode *node) {
     if (functions.size > 0)
         node->is_partial = text_starts(functions, "partial_") || text_starts(functions, "merge_");
     else
-        node->is_partial = (is_closed || node->has_keys) && !follows_partial_aggregate(node);
+        node->is_partial = (is_closed || (node->has_keys && !text_has(node->arguments, "functions="))) &&
+                           !follows_partial_aggregate(node);
 }
 
 void node_read_arguments(Arena *arena, SparkNode *node) {
     if (node->kind == NODE_SHUFFLE) read_shuffle(node);
     if (node->kind == NODE_AGGREGATE) read_aggregate(node);
     if (node->kind == NODE_SCAN) node->scan = file_scan_parse(arena, node);
+    if (node->kind == NODE_SCAN && text_starts(node->arguments, "JDBCRelation"))
+        node->is_serial_jdbc = text_has(node->arguments, "[numPartitions=1]");
     if (kind_is_join(node->kind)) read_join(node);
 }
 

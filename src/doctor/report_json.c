@@ -15,7 +15,8 @@ json_t *json_of_text(Arena *scratch, const char *text) {
 static const char *place_of(Arena *scratch, const Stage *stage, const SparkNode *node) {
     const char *text = node ? node_text(scratch, node, NODE_TEXT_BYTES) : "";
     if (!stage) return text;
-    const char *name = *stage->name ? arena_printf(scratch, " (%s)", stage->name) : "";
+    bool names_script = *stage->name && !text_has(bytes_of(stage->name), ".java:");
+    const char *name = names_script ? arena_printf(scratch, " (%s)", stage->name) : "";
     return arena_printf(scratch, "Stage %ld%s%s%s", (long)stage->id, name, node ? ": " : "", text);
 }
 

@@ -18,7 +18,10 @@ static const struct {
      ""},
     {NODE_SHUFFLE, "Exchange ShuffleExchange ShuffleExchangeSink", ""},
     {NODE_BROADCAST, "BroadcastExchange", ""},
-    {NODE_AGGREGATE, "HashAggregate ObjectHashAggregate SortAggregate GroupingAgg Agg", ""},
+    {NODE_AGGREGATE,
+     "HashAggregate ObjectHashAggregate SortAggregate GroupingAgg Agg AggregateInPandas "
+     "ArrowAggregatePython",
+     ""},
     {NODE_SCAN, "FileScan Scan BatchScan", ""},
     {NODE_SORT, "", "Sort"},
     {NODE_SHUFFLED_JOIN, "SortMergeJoin ShuffledHashJoin", ""},
@@ -53,6 +56,7 @@ Bytes node_plain_name(const SparkNode *node) {
 
 static NodeKind kind_of(SparkNode *node) {
     Bytes name = node_plain_name(node);
+    if (name.size == 0) return NODE_UNKNOWN;
     if (text_is(name, "Scan") && text_starts(node->arguments, "In-memory table")) return NODE_CACHE_SCAN;
     for (size_t i = 0; i < FS_COUNT_OF(operators); i++) {
         bool is_physical = text_is_among(name, operators[i].physical);

@@ -71,6 +71,7 @@ typedef struct Contents {
     bool has_aggregate, has_limit; /* above any join */
     int64_t rows;                  /* the nearest count */
     const struct FileScan *first_scan;
+    const SparkNode *plain_scan; /* below it, with only projections and filters between */
 } Contents;
 
 struct SparkNode {
@@ -96,6 +97,7 @@ struct SparkNode {
     Shuffle shuffle;
     Join join;
     const struct FileScan *scan; /* NULL unless the node scans files */
+    bool is_serial_jdbc;
 };
 
 typedef struct SparkPlan {

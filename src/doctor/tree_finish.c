@@ -2,6 +2,8 @@
 #include "doctor/arguments.h"
 #include "doctor/lookup.h"
 
+enum { MAX_KNOWN_INPUTS = 4 };
+
 typedef struct Finisher {
     Arena *arena;
     SparkPlan *plan;
@@ -25,13 +27,14 @@ static bool repeats_exchange(const Finisher *finisher, const SparkNode *reused) 
 }
 
 static SparkNode *unwrap(Finisher *finisher, SparkNode *node, bool is_final) {
+    SparkNodeList subqueries = {0};
     for (SparkNode *inner;; node = inner) {
         finisher->plan->is_adaptive |= node->kind == NODE_ADAPTIVE || node->kind == NODE_SECTION;
         if (node->kind == NODE_ADAPTIVE) is_final = text_has(node->arguments, "isFinalPlan=true");
         if (node->kind == NODE_SECTION) is_final = text_is(node->name, "Final Plan");
         if (node->kind == NODE_REUSED && repeats_exchange(finisher, node)) node->inputs.count = 0;
         node->is_final = is_final;
-        if (node->inputs.count != 1 || !(kind_is_wrapper(node->kind) || node->kind == NODE_REUSED)) return node;
+        if (node->inputs.count != 1 || !(kind_is_wrapper(node->kind) || node->kind == NODE_REUSED)) break;
         inner = node->inputs.items[0];
         fill_in(&inner->figures.rows, node->figures.rows);
         fill_in(&inner->figures.bytes, node->figures.bytes);
@@ -39,8 +42,11 @@ static SparkNode *unwrap(Finisher *finisher, SparkNode *node, bool is_final) {
         fill_in(&inner->figures.stage, node->figures.stage);
         inner->shuffle.is_read_coalesced =
             node->shuffle.is_read_coalesced || (node->kind == NODE_WRAPPER && text_has(node->arguments, "coalesced"));
-        LIST_EACH (subquery, node->subqueries) node_adopt(finisher->arena, inner, *subquery);
+        if (text_is(node_plain_name(node), "ShuffleMapStage")) shuffle_read_origin(&inner->shuffle, node->arguments);
+        LIST_EACH (subquery, node->subqueries) list_push(finisher->arena, &subqueries, *subquery);
     }
+    LIST_EACH (subquery, subqueries) node_adopt(finisher->arena, node, *subquery);
+    return node;
 }
 
 static void hash_subtree(Arena *arena, SparkNode *node) {
@@ -66,14 +72,16 @@ static void visit(Finisher *finisher, SparkNode **place, SparkNode *parent) {
     SparkPlan *plan = finisher->plan;
     SparkNode *node = *place = unwrap(finisher, *place, parent && parent->is_final);
     node->parent = parent;
+    /* No operator that a rule knows has so many, and rules read an operator once for each of its inputs. */
+    if (node->inputs.count > MAX_KNOWN_INPUTS) node->kind = NODE_OTHER;
     if (parent) node->is_cached = parent->is_cached || (parent->kind == NODE_CACHE_SCAN && node->kind != NODE_SUBQUERY);
     if (parent && node->kind != NODE_SUBQUERY)
         node->exchange_above = kind_is_exchange(parent->kind) ? parent : parent->exchange_above;
     node->id = plan->nodes.count;
     list_push(finisher->arena, &plan->nodes, node);
     plan->is_cut_short |= lacks_input(node);
-    plan->is_streaming |= node->kind == NODE_STREAMING || text_starts(node->arguments, "MicroBatchWrite") ||
-                          text_has(text_before(node->arguments, ","), ".streaming.");
+    plan->is_streaming |= node->kind == NODE_STREAMING ||
+                          (text_starts(node->name, "WriteTo") && text_has(node->arguments, "MicroBatchWrite"));
     LIST_EACH (input, node->inputs) visit(finisher, input, node);
     LIST_EACH (subquery, node->subqueries) visit(finisher, subquery, node);
     node->last_id = plan->nodes.count - 1;
@@ -122,6 +130,8 @@ static Contents contents_of(const SparkNode *node) {
         contents.has_aggregate |= below->has_aggregate && !is_join;
         contents.has_limit |= below->has_limit && !is_join;
         if (!contents.first_scan) contents.first_scan = below->first_scan;
+        bool is_plain = kind_is_row_wise((*input)->kind) || (*input)->kind == NODE_SCAN;
+        if (is_plain) contents.plain_scan = (*input)->kind == NODE_SCAN ? *input : below->plain_scan;
     }
     return contents;
 }

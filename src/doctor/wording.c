@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "doctor/syntax.h"
 
-enum { BRIEF_BYTES = 160, MAX_ARGUMENTS = 4, MAX_VARIABLE_BYTES = 40 };
+enum { BRIEF_BYTES = 160, MAX_ARGUMENTS = 4, MAX_LIST_BYTES = 4096, MAX_VARIABLE_BYTES = 40 };
 
 const char *size_words(Arena *arena, int64_t bytes) {
     if (bytes < KIB) return arena_printf(arena, "%d B", (int)bytes);
@@ -52,6 +52,7 @@ const char *python_string(Arena *arena, Bytes text) {
 
 static const char *python_arguments(Arena *arena, Bytes items, int limit, const char *placeholder) {
     TextBuffer out = text_make(arena);
+    items = utf8_cut(items, MAX_LIST_BYTES);
     for (Bytes item; limit > 0 && next_item(&items, &item);) {
         if (item.size == 0 || omitted_item_count(item) != UNKNOWN) continue;
         text_printf(&out, "%s%s", out.size ? ", " : "", python_string(arena, first_mention(item).name));
@@ -69,7 +70,7 @@ const char *python_column(Arena *arena, Bytes items, const char *placeholder) {
 }
 
 const char *python_variable(Arena *arena, Bytes text, const char *placeholder) {
-    Bytes word = leading_word(text);
+    Bytes word = leading_word(utf8_cut(text, MAX_LIST_BYTES));
     bool is_name = word.size > 0 && word.size <= MAX_VARIABLE_BYTES && ascii_is_letter(word.data[0]) &&
                    bytes_are_ascii(word) &&
                    !text_is_among(word, "and as assert async await break class continue def del elif else except "

@@ -1,27 +1,27 @@
 #include "doctor/log/accumulators.h"
 
-#include <stdlib.h>
-
 #include "doctor/log/fields.h"
-#include "io/file.h"
 
-enum { RING_SIZE = 1 << 19 };
+enum { PAGE_COUNT = 512, PAGE_SLOTS = 1024 };
 
-FsStatus accumulators_make(Arena *arena, Accumulators *out, FsError *err) {
-    out->ring = calloc(RING_SIZE, sizeof(Accumulator)); /* a small log touches few of its pages */
-    if (!out->ring) return read_fail(err, "There is no memory for its metrics.");
-    arena_defer(arena, free, out->ring);
-    return FS_OK;
+Accumulators accumulators_make(Arena *arena) {
+    return (Accumulators){arena, arena_new_array(arena, Accumulator *, PAGE_COUNT)};
+}
+
+static Accumulator **page_of(Accumulators accumulators, int64_t id) {
+    return &accumulators.pages[id / PAGE_SLOTS % PAGE_COUNT];
 }
 
 const Accumulator *accumulator_find(Accumulators accumulators, int64_t id) {
-    const Accumulator *slot = id < 0 ? NULL : &accumulators.ring[id % RING_SIZE];
-    return slot && slot->id_plus_one - 1 == id ? slot : NULL;
+    const Accumulator *page = id < 0 ? NULL : *page_of(accumulators, id);
+    return page && page[id % PAGE_SLOTS].id_plus_one - 1 == id ? &page[id % PAGE_SLOTS] : NULL;
 }
 
 static Accumulator *claim(Accumulators accumulators, int64_t id, int64_t value) {
     if (id == UNKNOWN || id == INT64_MAX || value == UNKNOWN) return NULL;
-    Accumulator *slot = &accumulators.ring[id % RING_SIZE];
+    Accumulator **page = page_of(accumulators, id);
+    if (!*page) *page = arena_new_array(accumulators.arena, Accumulator, PAGE_SLOTS);
+    Accumulator *slot = &(*page)[id % PAGE_SLOTS];
     if (slot->id_plus_one != id + 1) *slot = (Accumulator){id + 1, value, UNKNOWN, UNKNOWN};
     return slot;
 }

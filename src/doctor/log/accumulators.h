@@ -9,10 +9,11 @@ typedef struct Accumulator {
 } Accumulator;
 
 typedef struct Accumulators {
-    Accumulator *ring;
+    Arena *arena;
+    Accumulator **pages; /* each is made when it is first needed */
 } Accumulators;
 
-FS_MUST_CHECK FsStatus accumulators_make(Arena *arena, Accumulators *out, FsError *err);
+Accumulators accumulators_make(Arena *arena);
 /* NULL if nothing has set it. */
 const Accumulator *accumulator_find(Accumulators accumulators, int64_t id);
 

@@ -5,8 +5,6 @@
 #include "doctor/log/plan_info.h"
 #include "io/file.h"
 
-enum { MAX_HELD_BYTES = 32 << 20 };
-
 static FsStatus fail_without_memory(FsError *err) { return read_fail(err, "There is no memory for its events."); }
 
 void application_release(Application *application, HeldText *held) {
@@ -52,10 +50,11 @@ FsStatus application_new(Arena *arena, Application **out, FsError *err) {
     application->exam = (Exam){arena_child(arena), report_new(arena), .log_memory = lookup_make(arena)};
     application->settings = (SparkSettings){256 * MIB, 128 * MIB, GIB};
     application->start_ms = UNKNOWN;
-    return accumulators_make(arena, &application->accumulators, err);
+    application->accumulators = accumulators_make(arena);
+    return FS_OK;
 }
 
-void application_read_latest_totals(Application *application, StageSlot *slot) {
+static void read_latest_totals(Application *application, StageSlot *slot) {
     Bytes totals = {slot->latest_totals.data, slot->latest_totals.size};
     accumulators_read_totals(application->accumulators, totals, slot->stage.id, UNKNOWN);
     application_release(application, &slot->latest_totals);
@@ -133,7 +132,7 @@ static void examine_and_drop_execution(Application *application, size_t index) {
     const Execution *execution = application->executions[index];
     Exam *exam = &application->exam;
     StageSlotList slots = stages_of(application, execution);
-    LIST_EACH (slot, slots) application_read_latest_totals(application, *slot);
+    LIST_EACH (slot, slots) read_latest_totals(application, *slot);
     SparkPlan plan;
     if (read_plan(application, execution, &plan)) {
         exam->plan = &plan;

@@ -7,7 +7,7 @@
 #include "doctor/log/accumulators.h"
 #include "doctor/rules/rule.h"
 
-enum { MAX_EXECUTIONS = 1024, STAGE_RING_SIZE = 4096, EXECUTION_TITLE_BYTES = 200 };
+enum { MAX_EXECUTIONS = 1024, MAX_HELD_BYTES = 24 << 20, STAGE_RING_SIZE = 4096, EXECUTION_TITLE_BYTES = 200 };
 
 /* A copy of part of an event. Most are replaced before anyone needs them parsed. */
 typedef struct HeldText {
@@ -53,8 +53,6 @@ StageSlot *application_stage(Application *application, int64_t id);
 /* Replaces a text of an execution or a stage. */
 FS_MUST_CHECK FsStatus application_hold(Application *application, HeldText *held, Bytes text, FsError *err);
 void application_release(Application *application, HeldText *held);
-/* Parses and releases the totals that a stage holds. */
-void application_read_latest_totals(Application *application, StageSlot *slot);
 /* Examines the oldest executions until their texts fit. */
 void application_make_room(Application *application);
 

@@ -4,8 +4,6 @@
 #include "catalog/config.h"
 #include "doctor/log/fields.h"
 
-enum { MAX_TOTALS_BYTES = 1 << 20 };
-
 static int64_t amount_of(Bytes json, const char *name) {
     int64_t figure = field_figure(json, name);
     return FS_MAX(figure, 0);
@@ -68,8 +66,9 @@ static void update_stage(Application *application, Bytes event, bool is_complete
     if (!slot) return;
     copy_string(application, field_value(event, "Stage Name"), slot->stage.name, sizeof(slot->stage.name));
     if (!is_complete) return;
-    application_read_latest_totals(application, slot);
-    accumulators_read_totals(application->accumulators, field_onward(event, "Accumulables"), slot->stage.id, UNKNOWN);
+    Bytes totals = field_onward(event, "Accumulables");
+    if (text_starts(text_trim(totals), "[{")) application_release(application, &slot->latest_totals);
+    accumulators_read_totals(application->accumulators, totals, slot->stage.id, UNKNOWN);
     stage_summarize(&slot->stage);
 }
 
@@ -101,7 +100,7 @@ static FsStatus end_task(Application *application, Bytes event, FsError *err) {
     /* Only its metrics show which scan a task ran. */
     if (task.input_bytes / 2 >= slot->stage.settings.max_partition_bytes)
         accumulators_read_totals(application->accumulators, accumulables, slot->stage.id, task.input_bytes);
-    if (accumulables.size > MAX_TOTALS_BYTES) return FS_OK;
+    if (application->held_bytes + accumulables.size > 2 * (size_t)MAX_HELD_BYTES) return FS_OK;
     return application_hold(application, &slot->latest_totals, accumulables, err);
 }
 

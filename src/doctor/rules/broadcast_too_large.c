@@ -11,7 +11,8 @@ static void check(Exam *exam, const SparkNode *node) {
     if (!is_broadcast(node) || node->original || node->figures.bytes < GIB) return;
     const char *table = table_words(exam, node, "one side"), *variable = table_variable(exam, node, "other");
     Bytes keys = {0};
-    if (node->parent) keys = node->parent->join.builds_left ? node->parent->keys : node->parent->join.right_keys;
+    if (node->parent && kind_is_join(node->parent->kind))
+        keys = node->parent->join.builds_left ? node->parent->keys : node->parent->join.right_keys;
     exam_report(
         exam,
         (Finding){

@@ -16,10 +16,10 @@ static bool seems_small(const SparkNode *side, const SparkNode *other) {
     return other_bytes > 0 && other_bytes >= MIN_RATIO * bytes;
 }
 
-/* Of two that may be small, one that is known to be goes first, and then the right. */
+/* Of two that may be small, one that is known to be goes first, and then the side that Spark builds on. */
 static int small_side(const SparkNode *join, const SparkNode *const sides[2]) {
     int chosen = NO_SIDE;
-    for (int side = 1; side >= 0; side--)
+    for (int tried = 0, side = !join->join.builds_left; tried < 2; tried++, side = !side)
         if (may_broadcast(join->join.type, side) && seems_small(sides[side], sides[!side]) &&
             (chosen == NO_SIDE || sides[side]->figures.bytes != UNKNOWN))
             chosen = side;

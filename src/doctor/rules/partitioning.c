@@ -5,11 +5,6 @@ static bool is_users_shuffle(const SparkNode *node) {
     return node && node->kind == NODE_SHUFFLE && node->shuffle.is_users;
 }
 
-static bool is_serial_jdbc(const SparkNode *node) {
-    return node->kind == NODE_SCAN && text_starts(node->arguments, "JDBCRelation") &&
-           text_has(node->arguments, "[numPartitions=1]");
-}
-
 static bool is_unsplittable(const Exam *exam, const SparkNode *node) {
     if (!node->scan || !scan_is_of_text(node->scan)) return false;
     if (!exam->plan->is_from_log) return scan_is_one_gzip_file(node->scan);
@@ -26,21 +21,22 @@ static const char *repartition_call(Exam *exam, const SparkNode *shuffle) {
 
 static void check_needless(Exam *exam, const SparkNode *node) {
     if (!is_users_shuffle(node)) return;
-    const SparkNode *above = node->parent, *below = node_input(node, 0);
-    while (above && (kind_is_row_wise(above->kind) || above->is_partial)) above = above->parent;
+    const SparkNode *above = node->parent, *below = node->contents.plain_scan, *aggregate = NULL;
+    for (; above && (kind_is_row_wise(above->kind) || above->is_partial); above = above->parent)
+        if (above->is_partial) aggregate = above;
     if (!above || above->kind != NODE_SHUFFLE) return;
-    if (node->original) below = node_input(node->original, 0);
-    while (below && kind_is_row_wise(below->kind)) below = node_input(below, 0);
     if (below &&
-        (is_serial_jdbc(below) || is_unsplittable(exam, below) || (below->scan && scan_is_one_gzip_file(below->scan))))
+        (below->is_serial_jdbc || is_unsplittable(exam, below) || (below->scan && scan_is_one_gzip_file(below->scan))))
         return;
     const char *call = repartition_call(exam, node);
+    const char *next_step =
+        aggregate ? exam_printf(exam, ".groupBy(%s)", python_columns(exam->arena, aggregate->keys, "")) : "";
     exam_report(exam, (Finding){SEVERITY_MEDIUM, node, call,
-                                exam_printf(exam, "%s shuffles every row%s, and the next shuffle, %s, undoes it.", call,
-                                            volume_words(exam, node),
+                                exam_printf(exam, "%s shuffles %s, and the next shuffle, %s, undoes it.", call,
+                                            all_rows_words(exam, node),
                                             brief(exam->arena, text_before(text_before(above->arguments, ", ENSURE"),
                                                                            ", REPARTITION"))),
-                                "Remove the repartition.", exam_printf(exam, "df  # not df.%s", call)});
+                                "Remove the repartition.", exam_printf(exam, "df%s  # without .%s", next_step, call)});
 }
 
 static void report_jdbc(Exam *exam, const SparkNode *node) {
@@ -59,18 +55,18 @@ static void report_jdbc(Exam *exam, const SparkNode *node) {
 }
 
 static void check_too_few(Exam *exam, const SparkNode *node) {
-    if (is_serial_jdbc(node)) report_jdbc(exam, node);
-    bool is_coalesce = node->kind == NODE_COALESCE && leading_number(node->arguments) == 1;
+    if (node->is_serial_jdbc) report_jdbc(exam, node);
+    bool is_coalesce = node->kind == NODE_COALESCE && leading_number(node->arguments) == 1 && node->inputs.count > 0;
     if (!is_coalesce && !(is_users_shuffle(node) && node->shuffle.partition_count == 1)) return;
     if (node->contents.has_aggregate || node->contents.has_limit) return;
     const char *call = is_coalesce ? "coalesce(1)" : "repartition(1)";
     exam_report(
         exam,
         (Finding){SEVERITY_MEDIUM, node, call,
-                  exam_printf(exam,
-                              "%s puts every row%s into 1 partition. One core does the work %s, and the others wait.",
-                              call, volume_words(exam, node), is_coalesce ? "before and after it" : "after it"),
-                  exam_printf(exam, "Remove %s.", call), exam_printf(exam, "df  # not df.%s", call)});
+                  exam_printf(exam, "%s puts %s into 1 partition. One core does the work %s, and the others wait.",
+                              call, all_rows_words(exam, node), is_coalesce ? "before and after it" : "after it"),
+                  exam_printf(exam, "Remove %s.", call),
+                  exam_printf(exam, "%s.write.parquet(path)  # without .%s", table_variable(exam, node, "df"), call)});
 }
 
 static void check_unsplittable(Exam *exam, const SparkNode *node) {

@@ -1,7 +1,7 @@
 /* Python functions, and the filters that wait for them. */
 #include "doctor/rules/rule.h"
 
-enum { ROW_AT_A_TIME_OVER_ARROW = 101, MAX_NAMES = 8 };
+enum { ROW_AT_A_TIME_OVER_ARROW = 101, MAX_NAMES = 8, NAMED_BYTES = 4096 };
 
 /* "[shout(name#1)#3], [pythonUDF0#6], 101" */
 typedef struct UdfCalls {
@@ -20,9 +20,16 @@ static UdfCalls calls_of(const SparkNode *node) {
     return udf;
 }
 
+/* Enough to name, however many filters ask. */
+static Bytes first_calls(const SparkNode *node) {
+    Bytes calls;
+    bracket_contents(bytes_before(node->arguments, FS_MIN(node->arguments.size, NAMED_BYTES)), &calls);
+    return calls;
+}
+
 static const char *function_names(Exam *exam, const SparkNode *node) {
     TextBuffer names = text_make(exam->arena);
-    Bytes calls = calls_of(node).calls, call;
+    Bytes calls = first_calls(node), call;
     for (int count = 0; count < MAX_NAMES && next_item(&calls, &call); count++)
         text_printf(&names, "%s%s", count ? ", " : "", brief(exam->arena, text_before(call, "(")));
     return names.size ? text_string(&names) : "A function";
@@ -30,7 +37,7 @@ static const char *function_names(Exam *exam, const SparkNode *node) {
 
 static Bytes first_arguments(const SparkNode *node) {
     Bytes arguments;
-    bracket_contents(calls_of(node).calls, &arguments);
+    bracket_contents(first_calls(node), &arguments);
     return arguments;
 }
 
@@ -48,8 +55,8 @@ static void check_udf(Exam *exam, const SparkNode *node) {
         exam,
         (Finding){
             is_vectorized ? SEVERITY_LOW : SEVERITY_HIGH, node, names,
-            exam_printf(exam, "%s runs in Python, %s. Every row%s is copied to a Python worker and back.", names,
-                        is_vectorized ? "a batch at a time" : "one row at a time", volume_words(exam, node)),
+            exam_printf(exam, "%s runs in Python, %s. Spark copies %s to a Python worker and back.", names,
+                        is_vectorized ? "a batch at a time" : "one row at a time", all_rows_words(exam, node)),
             is_vectorized
                 ? "Use built-in functions if they can do the same."
                 : "Use built-in functions. Failing that, make it a pandas UDF, which takes a batch at a time.",
@@ -104,16 +111,15 @@ static void check_filter(Exam *exam, const SparkNode *node) {
     const char *names = function_names(exam, udf);
     exam_report(
         exam,
-        (Finding){SEVERITY_MEDIUM, node, names,
-                  exam_printf(
-                      exam,
-                      "The filter tests the result of %s, so it cannot move to the scan. All rows%s are read and sent "
-                      "to Python before any is dropped.",
-                      names, volume_words(exam, udf)),
-                  "Write the condition with built-in functions, so that Spark can move it to the scan.",
-                  exam_printf(exam, "%s.where(F.col(%s).isin(...))  # the values that pass",
-                              table_variable(exam, udf, "df"),
-                              python_column(exam->arena, first_arguments(udf), "..."))});
+        (Finding){
+            SEVERITY_MEDIUM, node, names,
+            exam_printf(exam,
+                        "The filter tests the result of %s, so it cannot move to the scan. Spark reads %s and sends "
+                        "them to Python before it drops any.",
+                        names, all_rows_words(exam, udf)),
+            "Write the condition with built-in functions, so that Spark can move it to the scan.",
+            exam_printf(exam, "%s.where(F.col(%s).isin(...))  # the values that pass", table_variable(exam, udf, "df"),
+                        python_column(exam->arena, first_arguments(udf), "..."))});
 }
 
 const Rule python_udf_rule = {"python-udf", "A function runs in Python", 0.7, check_udf};

@@ -1,7 +1,6 @@
 #include "doctor/rules/rule.h"
 
-/* Spark cuts a field at a fixed length, so how much of it shows depends on the length of its ids. */
-enum { MIN_SCANS = 3, COMPARED_BYTES_OF_CUT_FIELD = 48, MAX_REMEMBERED_SCANS = 100000 };
+enum { MIN_SCANS = 3, MAX_REMEMBERED_SCANS = 100000 };
 
 typedef struct ScanGroup {
     const SparkNode *first;
@@ -9,9 +8,7 @@ typedef struct ScanGroup {
 } ScanGroup;
 
 static uint64_t hash_field(Exam *exam, Bytes field, uint64_t seed) {
-    Bytes text = without_ids(exam->arena, field);
-    if (text_ends(text, "...")) text.size = FS_MIN(text.size, COMPARED_BYTES_OF_CUT_FIELD);
-    return hash_text(text, seed);
+    return hash_text(without_ids(exam->arena, field), seed);
 }
 
 static bool is_comparable(const SparkNode *node) {

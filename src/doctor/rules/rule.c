@@ -85,3 +85,10 @@ const char *volume_words(const Exam *exam, const SparkNode *node) {
     if (rows == UNKNOWN) return size ? exam_printf(exam, " (%s)", size) : "";
     return exam_printf(exam, " (%s rows%s%s)", count_words(exam->arena, rows), size ? ", " : "", size ? size : "");
 }
+
+const char *all_rows_words(const Exam *exam, const SparkNode *node) {
+    int64_t rows = node->contents.rows, bytes = node_bytes(node);
+    const char *size = bytes == UNKNOWN ? "" : exam_printf(exam, " (%s)", size_words(exam->arena, bytes));
+    return rows == UNKNOWN ? exam_printf(exam, "all rows%s", size)
+                           : exam_printf(exam, "all %s rows%s", count_words(exam->arena, rows), size);
+}

@@ -39,6 +39,8 @@ const char *table_words(const Exam *exam, const SparkNode *node, const char *pla
 const char *table_variable(const Exam *exam, const SparkNode *node, const char *placeholder);
 /* " (9,600 rows, 1.2 MiB)", as far as these are known. */
 const char *volume_words(const Exam *exam, const SparkNode *node);
+/* "all 9,600 rows (1.2 MiB)", likewise. */
+const char *all_rows_words(const Exam *exam, const SparkNode *node);
 
 extern const Rule python_udf_rule, filter_blocked_by_udf_rule, no_partition_pruning_rule, filter_not_pushed_rule,
     missed_broadcast_rule, broadcast_too_large_rule, cartesian_product_rule, nested_loop_join_rule,

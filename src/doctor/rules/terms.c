@@ -201,7 +201,7 @@ static void read_terms(TermReader *reader, Bytes text) {
             list_push(arena, &pending, (Span){at + strlen(text.data[at + 1] == 'A' ? " AND " : " && "), span.end});
             list_push(arena, &pending, (Span){span.start, at});
         } else if (span.end < text.size || bracket_balance(text) <= 0) { /* else it is cut off */
-            add_term(reader, text_trim(bytes_between(text, span.start, span.end)));
+            add_term(reader, bytes_between(text, span.start, span.end));
         }
     }
 }

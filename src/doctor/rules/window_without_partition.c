@@ -25,13 +25,12 @@ static void check(Exam *exam, const SparkNode *node) {
     const char *columns = python_columns(exam->arena, order, "");
     exam_report(
         exam,
-        (Finding){is_aggregated ? SEVERITY_LOW : SEVERITY_HIGH, node, brief(exam->arena, order),
-                  exam_printf(exam, "The window has no partition columns, so every row%s goes to 1 task.%s",
-                              volume_words(exam, node),
-                              is_aggregated ? " The rows are aggregated first, so they may be few." : ""),
-                  is_aggregated ? "Add partitionBy if there are many groups." : "Add partitionBy, or aggregate first.",
-                  *columns ? exam_printf(exam, "Window.partitionBy(...).orderBy(%s)", columns)
-                           : "Window.partitionBy(...)"});
+        (Finding){
+            is_aggregated ? SEVERITY_LOW : SEVERITY_HIGH, node, brief(exam->arena, order),
+            exam_printf(exam, "The window has no partition columns, so %s go to 1 task.%s", all_rows_words(exam, node),
+                        is_aggregated ? " The rows are aggregated first, so they may be few." : ""),
+            is_aggregated ? "Add partitionBy if there are many groups." : "Add partitionBy, or aggregate first.",
+            *columns ? exam_printf(exam, "Window.partitionBy(...).orderBy(%s)", columns) : "Window.partitionBy(...)"});
 }
 
 const Rule window_without_partition_rule = {"window-without-partition", "A window runs in one task", 0.85, check};

@@ -67,10 +67,10 @@ static bool continues_operator(const Finder *finder, const Line *first, const Li
     if (next->marker || is_section(first->text) || is_section(next->text) || read_heading(next, &heading)) return false;
     if (text_is_among(leading_field_name(next->text), "Location PartitionFilters PushedFilters ReadSchema"))
         return true;
-    if (next->follows_blank || names_operator(next, &node)) return false;
+    if (next->follows_blank || text_starts(next->text, "```") || names_operator(next, &node)) return false;
     bool is_inside_tree = next + 1 < finder->end && next[1].marker && !next[1].follows_blank;
     return next->column > first->column || text_ends(next[-1].text, ",") ||
-           (is_wrapped(next - 1) && (is_inside_tree || is_wrapped(first)));
+           (is_wrapped(next - 1) && (is_inside_tree || (is_wrapped(first) && !text_ends(next[-1].text, ">"))));
 }
 
 /* Takes the current line and those that continue it, as one text. */
@@ -86,7 +86,8 @@ static Bytes take_text(Finder *finder, bool is_operator) {
         const char *end = is_wrapped(line) ? line->whole.data + line->whole.size : line->text.data + line->text.size;
         if (line > first && !was_wrapped) {
             bool is_new_item = bracket_balance(line[-1].text) == 0 && !text_ends(line[-1].text, ",") &&
-                               !leading_field_name(line->text).size && leading_word(text_bytes(&text)).size < text.size;
+                               !leading_field_name(line->text).size &&
+                               (line > first + 1 || node_parse(first->text).arguments.size > 0);
             text_puts(&text, is_new_item ? ", " : " ");
         }
         text_append(&text, (Bytes){start, (size_t)(end - start)});
@@ -126,13 +127,15 @@ static bool starts_tree(const Finder *finder) {
     if (line->marker || is_section(line->text)) return !block;
     SparkNode node, below;
     bool is_known = names_operator(line, &node);
+    if (finder->heading.role == TREE_SUBQUERY) return node.number != UNKNOWN; /* one that is reused has no tree */
     if (finder->heading.role != TREE_UNTITLED) {
         bool is_name = node.name.size > 0 && node.name.data[0] <= 'Z' && !text_starts(node.arguments, ":");
         return is_known || (is_name && (!line->follows_blank || (next && next->marker)));
     }
     if (!is_known || finder->is_in_remarks) return false;
     if (next && (next->marker || (next->column > line->column && names_operator(next, &below)))) return true;
-    return node.is_surely_physical && text_has(node.arguments, "#") && (line->follows_blank || !block);
+    bool is_printed = text_has(node.arguments, "#") || node.number != UNKNOWN;
+    return node.is_surely_physical && is_printed && (line->follows_blank || !block);
 }
 
 static void read_line(Finder *finder) {

@@ -41,9 +41,14 @@ static void write_join(TextBuffer *out, const SparkNode *node, const Details *de
     if (!text_is(condition, "None")) append_item(out, condition.size ? condition : bytes_of("..."));
 }
 
-static void write_aggregate(TextBuffer *out, const Details *details) {
+static void write_aggregate(TextBuffer *out, const SparkNode *node, const Details *details) {
     Bytes keys = field_of(details, "Keys"), functions = field_of(details, "Functions");
-    if (!keys.data && !functions.data) return;
+    Bytes lists = field_of(details, "Arguments"); /* Photon's */
+    if (text_is(node_plain_name(node), "Agg") && text_starts(lists, "[")) keys = bytes_of("[]");
+    if (!keys.data && !next_item(&lists, &keys)) return;
+    if (!functions.data && !next_item(&lists, &functions)) functions = bytes_of("...");
+    if (text_starts(keys, "keys=")) keys = text_after(keys, "=");
+    if (text_starts(functions, "functions=")) functions = text_after(functions, "=");
     text_puts(out, "(keys=");
     text_append(out, keys);
     text_puts(out, ", functions=");
@@ -86,7 +91,7 @@ bool details_apply(Arena *arena, Lookup by_number, SparkNode *node) {
     if (kind_is_join(node->kind)) {
         write_join(&out, node, details);
     } else if (node->kind == NODE_AGGREGATE) {
-        write_aggregate(&out, details);
+        write_aggregate(&out, node, details);
     } else if (node->kind == NODE_SCAN) {
         write_scan(&out, node, details);
     } else if (node->kind == NODE_REUSED) {

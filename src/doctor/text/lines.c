@@ -95,7 +95,8 @@ FsStatus lines_split(Arena *arena, Bytes text, LineList *lines, FsError *err) {
     bool follows_blank = true;
     for (Bytes rest = plain_text(arena, text); rest.size > 0;) {
         Bytes whole = take_line(&rest), before_header = text_before(whole, "== ");
-        if (text_ends(text_trim(whole), "al Plan ==") && !text_has(whole, "Final") && !text_has(whole, "Initial"))
+        if (text_has(whole, "== Physical Plan ==") || text_has(whole, " Logical Plan ==") ||
+            text_has(whole, "== Subtree "))
             margin = text_trim(before_header).size ? before_header : (Bytes){0};
         Line line = parse_line(without_margin(whole, margin));
         line.follows_blank = follows_blank;

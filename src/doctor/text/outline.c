@@ -34,13 +34,16 @@ static Frame *top_of(const Outline *outline) {
 
 static bool is_childless(const SparkNode *node) { return node->inputs.count + node->subqueries.count == 0; }
 
-static bool takes_child(const Frame *frame, const Line *line, const SparkNode *child) {
+static bool takes_child(const Outline *outline, const Line *line, const SparkNode *child) {
+    const Frame *frame = top_of(outline);
     const SparkNode *node = frame->node;
-    if (frame->has_true_column) return frame->column < line->column;
+    if (outline->is_indented && frame->column >= line->column) return false;
+    if (frame->has_true_column) return true;
     if (is_childless(node) && line->colons < frame->child_colons) return false;
-    if (child->kind == NODE_SUBQUERY)
-        return frame->awaits_subquery || (is_childless(node) && node->kind != NODE_SUBQUERY);
-    return child->kind == NODE_CACHE && node->kind == NODE_CACHE_SCAN ? node->inputs.count == 0 : frame->awaits_input;
+    if (child->kind == NODE_CACHE && node->kind == NODE_CACHE_SCAN) return node->inputs.count == 0;
+    if (child->kind != NODE_SUBQUERY) return frame->awaits_input;
+    if (!is_childless(node) || node->kind == NODE_SUBQUERY) return frame->awaits_subquery;
+    return !kind_is_leaf(node->kind) || line->colons == frame->child_colons;
 }
 
 static void attach(Outline *outline, const Line *line, SparkNode *child) {
@@ -50,7 +53,7 @@ static void attach(Outline *outline, const Line *line, SparkNode *child) {
         return;
     }
     node_adopt(outline->arena, parent->node, child);
-    if (child->kind == NODE_SUBQUERY)
+    if (child->kind == NODE_SUBQUERY || child->kind == NODE_CACHE)
         parent->awaits_subquery = line->marker == ':';
     else
         parent->awaits_input =
@@ -86,7 +89,7 @@ static void add_line(Outline *outline, const Line *line) {
         if (opens_section) frame.column = top->column;
         if (!top && !line->marker) frame.column = -1;
         if (!opens_section && node->kind != NODE_SECTION)
-            while (top_of(outline) && !takes_child(top_of(outline), line, node)) outline->path.count--;
+            while (top_of(outline) && !takes_child(outline, line, node)) outline->path.count--;
         attach(outline, line, node);
     }
     top = top_of(outline);
