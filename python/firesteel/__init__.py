@@ -3,7 +3,9 @@
 # Every command imports this module first, and `serve` is timed in milliseconds. Even `typing` is too slow to load.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
+
+    from firesteel.doctor.report import Report
 
 
 def session(*, threads: int | None = None, memory_limit: str | None = None) -> "SparkSession":
@@ -18,3 +20,10 @@ def session(*, threads: int | None = None, memory_limit: str | None = None) -> "
     from pyspark.sql import SparkSession
 
     return SparkSession.builder.getOrCreate()
+
+
+def doctor(frame: "DataFrame") -> "Report":
+    """Says what makes a frame of a Spark session slow, and how to fix it. It does not run the frame."""
+    from firesteel.doctor import diagnose
+
+    return diagnose(frame)
