@@ -143,6 +143,17 @@ def test_a_cache_shows_the_plan_that_fills_it(sales):
     assert operators(counts) == ["InMemoryTableScan", "InMemoryRelation", "HashAggregate", "FileScan"]
 
 
+def test_a_cached_raw_frame_shows_its_scan_and_the_bytes_that_it_saved(spark, tmp_path):
+    query = "SELECT sum(amount) FROM sales WHERE to_date(ts) = '1970-01-02'"
+    rows = spark.range(200_000).selectExpr("timestamp_seconds(id) AS ts", "rand(1) AS amount")
+    rows.write.parquet(str(tmp_path / "large"))  # a small table would be kept whole
+    spark.read.parquet(str(tmp_path / "large")).cache().createOrReplaceTempView("sales")
+    assert operators(spark.sql(query)) == ["HashAggregate", "InMemoryTableScan", "FileScan"]
+    first, second = (analyzed(spark, query) for _ in range(2))
+    assert "cached=" not in first and re.search(r"read=0.0 B, .*cached=[1-9]", second)
+    assert "=> ((ts >= TIMESTAMP '1970-01-02 00:00:00')" in first.split("== Rewrites ==")[1]
+
+
 @pytest.mark.parametrize(
     ("mode", "sections"),
     [
