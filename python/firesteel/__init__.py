@@ -23,7 +23,10 @@ def session(*, threads: int | None = None, memory_limit: str | None = None) -> "
 
 
 def doctor(frame: "DataFrame") -> "Report":
-    """Says what makes a frame of a Spark session slow, and how to fix it. It does not run the frame."""
+    """Says what makes a frame slow on Spark, and how to fix it.
+
+    It does not run the frame. On a Firesteel session it counts the keys of its joins, groupings and windows.
+    """
     from firesteel.doctor import diagnose
 
     return diagnose(frame)

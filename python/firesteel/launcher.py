@@ -40,6 +40,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--threads", metavar="N", type=int, help="default: the N of local[N], else all cores")
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512m or 8g; default: most of the machine's")
+    parser.add_argument("--doctor", action="store_true", help="then report what would be slow on Spark, and where")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module to run, and its arguments")
     submit_flags.add_to(parser)
     parser.add_argument("command", metavar="JOB.py [ARGS]", nargs=argparse.REMAINDER, help="the script")
@@ -70,6 +71,10 @@ def run(arguments: list[str]) -> None:
     if not sys.flags.safe_path:
         del sys.path[0]  # the folder of the `firesteel` command
     adapt_client(options.threads, options.memory_limit, options.settings)
+    if options.doctor:
+        from firesteel.doctor import job
+
+        job.watch()
     gc.freeze()  # no later collection, the one at exit included, need visit the libraries
     for path in submit_flags.listed(options.settings.get("spark.submit.pyFiles")):
         sys.path.insert(0, os.path.dirname(path) if path.endswith(".py") else path)

@@ -13,8 +13,18 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "Report", "diagnose"]
 
 
+def _diagnose_on_firesteel(frame: "DataFrame") -> Report | None:
+    if not any(kind.__module__ == "pyspark.sql.connect.dataframe" for kind in type(frame).__mro__):
+        return None
+    try:
+        from firesteel.doctor import job
+    except ImportError:  # a client too old to be Firesteel's
+        return None
+    return job.diagnose(frame)
+
+
 def diagnose(frame: "DataFrame") -> Report:
-    return Report.of_text(spark_plan.text_of(frame))
+    return _diagnose_on_firesteel(frame) or Report.of_text(spark_plan.text_of(frame))
 
 
 class _CallableModule(types.ModuleType):

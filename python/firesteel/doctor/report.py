@@ -21,15 +21,28 @@ class Finding:
     evidence: str
     fix: str
     code: str
+    firesteel: str = ""
+    """On a Firesteel session: what Firesteel did about it."""
+    line: str = ""
+    """On a Firesteel session: the script's name, a line's number and its text."""
+
+    @classmethod
+    def of_json(cls, fields: dict[str, Any]) -> "Finding":
+        line = "{file}:{line}: {text}".format(**fields["place"]) if "place" in fields else ""
+        return cls(
+            **{field.name: fields[field.name] for field in dataclasses.fields(cls) if field.name in fields}, line=line
+        )
 
     def _repr_html_(self) -> str:
         text = {name: html.escape(value) for name, value in dataclasses.asdict(self).items()}
+        remedy = f"<p><b>Firesteel:</b> {text['firesteel']}</p>" if self.firesteel else ""
         color = COLORS[self.severity]
         return (
             f'<div style="border-left: 4px solid {color}; padding-left: 1em; margin: 1em 0">'
             f'<p><b style="color: {color}">{text["severity"]}</b> <b>{text["title"]}</b> ({text["rule"]})</p>'
-            f"<p><code>{text['node']}</code></p><p>{text['evidence']}</p><p><b>Fix:</b> {text['fix']}</p>"
-            f"<pre>{text['code']}</pre></div>"
+            f"<p><code>{text['line'] or text['node']}</code></p>"
+            f"<p>{text['evidence']}</p><p><b>Fix:</b> {text['fix']}</p>"
+            f"<pre>{text['code']}</pre>{remedy}</div>"
         )
 
 
@@ -47,8 +60,7 @@ class Report:
     def __init__(self, path: str, text: bytes) -> None:
         self._path, self._text = path, text
         self.data: dict[str, Any] = json.loads(run_doctor(path, text, "json"))
-        names = [field.name for field in dataclasses.fields(Finding)]
-        self.findings = [Finding(*(finding[name] for name in names)) for finding in self.data["findings"]]
+        self.findings = [Finding.of_json(finding) for finding in self.data["findings"]]
         self.notes: list[str] = self.data["notes"]
 
     @classmethod
