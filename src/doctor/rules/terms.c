@@ -1,6 +1,5 @@
 #include "doctor/rules/terms.h"
 
-#define DATE_WORDS DAY_WORDS " month year hour"
 /* A scan lists the fields of `_metadata` that the query uses as columns of their own. */
 #define METADATA_COLUMNS \
     "_metadata file_path file_name file_size file_block_start file_block_length file_modification_time"
@@ -201,7 +200,7 @@ static void read_terms(TermReader *reader, Bytes text) {
             list_push(arena, &pending, (Span){at + strlen(text.data[at + 1] == 'A' ? " AND " : " && "), span.end});
             list_push(arena, &pending, (Span){span.start, at});
         } else if (span.end < text.size || bracket_balance(text) <= 0) { /* else it is cut off */
-            add_term(reader, text_trim(bytes_between(text, span.start, span.end)));
+            add_term(reader, bytes_between(text, span.start, span.end));
         }
     }
 }
