@@ -1,7 +1,7 @@
 /* The lives of engines and sessions. */
 #include <stdlib.h>
 
-#include "session/state.h"
+#include "session/history_record.h"
 
 FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err) {
     Engine *engine = calloc(1, sizeof(*engine));
@@ -13,7 +13,8 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
     engine->budget.reclaim_context = &engine->cache;
     uint32_t core_count = options->thread_count ? options->thread_count : pool_default_core_count();
     if (pool_create(core_count, &engine->pool, err) != FS_OK ||
-        python_pool_create(options->python, &engine->python, err) != FS_OK) {
+        python_pool_create(options->python, &engine->python, err) != FS_OK ||
+        (options->keeps_history && history_create(&engine->history, err) != FS_OK)) {
         engine_destroy(engine);
         return FS_FAILED;
     }
@@ -23,6 +24,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
 
 void engine_destroy(Engine *engine) {
     shelf_free(&engine->global_views);
+    if (engine->history) history_destroy(engine->history);
     if (engine->python) python_pool_destroy(engine->python);
     if (engine->pool) pool_destroy(engine->pool);
     free(engine);
@@ -31,7 +33,7 @@ void engine_destroy(Engine *engine) {
 FsStatus session_create(Engine *engine, Session **out, FsError *err) {
     Session *session = malloc(sizeof(*session));
     if (!session) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate a session.");
-    *session = (Session){engine};
+    *session = (Session){engine, .pinned_sql = shelf_make()};
     if (config_create(&session->config, err) != FS_OK) {
         free(session);
         return FS_FAILED;
@@ -45,6 +47,7 @@ FsStatus session_create(Engine *engine, Session **out, FsError *err) {
 void session_destroy(Session *session) {
     session_clear_cache(session);
     catalog_free(&session->catalog);
+    shelf_free(&session->pinned_sql);
     python_files_destroy(&session->python_files, session->engine->python);
     config_destroy(session->config);
     free(session);
@@ -52,4 +55,7 @@ void session_destroy(Session *session) {
 
 Config *session_config(Session *session) { return session->config; }
 
-void session_unpin(Session *session, const char *handle) { shelf_remove(&session->catalog.pinned, handle); }
+void session_unpin(Session *session, const char *handle) {
+    shelf_remove(&session->catalog.pinned, handle);
+    if (session->engine->history) shelf_remove(&session->pinned_sql, handle);
+}

@@ -4,7 +4,7 @@
 
 #include "analyze/analyze.h"
 #include "io/remote.h"
-#include "session/state.h"
+#include "session/history_record.h"
 
 static int64_t now_micros(void) {
     struct timespec now;
@@ -48,6 +48,7 @@ void query_add_watcher(Query *query, Watcher *watcher) {
 const SqlSettings *query_settings(const Query *query) { return query->settings; }
 Arena *query_arena(Query *query) { return &query->frame->arena; }
 MemoryBudget *query_budget(Query *query) { return query->context.budget; }
+uint32_t query_core_count(const Query *query) { return pool_core_count(query->context.pool); }
 
 static FsStatus collect_rows(void *query, const Plan *plan, BatchList *out, FsError *err) {
     RowStore store = row_store_make(query_arena(query), plan);
@@ -80,6 +81,7 @@ FsStatus query_resolve(Query *query, const Plan *unresolved, DependencyList *dep
 }
 
 FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err) {
+    history_note_request(query, unresolved);
     FS_TRY(query_resolve(query, unresolved, NULL, out, err));
     if ((*out)->kind != PLAN_COMMAND) return FS_OK;
     query->ran_command = true;
@@ -96,7 +98,9 @@ FsStatus pin_in_frame(Query *query, Frame *frame, const Plan *plan, const char *
 }
 
 FsStatus query_pin(Query *query, const Plan *plan, const char **handle, FsError *err) {
-    return pin_in_frame(query, query->frame, plan, handle, err);
+    FS_TRY(pin_in_frame(query, query->frame, plan, handle, err));
+    history_note_pin(query, *handle);
+    return FS_OK;
 }
 
 FsStatus query_register_function(Query *query, const PythonFunction *python, FsError *err) {

@@ -13,6 +13,7 @@ typedef struct EngineOptions {
     uint32_t thread_count;     /* 0: all cores */
     size_t memory_limit_bytes; /* 0: most of the machine's */
     const char *python;        /* the interpreter for Python functions, or NULL */
+    bool keeps_history;        /* see history.h */
 } EngineOptions;
 
 FS_MUST_CHECK FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err);
@@ -42,6 +43,7 @@ const SqlSettings *query_settings(const Query *query);
  * becomes a view, so keep request and response buffers elsewhere. */
 Arena *query_arena(Query *query);
 MemoryBudget *query_budget(Query *query);
+uint32_t query_core_count(const Query *query);
 
 /* SQL text that is a command runs now, and the plan is then a PLAN_VALUES of its result. */
 FS_MUST_CHECK FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err);

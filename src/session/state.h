@@ -17,6 +17,7 @@ struct Engine {
     ThreadPool *pool;
     PythonPool *python;
     Shelf global_views;
+    struct History *history; /* NULL unless it keeps one */
 };
 
 struct Session {
@@ -25,6 +26,7 @@ struct Session {
     Catalog catalog;
     PythonFiles python_files;
     _Atomic uint64_t last_handle;
+    Shelf pinned_sql; /* for the history: the text of pinned frames that came from SQL, by handle */
 };
 
 struct Query {
@@ -35,6 +37,8 @@ struct Query {
     Arena arena; /* what no later query can need */
     uint32_t command_depth;
     bool ran_command;
+    struct QueryRecord *record; /* in the history, or NULL */
+    const char *sql;            /* for the history, or NULL */
 };
 
 /* query.c. As `query_analyze`, but a command comes back as it is. `dependencies` may be NULL. */
