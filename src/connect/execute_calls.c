@@ -4,6 +4,7 @@
 #include "connect/types.h"
 #include "data/arrow_writer.h"
 #include "data/time_zone.h"
+#include "session/history.h"
 #include "udf/python_scope.h"
 
 /* The client is fastest with messages of tens of thousands of rows. */
@@ -120,11 +121,14 @@ static FsStatus run_command(Request *request, Operation *operation, const Pb__Co
                                                                       : FS_OK;
 }
 
+static void cancel_operation(void *operation) { operation_cancel(operation); }
+
 static FsStatus run_plan(Request *request, Operation *operation, const Pb__Plan *plan,
                          const Pb__ExecutePlanResponse *blank, FsError *err) {
     if (!plan) return fail_invalid_plan(err, "The request has no plan.");
     FS_TRY(request_begin_query(request, err));
     operation_set_query(operation, request->query);
+    history_begin(request->query, cancel_operation, operation);
     if (plan->op_type_case == PB__PLAN__OP_TYPE_ROOT)
         FS_TRY(run_relation(request, operation, plan->root, blank, err));
     else if (plan->op_type_case == PB__PLAN__OP_TYPE_COMMAND)
@@ -175,10 +179,11 @@ static FsStatus start_first_stream(Request *request, Operation *operation, FsErr
 FsStatus handle_execute_plan(Request *request, const void *message, void *response, FsError *err) {
     const Pb__ExecutePlanRequest *execute = message;
     Operation *operation;
-    FS_TRY(operation_create(execute, &operation, err));
+    FS_TRY(operation_create(execute, response, &operation, err));
     FsStatus status = start_first_stream(request, operation, err);
     if (status == FS_OK) {
         status = run_plan(request, operation, execute->plan, response, err);
+        if (request->query) history_end(request->query, status == FS_OK ? NULL : err);
         operation_set_query(operation, NULL);
         operation_finish(operation, status == FS_OK ? NULL : err);
     }

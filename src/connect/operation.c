@@ -1,9 +1,12 @@
 #include "connect/operation.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "connect/grpc.h"
+#include "connect/progress.h"
 #include "connect/transport.h"
 #include "text/number_text.h"
 
@@ -12,9 +15,12 @@ enum {
     MAX_KEPT_BYTES = 32 << 20,
     REATTACH_SECONDS = 300,
     RECONNECT_SECONDS = 15, /* on loopback, a lost connection nearly always means that the client has died */
+    /* The client answers each report with a call, so short queries send none. */
+    FIRST_REPORT_NANOS = 500 * 1000 * 1000,
+    REPORT_INTERVAL_NANOS = 200 * 1000 * 1000,
 };
 
-/* Its id is its number, counted from 1. */
+/* Its id is its number, counted from 1. The reports of progress after number 7 are "7.1", "7.2" and so on. */
 typedef struct Response {
     STAILQ_ENTRY(Response) link;
     int64_t number;
@@ -29,6 +35,8 @@ struct Operation {
     bool reattachable;
     Arena arena;
     LIST_OF(Bytes) tags;
+    Pb__ExecutePlanResponse blank;
+    ProgressMeter meter;
 
     pthread_mutex_t lock; /* taken after a connection's, so no call is used under it */
     pthread_cond_t changed;
@@ -39,6 +47,7 @@ struct Operation {
     STAILQ_HEAD(, Response) responses;
     size_t response_bytes;
     int64_t forgotten_count, sent_count, emitted_count;
+    int64_t report_count, next_report_nanos;
     const struct Reader *reader;
     int64_t abandon_time; /* counts while there is no reader */
 };
@@ -47,7 +56,12 @@ typedef struct Reader {
     Operation *operation;
 } Reader;
 
-FsStatus operation_create(const Pb__ExecutePlanRequest *request, Operation **out, FsError *err) {
+static ProtoBytes copy_text(Arena *arena, ProtoBytes text) {
+    return proto_text(arena, arena_string(arena, from_proto(text)));
+}
+
+FsStatus operation_create(const Pb__ExecutePlanRequest *request, const Pb__ExecutePlanResponse *blank, Operation **out,
+                          FsError *err) {
     char id[UUID_TEXT_BYTES];
     if (request->_operation_id_case)
         FS_TRY(uuid_from_proto(request->operation_id, id, err));
@@ -57,11 +71,17 @@ FsStatus operation_create(const Pb__ExecutePlanRequest *request, Operation **out
     Operation *operation = *out = malloc(sizeof(Operation));
     if (!operation) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "No memory is left for another operation.");
     *operation = (Operation){.references = 1,
+                             .blank = PB__EXECUTE_PLAN_RESPONSE__INIT,
+                             .meter = progress_meter_make(),
+                             .next_report_nanos = clock_nanos() + FIRST_REPORT_NANOS,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .changed = PTHREAD_COND_INITIALIZER,
                              .abandon_time = transport_clock() + REATTACH_SECONDS};
     STAILQ_INIT(&operation->responses);
     memcpy(operation->id, id, sizeof(id));
+    operation->blank.session_id = copy_text(&operation->arena, blank->session_id);
+    operation->blank.server_side_session_id = copy_text(&operation->arena, blank->server_side_session_id);
+    operation->blank.operation_id = to_proto(bytes_of(operation->id));
     for (size_t i = 0; i < request->n_tags; i++) {
         Bytes tag = from_proto(request->tags[i]);
         list_push(&operation->arena, &operation->tags, (Bytes){arena_string(&operation->arena, tag), tag.size});
@@ -121,6 +141,7 @@ static FsStatus fail_cancelled(FsError *err) {
 void operation_set_query(Operation *operation, Query *query) {
     pthread_mutex_lock(&operation->lock);
     operation->query = query;
+    if (query) progress_meter_watch(&operation->meter, query);
     if (query && operation->cancelled) query_cancel(query);
     pthread_mutex_unlock(&operation->lock);
 }
@@ -183,9 +204,15 @@ static void on_stream_lost(void *context, CallLoss loss) {
     detach(reader, loss == CALL_CONNECTION_LOST ? RECONNECT_SECONDS : REATTACH_SECONDS);
 }
 
+/* The number of the response, or of the last one before the report. */
+static bool parse_response_id(Bytes id, int64_t *number) {
+    const char *dot = id.size ? memchr(id.data, '.', id.size) : NULL;
+    return integer_parse((Bytes){id.data, dot ? (size_t)(dot - id.data) : id.size}, false, number);
+}
+
 static FsStatus attach(Operation *operation, const Reader *reader, Bytes last_response_id, FsError *err) {
     int64_t received = 0;
-    if ((last_response_id.size > 0 && !integer_parse(last_response_id, false, &received)) || received < 0 ||
+    if ((last_response_id.size > 0 && !parse_response_id(last_response_id, &received)) || received < 0 ||
         received > operation->emitted_count)
         return fs_fail(err, "INVALID_CURSOR.POSITION_NOT_FOUND", "The operation %s has sent no response with that id.",
                        operation->id);
@@ -215,6 +242,29 @@ static void send_next(Operation *operation, const Reader *reader, Call *call) {
     pthread_cond_broadcast(&operation->changed);
 }
 
+/* Lets go of the lock while it writes. */
+static void send_progress(Operation *operation, Call *call) {
+    Arena arena = arena_make(NULL);
+    Pb__ExecutePlanResponse report = operation->blank;
+    report.response_id = to_proto(
+        bytes_of(arena_printf(&arena, "%" PRId64 ".%" PRId64, operation->sent_count, ++operation->report_count)));
+    pthread_mutex_unlock(&operation->lock);
+    if (progress_meter_read(&operation->meter, &arena, &report)) {
+        size_t size = grpc_frame_size(&report.base);
+        char *frame = arena_alloc(&arena, size);
+        grpc_frame_write(&report.base, frame);
+        call_write(call, (Bytes){frame, size});
+    }
+    arena_free(&arena);
+    pthread_mutex_lock(&operation->lock);
+    operation->next_report_nanos = clock_nanos() + REPORT_INTERVAL_NANOS;
+}
+
+static void wait_until_next_report(Operation *operation) {
+    struct timespec deadline = {operation->next_report_nanos / 1000000000, operation->next_report_nanos % 1000000000};
+    pthread_cond_clockwait(&operation->changed, &operation->lock, CLOCK_MONOTONIC, &deadline);
+}
+
 static FsStatus send_all(Operation *operation, const Reader *reader, Call *call, FsError *err) {
     while (operation->reader == reader) {
         if (operation->cancelled) return fail_cancelled(err);
@@ -223,8 +273,10 @@ static FsStatus send_all(Operation *operation, const Reader *reader, Call *call,
         } else if (operation->finished) {
             if (operation->failure) *err = *operation->failure;
             return operation->failure ? FS_FAILED : FS_OK;
+        } else if (clock_nanos() >= operation->next_report_nanos) {
+            send_progress(operation, call);
         } else {
-            pthread_cond_wait(&operation->changed, &operation->lock);
+            wait_until_next_report(operation);
         }
     }
     return fs_fail(err, "INVALID_CURSOR.DISCONNECTED", "Another stream has taken over the operation %s.",
@@ -249,7 +301,7 @@ FsStatus operation_stream(Operation *operation, Call *call, Bytes last_response_
 
 void operation_forget_until(Operation *operation, Bytes response_id) {
     int64_t number;
-    if (!integer_parse(response_id, false, &number)) return;
+    if (!parse_response_id(response_id, &number)) return;
     pthread_mutex_lock(&operation->lock);
     while (operation->forgotten_count < FS_MIN(number, operation->sent_count)) forget_oldest(operation);
     pthread_mutex_unlock(&operation->lock);

@@ -3,7 +3,8 @@
  *     released | sent, kept for a reattach | unsent | to come
  *
  * The query waits while a few responses are unsent, and the stream is held back by HTTP/2 flow control, so a slow
- * client slows its query. Any thread may use an operation. */
+ * client slows its query. Reports of progress go out between the responses, and are not kept. Any thread may use an
+ * operation. */
 #pragma once
 
 #include "connect/call.h"
@@ -12,8 +13,9 @@
 
 typedef struct Operation Operation;
 
-/* Starts with one reference. */
-FS_MUST_CHECK FsStatus operation_create(const Pb__ExecutePlanRequest *request, Operation **out, FsError *err);
+/* Starts with one reference. `blank` names the session. */
+FS_MUST_CHECK FsStatus operation_create(const Pb__ExecutePlanRequest *request, const Pb__ExecutePlanResponse *blank,
+                                        Operation **out, FsError *err);
 Operation *operation_retain(Operation *operation);
 void operation_release(Operation *operation);
 
@@ -21,7 +23,7 @@ const char *operation_id(const Operation *operation);
 bool operation_is_reattachable(const Operation *operation);
 bool operation_has_tag(const Operation *operation, Bytes tag);
 
-/* Names the query that a cancellation reaches; NULL before that query ends. */
+/* Names the query that a cancellation reaches and whose progress is reported; NULL before that query ends. */
 void operation_set_query(Operation *operation, Query *query);
 /* Numbers the response and queues it. Fails if the operation is cancelled. */
 FS_MUST_CHECK FsStatus operation_emit(Operation *operation, Pb__ExecutePlanResponse *response, FsError *err);

@@ -18,6 +18,7 @@ from firesteel import classic_support, collector, private_server, submit_flags
 from firesteel.classic import frames, java, names, pinning, refuse, udf
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.context import SparkContext
+from firesteel.classic.progress_bar import ProgressBar
 from firesteel.classic.rdd import bridges
 
 _FILE_SETTINGS = {"spark.files": "files", "spark.submit.pyFiles": "pyfiles", "spark.archives": "archives"}
@@ -47,6 +48,8 @@ class Session(ConnectSession, ClassicSession):  # type: ignore[misc]
             "spark.firesteel.classic": "true",
         }
         session.configure(session._options)
+        if str(options.get("spark.ui.showConsoleProgress")).lower() != "false":
+            session._client.register_progress_handler(ProgressBar())
         for key, kind in _FILE_SETTINGS.items():
             for path in submit_flags.listed(options.get(key)):
                 session.sparkContext._files.add(kind, path, recursive=True)
