@@ -1,4 +1,4 @@
-# The Spark Connect server, the shared library and the executable.
+# The Spark Connect server, the web page, the shared library and the executable.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 find_program(PROTOC protoc)
 find_program(PROTOC_GEN_C protoc-gen-c)
@@ -15,12 +15,21 @@ add_custom_command(
 # It is nearly all tables, which gain nothing from the optimizer.
 set_source_files_properties(${generated}/protocol.pb-c.c PROPERTIES COMPILE_OPTIONS "-w;-O0;-ffunction-sections")
 
-file(GLOB server_sources CONFIGURE_DEPENDS src/connect/*.c src/cli/*.c)
+file(GLOB page_files CONFIGURE_DEPENDS src/ui/page/*)
+add_custom_command(
+  OUTPUT ${generated}/page_text.c
+  COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/cmake/embed_page.py ${PROJECT_SOURCE_DIR}/src/ui/page
+    ${generated}/page_text.c
+  DEPENDS cmake/embed_page.py ${page_files}
+  COMMENT "Embedding the web page")
+
+file(GLOB server_sources CONFIGURE_DEPENDS src/connect/*.c src/ui/*.c src/cli/*.c)
 list(FILTER server_sources EXCLUDE REGEX "/main\\.c$")
-add_library(server STATIC ${server_sources} ${generated}/protocol.pb-c.c)
+add_library(server STATIC ${server_sources} ${generated}/protocol.pb-c.c ${generated}/page_text.c)
 target_include_directories(server SYSTEM PUBLIC ${generated})
 target_link_libraries(server PUBLIC engine PRIVATE warnings)
 link_modules(server PUBLIC libnghttp2 libprotobuf-c libedit)
+include_module(server PUBLIC libmicrohttpd)
 
 add_library(firesteel_library SHARED $<TARGET_OBJECTS:server>)
 set_target_properties(firesteel_library PROPERTIES OUTPUT_NAME firesteel LINKER_LANGUAGE CXX)

@@ -9,7 +9,7 @@ import sys
 import types
 from importlib.machinery import SourceFileLoader
 
-from firesteel import collector, paths, submit_flags
+from firesteel import collector, paths, private_server, submit_flags
 
 
 def adapt_client(threads: int | None, memory_limit: str | None, settings: dict[str, str] | None = None) -> None:
@@ -40,6 +40,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--threads", metavar="N", type=int, help="default: the N of local[N], else all cores")
     parser.add_argument("--memory-limit", metavar="SIZE", help="such as 512m or 8g; default: most of the machine's")
+    parser.add_argument("--ui", action="store_true", help="serve the web page, and print its URL")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module to run, and its arguments")
     submit_flags.add_to(parser)
     parser.add_argument("command", metavar="JOB.py [ARGS]", nargs=argparse.REMAINDER, help="the script")
@@ -67,6 +68,7 @@ def _print_from_script(kind: type[BaseException], error: BaseException, trace: t
 def run(arguments: list[str]) -> None:
     """Runs the script in this process as Python would, so its exceptions and exit status are the command's."""
     options = _parse(arguments)
+    private_server.PrivateServer.has_page = options.ui
     if not sys.flags.safe_path:
         del sys.path[0]  # the folder of the `firesteel` command
     adapt_client(options.threads, options.memory_limit, options.settings)

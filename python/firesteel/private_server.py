@@ -1,6 +1,7 @@
 """A server that only this user can reach, and that ends with this process however that ends."""
 
 import atexit
+import contextlib
 import os
 import socket
 import subprocess
@@ -10,6 +11,8 @@ from firesteel import paths
 
 
 class PrivateServer:
+    has_page = False
+
     def __init__(self, threads: int | None, memory_limit: str | None, variables: dict[str, str]) -> None:
         """Returns at once: the socket listens before the server starts, so a first call simply waits for it."""
         name = f"firesteel-{os.urandom(16).hex()}"
@@ -22,6 +25,8 @@ class PrivateServer:
             command += ["--threads", str(threads)]
         if memory_limit is not None:
             command += ["--memory-limit", memory_limit]
+        if self.has_page:
+            command += ["--ui-port", "0"]
         # Python functions import what the script can, from the same client.
         environment = paths.server_environment() | variables
         environment["PYTHONPATH"] = os.pathsep.join([*map(os.path.abspath, sys.path), variables.get("PYTHONPATH", "")])
@@ -50,8 +55,18 @@ class PrivateServer:
         assert self._process.stdin is not None
         self._process.stdin.close()
 
+    def _keep_page_open(self) -> None:
+        """Most jobs end before anyone has looked. Only a person at a terminal is waited for."""
+        with contextlib.suppress(OSError, ValueError, KeyboardInterrupt):
+            if self.exit_status() is None and os.isatty(2) and os.tcgetpgrp(0) == os.getpgrp():
+                sys.stdout.flush()
+                os.write(2, b"firesteel: the job has ended. Press Enter to close its web page.\n")
+                os.read(0, 1024)
+
     def stop(self) -> None:
         if os.getpid() == self._owner:
+            if self.has_page:
+                self._keep_page_open()
             self._let_go()
             self._process.wait()
 

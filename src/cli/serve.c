@@ -13,21 +13,24 @@
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "connect/server.h"
+#include "ui/web_server.h"
 
 enum { DEFAULT_PORT = 15002, TOKEN_BYTES = 24 };
 
 static const char usage[] =
-    "usage: firesteel serve [--port N] [--token T | --no-auth] [--threads N] [--memory-limit SIZE]\n"
+    "usage: firesteel serve [--port N] [--ui-port N] [--token T | --no-auth] [--threads N] [--memory-limit SIZE]\n"
     "\n"
     "Starts a Spark Connect server on loopback, and prints the URL to connect to.\n"
     "\n"
     "  --port N              default 15002; 0 picks a free port\n"
+    "  --ui-port N           also serve the web page there, and print its URL\n"
     "  --token T             the token that clients must send; by default a random one\n"
     "  --no-auth             admit every local user, who can then run code as you\n" ENGINE_OPTIONS_USAGE;
 
 typedef struct ServeArguments {
+    EngineOptions engine; /* it keeps a history if there is a page */
     ServerOptions server;
-    uint16_t port;
+    uint16_t port, ui_port;
     bool no_auth, help, version;
 } ServeArguments;
 
@@ -38,16 +41,21 @@ static bool is_token(const char *text) {
     return *text != '\0';
 }
 
+static bool parse_port(const char *option, uint16_t *port) {
+    int64_t number;
+    if (!parse_number(option, 0, UINT16_MAX, &number)) return false;
+    *port = (uint16_t)number;
+    return true;
+}
+
 static bool parse_option(int option, ServeArguments *arguments) {
     ServerOptions *server = &arguments->server;
     int64_t number;
     switch (option) {
-    case 'p':
-        if (!parse_number("--port", 0, UINT16_MAX, &number)) return false;
-        arguments->port = (uint16_t)number;
-        return true;
-    case 'j': return parse_threads(&server->engine);
-    case 'm': return parse_memory_limit(&server->engine);
+    case 'p': return parse_port("--port", &arguments->port);
+    case 'u': arguments->engine.keeps_history = true; return parse_port("--ui-port", &arguments->ui_port);
+    case 'j': return parse_threads(&arguments->engine);
+    case 'm': return parse_memory_limit(&arguments->engine);
     case 's':
         if (!parse_number("--private-socket", 0, INT_MAX, &number)) return false;
         server->listeners = (Listeners){{(int)number}, 1};
@@ -66,6 +74,7 @@ static bool parse_option(int option, ServeArguments *arguments) {
 static bool parse_arguments(int argc, char **argv, ServeArguments *arguments) {
     /* With --private-socket, the launcher passes the descriptor of a Unix socket that is already listening. */
     static const struct option options[] = {{"port", required_argument, NULL, 'p'},
+                                            {"ui-port", required_argument, NULL, 'u'},
                                             {"token", required_argument, NULL, 't'},
                                             {"no-auth", no_argument, NULL, 'n'},
                                             {"threads", required_argument, NULL, 'j'},
@@ -90,16 +99,17 @@ static FsStatus make_token(char out[2 * TOKEN_BYTES + 1], FsError *err) {
 }
 
 /* The host is `localhost` because with any other, a token makes the client insist on TLS. */
-static void print_url(uint16_t port, const char *token) {
-    printf("sc://localhost:%u%s", port, token ? "/;token=" : "");
+static void print_url(FILE *out, const char *scheme, uint16_t port, char separator, const char *token) {
+    fprintf(out, "%s://localhost:%u", scheme, port);
+    if (token) fprintf(out, "/%ctoken=", separator);
     for (const char *next = token; next && *next; next++) {
         if (isalnum((unsigned char)*next) || strchr("-._~", *next))
-            putchar(*next);
+            fputc(*next, out);
         else
-            printf("%%%02X", *next);
+            fprintf(out, "%%%02X", *next);
     }
-    putchar('\n');
-    fflush(stdout);
+    fputc('\n', out);
+    fflush(out);
 }
 
 /* Called before any thread starts, so that all of them block the signals. */
@@ -114,25 +124,45 @@ static FsStatus catch_stop_signals(int *descriptor, FsError *err) {
     return *descriptor >= 0 ? FS_OK : fs_fail(err, "INTERNAL_ERROR", "Cannot wait for signals: %s.", strerror(errno));
 }
 
-static FsStatus serve(const ServeArguments *arguments, FsError *err) {
-    ServerOptions server = arguments->server;
+static FsStatus open_page(WebServer *page, uint16_t *port, FsError *err) {
+    Listeners listeners;
+    FS_TRY(listeners_open_loopback(port, &listeners, err));
+    return web_server_start(page, listeners.sockets, listeners.count, err);
+}
+
+static FsStatus listen_and_run(ServeArguments *arguments, WebServer *page, FsError *err) {
+    ServerOptions *server = &arguments->server;
+    bool has_page = arguments->engine.keeps_history;
+    if (has_page) FS_TRY(open_page(page, &arguments->ui_port, err));
+    if (!server->is_private) {
+        server->token = page->token;
+        FS_TRY(listeners_open_loopback(&arguments->port, &server->listeners, err));
+        print_url(stdout, "sc", arguments->port, ';', server->token);
+    }
+    /* A private server shares its standard output with the script. */
+    if (has_page && server->is_private) fputs("firesteel: the web page is at ", stderr);
+    if (has_page) print_url(server->is_private ? stderr : stdout, "http", arguments->ui_port, '?', page->token);
+    return server_run(page->engine, server, err);
+}
+
+static FsStatus serve(ServeArguments arguments, FsError *err) {
+    WebServer page = {.token = arguments.server.token};
     char token[2 * TOKEN_BYTES + 1];
     keep_freed_memory();
-    FS_TRY(catch_stop_signals(&server.stop_descriptor, err));
-    if (!server.is_private) {
-        if (!server.token && !arguments->no_auth) {
-            FS_TRY(make_token(token, err));
-            server.token = token;
-        }
-        uint16_t port = arguments->port;
-        FS_TRY(listeners_open_loopback(&port, &server.listeners, err));
-        print_url(port, server.token);
+    FS_TRY(catch_stop_signals(&arguments.server.stop_descriptor, err));
+    if (!page.token && !arguments.no_auth) {
+        FS_TRY(make_token(token, err));
+        page.token = token;
     }
-    return server_run(&server, err);
+    FS_TRY(engine_create(&arguments.engine, &page.engine, err));
+    FsStatus status = listen_and_run(&arguments, &page, err);
+    web_server_stop(&page);
+    engine_destroy(page.engine);
+    return status;
 }
 
 int cli_serve(int argc, char **argv) {
-    ServeArguments arguments = {.port = DEFAULT_PORT, .server.engine.python = getenv("FIRESTEEL_PYTHON")};
+    ServeArguments arguments = {.port = DEFAULT_PORT, .engine.python = getenv("FIRESTEEL_PYTHON")};
     if (!parse_arguments(argc, argv, &arguments)) {
         fputs("Try 'firesteel serve --help'.\n", stderr);
         return EXIT_USAGE;
@@ -142,7 +172,7 @@ int cli_serve(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     FsError error;
-    if (serve(&arguments, &error) == FS_OK) return EXIT_SUCCESS;
+    if (serve(arguments, &error) == FS_OK) return EXIT_SUCCESS;
     complain("%s", error.message);
     return EXIT_FAILURE;
 }

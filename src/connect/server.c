@@ -7,13 +7,13 @@
 
 static void expire(void *context) { registry_expire(&((Service *)context)->registry); }
 
-FsStatus server_run(const ServerOptions *options, FsError *err) {
+FsStatus server_run(Engine *engine, const ServerOptions *options, FsError *err) {
     char parent_directory[32];
     snprintf(parent_directory, sizeof(parent_directory), "/proc/%d/cwd", (int)getppid());
-    Service service = {.registry = {.expires_idle_clients = !options->is_private, .lock = PTHREAD_MUTEX_INITIALIZER},
-                       .threads = REQUEST_THREADS_INITIALIZER,
-                       .working_directory = options->is_private ? parent_directory : NULL};
-    FS_TRY(engine_create(&options->engine, &service.registry.engine, err));
+    Service service = {
+        .registry = {.engine = engine, .expires_idle_clients = !options->is_private, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .threads = REQUEST_THREADS_INITIALIZER,
+        .working_directory = options->is_private ? parent_directory : NULL};
 
     TransportOptions transport = {
         .listeners = options->listeners,
@@ -24,6 +24,5 @@ FsStatus server_run(const ServerOptions *options, FsError *err) {
 
     registry_clear(&service.registry);
     request_threads_join(&service.threads);
-    engine_destroy(service.registry.engine);
     return status;
 }

@@ -5,7 +5,6 @@
 #include "session/session.h"
 
 typedef struct ServerOptions {
-    EngineOptions engine;
     Listeners listeners;
     const char *token;   /* not empty; NULL admits anyone who can connect */
     int stop_descriptor; /* the server stops when it becomes readable */
@@ -16,4 +15,4 @@ typedef struct ServerOptions {
 } ServerOptions;
 
 /* Returns when the server has stopped, and its queries have been cancelled and have ended. */
-FS_MUST_CHECK FsStatus server_run(const ServerOptions *options, FsError *err);
+FS_MUST_CHECK FsStatus server_run(Engine *engine, const ServerOptions *options, FsError *err);
