@@ -9,20 +9,21 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "doctor/doctor.h"
+#include "ui/page.h"
 
 static const char usage[] =
-    "usage: firesteel doctor INPUT [--format text|json] [--fail-on SEVERITY]\n"
+    "usage: firesteel doctor INPUT [--format text|json|html] [--fail-on SEVERITY]\n"
     "       firesteel doctor BEFORE AFTER\n"
     "\n"
     "Says why a Spark job is slow, and how to fix it. An input is what df.explain() prints, in any mode, or\n"
     "an event log: a file, a rolling log's folder, or - for standard input. Given two, it says what changed.\n"
     "\n"
-    "  --format FORMAT       text (the default) or json\n"
+    "  --format FORMAT       text (the default), json, or html for a page in one file\n"
     "  --fail-on SEVERITY    exit with 1 if there is a finding of at least low, medium or high severity\n";
 
-typedef enum ReportFormat { REPORT_TEXT, REPORT_JSON } ReportFormat;
+typedef enum ReportFormat { REPORT_TEXT, REPORT_JSON, REPORT_HTML } ReportFormat;
 
-static const char *const formats[] = {[REPORT_TEXT] = "text", [REPORT_JSON] = "json", NULL};
+static const char *const formats[] = {[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_HTML] = "html", NULL};
 static const char *const severities[] = {"low", "medium", "high", NULL};
 
 typedef struct DoctorArguments {
@@ -42,7 +43,7 @@ static bool parse_option(int option, DoctorArguments *arguments) {
     switch (option) {
     case 'o':
         arguments->format = index_of(formats, optarg);
-        return arguments->format >= 0 || complain("--format takes text or json, not '%s'", optarg);
+        return arguments->format >= 0 || complain("--format takes text, json or html, not '%s'", optarg);
     case 'f':
         arguments->failing_severity = index_of(severities, optarg);
         return arguments->failing_severity >= 0 || complain("--fail-on takes low, medium or high, not '%s'", optarg);
@@ -90,6 +91,10 @@ static bool print_report(Arena *arena, const json_t *report, ReportFormat format
     if (format == REPORT_JSON) {
         json_dumpf(report, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII);
         putchar('\n');
+    } else if (format == REPORT_HTML) {
+        TextBuffer page = text_make(arena);
+        page_print(&page, report);
+        fputs(text_string(&page), stdout);
     } else {
         doctor_print_text(arena, report);
     }
