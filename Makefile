@@ -17,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test test-s3 test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-browser test-s3 test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -26,6 +26,11 @@ test: build
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
 	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/pytest -q
 	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/python tests/doctests/run.py
+
+# The web page and the doctor's HTML report, in headless Chromium.
+test-browser: build
+	$(call apt_install,tests/browser-debian-packages.txt)
+	FIRESTEEL_BINARY=$(BUILD)/firesteel $(BIN)/pytest -q -m browser
 
 # The tests that start an S3 server. Debian packages none, so SeaweedFS comes from conda-forge unless WEED names one.
 test-s3: build $(WEED)
