@@ -33,7 +33,7 @@ static FsStatus open_buckets(Execution *execution, Arena *arena, SpilledGroups g
 static FsStatus merge_bucket(void *context, Execution *inner, uint32_t part, Stream **out, FsError *err) {
     const SpilledGroups *spilled = context;
     Bucket whole = spilled->buckets.items[part], rest = whole;
-    size_t limit = 2 * bucket_limit_bytes(inner->query);
+    uint32_t core_count = pool_core_count(inner->query->pool);
     Arena *arena = arena_child(inner->arena), *scratch = arena_child(inner->arena);
     GroupTable *table;
     Batch *rows;
@@ -43,7 +43,7 @@ static FsStatus merge_bucket(void *context, Execution *inner, uint32_t part, Str
         FS_TRY(query_check_cancelled(inner->query, err));
         FS_TRY(bucket_read(scratch, &next, false, &rows, err));
         FS_TRY(group_table_merge(table, rows, NULL, err));
-        if (arena->held_bytes <= limit || table->count == 1) continue;
+        if (table->count == 1 || !budget_is_tight(arena->budget, arena->held_bytes * core_count / 2)) continue;
         /* States can take far more memory than they do when saved. */
         whole.needed_bytes = arena->held_bytes * whole.row_count / (whole.row_count - rest.row_count);
         if (bucket_share_count(inner->query, &whole) == 1) continue;

@@ -106,7 +106,7 @@ def test_rows_keep_the_order_of_the_file(start_server, folder):
 def test_a_query_past_the_memory_limit_fails_alone(start_server):
     spark = start_server("--memory-limit", "64m").connect()
     with pytest.raises(PySparkException, match="UNABLE_TO_ACQUIRE_MEMORY"):
-        spark.range(50_000_000).distinct().count()
+        spark.range(50_000_000).agg(F.size(F.collect_list("id"))).collect()
     assert spark.range(50_000_000).agg(F.max("id")).first()[0] == 49_999_999
 
 

@@ -12,7 +12,12 @@ from pyspark.sql import functions as F
 
 EXCLUDED = "spark.firesteel.optimizer.excludedRules"
 # St John's set its clocks back across midnight, Apia skipped a day, and São Paulo skipped a midnight.
-CHANGES = {"America/St_Johns": "2006-10-29", "Pacific/Apia": "2011-12-30", "America/Sao_Paulo": "2017-10-15", "UTC": "2023-12-31"}
+CHANGES = {
+    "America/St_Johns": "2006-10-29",
+    "Pacific/Apia": "2011-12-30",
+    "America/Sao_Paulo": "2017-10-15",
+    "UTC": "2023-12-31",
+}
 COMPUTED = [
     "to_date(ts)",
     "to_date(wall)",

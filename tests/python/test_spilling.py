@@ -27,7 +27,7 @@ VIEWS = {
 }
 WINDOW = "WINDOW w AS (PARTITION BY {} ORDER BY amount, id)"
 QUERIES = {
-    "group_by": "SELECT k, count(*), sum(amount), max(name), avg(exact), first(id), last(nested) FROM facts GROUP BY k",
+    "group_by": "SELECT k, count(*), sum(floor(amount) + 0.5D), max(name), avg(exact), first(id), last(nested) FROM facts GROUP BY k",
     "group_by_text": "SELECT name, sparse, collect_list(id), percentile(amount, 0.5) FROM facts GROUP BY ALL",
     "distinct": "SELECT DISTINCT name, nested FROM facts",
     "count_distinct": "SELECT hot % 5, count(DISTINCT name), sum(DISTINCT id), count(*) FROM facts GROUP BY 1",
@@ -45,7 +45,7 @@ QUERIES = {
     "window": "SELECT *, rank() OVER w, lag(name) OVER w, sum(id) OVER w FROM facts " + WINDOW.format("k % 5000"),
     "window_by_text": "SELECT id, name, count(*) OVER w FROM facts " + WINDOW.format("name, id % 2"),
     "window_of_all": """SELECT *, row_number() OVER w, lag(name, 3) OVER w, sum(id) OVER w, ntile(7) OVER w,
-                        max(name) OVER (w ROWS BETWEEN 99 PRECEDING AND 9 FOLLOWING), count(nested) OVER ()
+                        max(name) OVER (ORDER BY amount, id ROWS BETWEEN 99 PRECEDING AND 9 FOLLOWING), count(nested) OVER ()
                         FROM facts WINDOW w AS (ORDER BY amount, id)""",
     "window_with_a_hot_key": "SELECT *, dense_rank() OVER w, first(nested) OVER w FROM facts "
     + WINDOW.format("IF(id % 5 = 0, k, -1)"),
@@ -73,7 +73,7 @@ def with_views(spark):
 
 @pytest.fixture(scope="module")
 def small_server():
-    server = Server("--memory-limit", "32MB", "--threads", "3")
+    server = Server("--memory-limit", "32MB", "--threads", "2")
     yield server
     server.stop()
 

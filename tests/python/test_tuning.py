@@ -219,7 +219,9 @@ def test_top_ranks(sales):
 )
 def test_repeated_subplans(spark, sales, costly):
     sales.createOrReplaceTempView("sales")
-    twice = spark.sql(f"SELECT count(*), sum(1L * x.n * y.n) FROM ({costly}) x JOIN ({costly}) y ON x.store = y.store + 1")
+    twice = spark.sql(
+        f"SELECT count(*), sum(1L * x.n * y.n) FROM ({costly}) x JOIN ({costly}) y ON x.store = y.store + 1"
+    )
     assert operators(twice).count("FileScan") == 1
     rows = spark.sql(costly).toPandas()
     pairs = rows.merge(rows.assign(store=rows.store + 1), on="store")
@@ -244,7 +246,9 @@ def test_caches(spark, folder, tmp_path):
 def test_skew(spark, sales):
     """The hot key's 600 probe rows are one batch, and their 86 million pairs are shared out."""
     hot = spark.range(600).select((F.col("id") * 0).alias("store"), F.col("id").alias("n"))
-    sums = sales.select("store", "cents").join(hot, "store").groupBy(F.spark_partition_id()).agg(F.count("*").alias("n"))
+    sums = (
+        sales.select("store", "cents").join(hot, "store").groupBy(F.spark_partition_id()).agg(F.count("*").alias("n"))
+    )
     sizes = [row.n for row in sums.collect()]
     assert sum(sizes) == 600 * sales.filter("store = 0").count()
     assert max(sizes) < sum(sizes) / 8

@@ -65,9 +65,11 @@ function findingCard(scene, finding) {
       { title: finding.node, disabled: !hasPlace && "", onclick: action(() => goToFinding(scene, finding)) },
       finding.node,
     ),
+    finding.place?.file ? text("pre", `${finding.place.file}:${finding.place.line}: ${finding.place.text ?? ""}`) : null,
     text("p", finding.evidence),
     text("p", text("b", "Fix: "), finding.fix),
     finding.code ? text("pre", finding.code) : null,
+    finding.firesteel ? text("p", text("b", "Here: "), finding.firesteel) : null,
   );
 }
 
