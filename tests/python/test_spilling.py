@@ -3,13 +3,15 @@
 import os
 import resource
 import time
+from itertools import pairwise
 from pathlib import Path
 from threading import Thread
 
 import pytest
-from conftest import Server
 from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
+
+from conftest import Server
 
 VIEWS = {
     "facts": """
@@ -27,7 +29,8 @@ VIEWS = {
 }
 WINDOW = "WINDOW w AS (PARTITION BY {} ORDER BY amount, id)"
 QUERIES = {
-    "group_by": "SELECT k, count(*), sum(floor(amount) + 0.5D), max(name), avg(exact), first(id), last(nested) FROM facts GROUP BY k",
+    "group_by": """SELECT k, count(*), sum(floor(amount) + 0.5D), max(name), avg(exact), first(id), last(nested)
+                   FROM facts GROUP BY k""",
     "group_by_text": "SELECT name, sparse, collect_list(id), percentile(amount, 0.5) FROM facts GROUP BY ALL",
     "distinct": "SELECT DISTINCT name, nested FROM facts",
     "count_distinct": "SELECT hot % 5, count(DISTINCT name), sum(DISTINCT id), count(*) FROM facts GROUP BY 1",
@@ -36,7 +39,8 @@ QUERIES = {
         f"{kind}_join".lower(): f"SELECT * FROM facts f {kind} JOIN others o ON f.sparse = o.k AND id % 9 != other % 9"
         for kind in ("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
     },
-    "null_safe_join": "SELECT id, f.name FROM facts f SEMI JOIN others o ON f.name <=> nullif(o.name, 'a name that is long 3')",
+    "null_safe_join": """SELECT id, f.name FROM facts f SEMI JOIN others o
+                         ON f.name <=> nullif(o.name, 'a name that is long 3')""",
     "hot_join": "SELECT * FROM facts f JOIN others o ON hot = other",
     "join_on_two": "SELECT * FROM facts f LEFT JOIN others o ON f.name = o.name AND f.k % 2 = other % 2",
     "scalar_subquery": "SELECT id, (SELECT name FROM others WHERE other = facts.k) FROM facts",
@@ -45,7 +49,8 @@ QUERIES = {
     "window": "SELECT *, rank() OVER w, lag(name) OVER w, sum(id) OVER w FROM facts " + WINDOW.format("k % 5000"),
     "window_by_text": "SELECT id, name, count(*) OVER w FROM facts " + WINDOW.format("name, id % 2"),
     "window_of_all": """SELECT *, row_number() OVER w, lag(name, 3) OVER w, sum(id) OVER w, ntile(7) OVER w,
-                        max(name) OVER (ORDER BY amount, id ROWS BETWEEN 99 PRECEDING AND 9 FOLLOWING), count(nested) OVER ()
+                        max(name) OVER (ORDER BY amount, id ROWS BETWEEN 99 PRECEDING AND 9 FOLLOWING),
+                        count(nested) OVER ()
                         FROM facts WINDOW w AS (ORDER BY amount, id)""",
     "window_with_a_hot_key": "SELECT *, dense_rank() OVER w, first(nested) OVER w FROM facts "
     + WINDOW.format("IF(id % 5 = 0, k, -1)"),
@@ -138,7 +143,7 @@ def test_spilled_rows_are_dealt_evenly_or_by_range(tight):
     ranges = parts(tight.table("facts").repartitionByRange(4, "name"))
     assert len(ranges) == 4
     assert sum(part.n for part in ranges) == 400000
-    assert all(earlier.high < later.low for earlier, later in zip(ranges, ranges[1:], strict=False))
+    assert all(earlier.high < later.low for earlier, later in pairwise(ranges))
 
 
 def open_spill_files(server, folder):

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import ROOT
 from pyspark.sql import Window
 from pyspark.sql import functions as F
+
+from conftest import ROOT
 
 DAYS, ROWS_A_DAY, STORES = 12, 40_000, 500
 FIRST_DAY = dt.date(2024, 4, 25)
