@@ -41,6 +41,7 @@ typedef struct GroupedBatch {
     const Vector **keys;
     GroupTable *table;
     const uint32_t *groups;
+    Batch *listed; /* without a table: the keys, to which the arguments are added */
 } GroupedBatch;
 
 static FsStatus feed_batch(const AggregateSink *sink, SinkState *state, Worker *worker, uint32_t index,
@@ -61,9 +62,17 @@ static FsStatus feed_batch(const AggregateSink *sink, SinkState *state, Worker *
     if (feed->distinct) {
         for (uint32_t i = 0; i < sink->key_count; i++)
             columns[i] = rows ? vector_take(scratch, input.keys[i], rows, count) : input.keys[i];
-        FS_TRY(group_merge_table(feed->distinct, &state->distinct_groups[index], worker, &input.table, err));
+        MorselGroups *groups = &state->distinct_groups[index];
+        FS_TRY(group_merge_table(feed->distinct, groups, worker, count, &input.table, err));
+        if (!input.table)
+            return group_merge_list(feed->distinct, groups, worker,
+                                    &(Batch){scratch, count, sink->key_count + feed->arg_count, columns}, err);
         return group_table_assign(input.table, scratch, columns, NULL, count, &input.groups, err);
     }
+    for (uint32_t i = 0; !input.table && i < feed->arg_count; i++)
+        if (!sink->exprs.items[feed->first_arg + i]->constant)
+            input.listed->columns[input.listed->column_count++] = args[i];
+    if (!input.table) return FS_OK;
     if (rows && input.groups) {
         uint32_t *groups = arena_array(scratch, uint32_t, count);
         for (uint32_t i = 0; i < count; i++) groups[i] = input.groups[rows[i]];
@@ -76,13 +85,16 @@ static FsStatus push(Operator *op, void *context, Worker *worker, Batch *batch, 
     const AggregateSink *sink = (AggregateSink *)op;
     SinkState *state = context;
     evaluator_start_morsel(state->evaluator, worker->morsel);
-    GroupedBatch input = {batch, arena_array(worker->scratch, const Vector *, sink->key_count)};
+    GroupedBatch input = {batch, arena_array(worker->scratch, const Vector *, sink->exprs.count)};
+    input.listed = &(Batch){worker->scratch, batch->row_count, sink->key_count, input.keys};
     for (uint32_t i = 0; i < sink->key_count; i++)
         FS_TRY(evaluator_run(state->evaluator, i, batch, &input.keys[i], err));
-    FS_TRY(group_merge_table(sink->merge, &state->groups, worker, &input.table, err));
-    FS_TRY(group_table_assign(input.table, worker->scratch, input.keys, NULL, batch->row_count, &input.groups, err));
+    FS_TRY(group_merge_table(sink->merge, &state->groups, worker, batch->row_count, &input.table, err));
+    if (input.table)
+        FS_TRY(
+            group_table_assign(input.table, worker->scratch, input.keys, NULL, batch->row_count, &input.groups, err));
     for (uint32_t i = 0; i < sink->feeds.count; i++) FS_TRY(feed_batch(sink, state, worker, i, input, err));
-    return FS_OK;
+    return input.table ? FS_OK : group_merge_list(sink->merge, &state->groups, worker, input.listed, err);
 }
 
 static FsStatus end_morsel(Operator *op, void *context, Worker *worker, FsError *err) {
@@ -97,9 +109,21 @@ static FsStatus end_morsel(Operator *op, void *context, Worker *worker, FsError 
 static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
     static const OperatorOps ops = {sizeof(SinkState), open_sink, push, end_morsel};
     sink->input = input->columns;
-    group_merge_begin(sink->merge, stream_morsel_count(input));
-    LIST_EACH (feed, sink->feeds)
-        if (feed->distinct) group_merge_begin(feed->distinct, stream_morsel_count(input));
+    static const RowFeed keys_alone = {0};
+    Arena *arena = input->execution->arena;
+    RowFeed *row_feed = arena_new(arena, RowFeed);
+    bool can_list = true;
+    LIST_EACH (feed, sink->feeds) {
+        if (feed->distinct) {
+            FS_TRY(group_merge_begin(feed->distinct, stream_morsel_count(input), &keys_alone, err));
+            continue;
+        }
+        can_list &= !feed->has_filter;
+        list_push(arena, &row_feed->aggregates, feed->aggregate);
+        for (uint32_t i = 0; i < feed->arg_count; i++)
+            list_push(arena, &row_feed->constants, sink->exprs.items[feed->first_arg + i]->constant);
+    }
+    FS_TRY(group_merge_begin(sink->merge, stream_morsel_count(input), can_list ? row_feed : NULL, err));
     FS_TRY(stream_run(input, &sink->op, &ops, err));
     LIST_EACH (feed, sink->feeds)
         if (feed->distinct) FS_TRY(group_merge_end(feed->distinct, err));

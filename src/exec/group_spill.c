@@ -1,11 +1,12 @@
-#include "exec/group_spill.h"
-
+/* Groups on disk: keys and saved states, divided by hash and merged a bucket at a time. */
+#include "exec/group_state.h"
 #include "exec/parts.h"
 #include "exec/sources.h"
 
 enum { TABLE_ROW_BYTES = 32 };
 
-FsStatus group_spool_new(Execution *execution, Arena *arena, const GroupShape *shape, Spool **out, FsError *err) {
+static FsStatus group_spool_new(Execution *execution, Arena *arena, const GroupShape *shape, Spool **out,
+                                FsError *err) {
     Routing routing = {ROUTE_BY_HASH, .extra_row_bytes = TABLE_ROW_BYTES};
     for (uint32_t i = 0; i < shape->key_count; i++) list_push(arena, &routing.positions, i);
     for (uint32_t i = 0; i < shape->aggregate_count; i++)
@@ -16,10 +17,78 @@ FsStatus group_spool_new(Execution *execution, Arena *arena, const GroupShape *s
     return spool_new(execution, arena, NULL, router, out, err);
 }
 
-FsStatus group_table_spill(const GroupTable *table, Spool *spool, uint64_t place, FsError *err) {
+FsStatus group_spill_if_tight(GroupMerge *merge, FsError *err) {
+    size_t held_bytes = merge->merged_bytes + merge->unmerged_bytes;
+    measure_at_least(&merge->execution->node->measures->memory_bytes, held_bytes);
+    /* The first partition shows how large a table each core will have when the groups are read. */
+    size_t table_bytes = merge->first_table_bytes * pool_core_count(merge->execution->query->pool);
+    if (merge->spool || merge->shape->key_count == 0 ||
+        !budget_is_tight(merge->arena->budget, held_bytes + table_bytes))
+        return FS_OK;
+    pthread_mutex_lock(&merge->execution->arena_lock);
+    Spool *spool = merge->spool;
+    FsStatus status =
+        spool ? FS_OK : group_spool_new(merge->execution, arena_child(merge->arena), merge->shape, &spool, err);
+    merge->spool = spool;
+    pthread_mutex_unlock(&merge->execution->arena_lock);
+    return status;
+}
+
+static FsStatus spill_rows(GroupMerge *merge, Arena *arena, Batch *rows, const RowFeed *feed, uint64_t place,
+                           FsError *err) {
+    SpoolWriter *writer = spool_writer_new(arena, merge->spool);
+    Arena *scratch = arena_child(arena);
+    for (uint32_t first = 0, count; first < rows->row_count; first += count, arena_reset(scratch)) {
+        count = FS_MIN(rows->row_count - first, (uint32_t)BATCH_ROWS);
+        Batch *saved = batch_slice(scratch, rows, first, count);
+        if (feed) FS_TRY(rows_as_groups(merge->shape, feed, saved, &saved, err));
+        FS_TRY(spool_add(writer, saved, place, err));
+    }
+    return spool_flush(writer, err);
+}
+
+FsStatus group_spill(GroupMerge *merge, Batch *rows, const RowFeed *feed, uint64_t place, FsError *err) {
+    Arena arena = arena_make(merge->arena->budget);
+    FsStatus status = spill_rows(merge, &arena, rows, feed, place, err);
+    arena_free(&arena);
+    return status;
+}
+
+static FsStatus spill_partition(void *context, size_t index, FsError *err) {
+    GroupMerge *merge = context;
+    Partition *partition = &merge->partitions[index];
+    if (!partition->table) return FS_OK;
     Batch *saved;
-    FS_TRY(group_table_read(table, table->arena, false, &saved, err));
-    return spool_write(spool, (BatchList){&saved, 1}, place, err);
+    FS_TRY(group_table_read(partition->table, partition->arena, false, &saved, err));
+    FS_TRY(group_spill(merge, saved, NULL, 0, err));
+    partition->table = NULL;
+    arena_free(partition->arena);
+    return FS_OK;
+}
+
+/* Writes the rows that their partitions have not merged. */
+static FsStatus spill_morsel(void *context, size_t morsel, FsError *err) {
+    GroupMerge *merge = context;
+    for (Partial *partial = merge->morsels[morsel].first; partial; partial = partial->next) {
+        if (partial->readers == merge->partition_count) continue;
+        uint32_t count = partial->rows->row_count;
+        const uint64_t *hashes =
+            partial->hashes ? partial->hashes : partial_hashes(partial, &partial->arena, partial->rows);
+        uint8_t *is_left = arena_alloc(&partial->arena, count);
+        for (uint32_t row = 0; row < count; row++)
+            is_left[row] = merge->partitions[partition_of(hashes[row]) % merge->partition_count].next_morsel <= morsel;
+        const uint32_t *rows = rows_where(&partial->arena, is_left, &count);
+        FS_TRY(group_spill(merge, batch_select(partial->rows, rows, count), partial->feed,
+                           spool_place(merge, morsel, true), err));
+        arena_free(&partial->arena);
+    }
+    return FS_OK;
+}
+
+FsStatus group_spill_held(GroupMerge *merge, FsError *err) {
+    const QueryContext *query = merge->execution->query;
+    FS_TRY(query_parallel_for(query, merge->partition_count, spill_partition, merge, err));
+    return query_parallel_for(query, merge->morsel_count, spill_morsel, merge, err);
 }
 
 typedef struct SpilledGroups {
@@ -63,7 +132,7 @@ static FsStatus open_buckets(Execution *execution, Arena *arena, SpilledGroups g
     return FS_OK;
 }
 
-FsStatus group_spool_results(Execution *execution, Arena *arena, const GroupShape *shape, Spool *spool,
-                             ExprList columns, Stream **out, FsError *err) {
-    return open_buckets(execution, arena, (SpilledGroups){shape, spool_finish(spool), columns}, out, err);
+FsStatus group_spill_results(GroupMerge *merge, ExprList columns, Stream **out, FsError *err) {
+    return open_buckets(merge->execution, merge->arena,
+                        (SpilledGroups){merge->shape, spool_finish(merge->spool), columns}, out, err);
 }

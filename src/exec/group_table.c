@@ -1,5 +1,7 @@
 #include "exec/group_table.h"
 
+#include "data/move.h"
+
 static FsStatus grow_states(GroupTable *table, uint32_t count, FsError *err) {
     uint32_t capacity = count > table->capacity ? (uint32_t)next_power_of_two(count) : table->capacity;
     for (uint32_t i = 0; count > table->count && i < table->shape->aggregate_count; i++) {
@@ -63,6 +65,47 @@ FsStatus group_table_merge(GroupTable *table, Batch *saved, const uint64_t *hash
     return arena_check(table->arena, err);
 }
 
+static FsStatus feed_rows(GroupTable *table, const RowFeed *feed, Batch *rows, const uint32_t *groups, FsError *err) {
+    const Vector **args = arena_array(rows->arena, const Vector *, feed->constants.count);
+    for (uint32_t i = 0, column = table->shape->key_count; i < feed->constants.count; i++)
+        args[i] = feed->constants.items[i] ? vector_constant(rows->arena, feed->constants.items[i], 0, rows->row_count)
+                                           : batch_column(rows, column++);
+    LIST_EACH (aggregate, feed->aggregates) {
+        FS_TRY(group_table_update(table, *aggregate, rows->arena, args, groups, rows->row_count, err));
+        args += table->shape->aggregates[*aggregate]->arg_count;
+    }
+    return FS_OK;
+}
+
+FsStatus group_table_add_rows(GroupTable *table, const RowFeed *feed, Batch *rows, const uint64_t *hashes,
+                              FsError *err) {
+    const uint32_t *groups;
+    for (uint32_t i = 0; i < table->shape->key_count; i++) batch_column(rows, i);
+    FS_TRY(group_table_assign(table, rows->arena, rows->columns, hashes, rows->row_count, &groups, err));
+    return feed_rows(table, feed, rows, groups, err);
+}
+
+static FsStatus read_states(const GroupTable *table, Arena *arena, bool final, Batch *batch, FsError *err) {
+    for (uint32_t i = 0; i < table->shape->aggregate_count; i++) {
+        AggregateCall call = call_of(table, i, arena, table->count);
+        const AggregateOps *ops = call.function->aggregate;
+        FS_TRY((final ? ops->finish : ops->save)(&call, &batch->columns[table->shape->key_count + i], err));
+    }
+    return arena_check(arena, err);
+}
+
+FsStatus rows_as_groups(const GroupShape *shape, const RowFeed *feed, Batch *rows, Batch **out, FsError *err) {
+    Arena *arena = rows->arena;
+    GroupTable table = {arena, shape, .states = arena_new_array(arena, void *, shape->aggregate_count)};
+    uint32_t *groups = arena_array(arena, uint32_t, rows->row_count);
+    rows_fill_sequence(groups, 0, rows->row_count);
+    FS_TRY(grow_states(&table, rows->row_count, err));
+    FS_TRY(feed_rows(&table, feed, rows, groups, err));
+    *out = batch_new(arena, rows->row_count, shape->key_count + shape->aggregate_count);
+    for (uint32_t i = 0; i < shape->key_count; i++) (*out)->columns[i] = batch_column(rows, i);
+    return read_states(&table, arena, false, *out, err);
+}
+
 /* Spark shows the group of -0.0 and 0.0 as 0.0. */
 static void normalize_zeros(const Vector *key) {
     for (uint32_t row = 0; key->type->layout == LAYOUT_FLOAT && row < key->length; row++)
@@ -79,10 +122,5 @@ FsStatus group_table_read(const GroupTable *table, Arena *arena, bool final, Bat
         batch->columns[i] = &table->grouper->table->keys[i]->vector;
         if (final) normalize_zeros(batch->columns[i]);
     }
-    for (uint32_t i = 0; i < shape->aggregate_count; i++) {
-        AggregateCall call = call_of(table, i, arena, table->count);
-        const AggregateOps *ops = call.function->aggregate;
-        FS_TRY((final ? ops->finish : ops->save)(&call, &batch->columns[shape->key_count + i], err));
-    }
-    return arena_check(arena, err);
+    return read_states(table, arena, final, batch, err);
 }

@@ -34,5 +34,18 @@ FS_MUST_CHECK FsStatus group_table_update(GroupTable *table, uint32_t aggregate,
 /* Merges rows of keys and saved states, as `group_table_read` gives them. */
 FS_MUST_CHECK FsStatus group_table_merge(GroupTable *table, Batch *saved, const uint64_t *hashes, FsError *err);
 
+/* Some aggregates, whose arguments follow the keys in a batch of plain rows. Constant arguments are left out of it. */
+typedef struct RowFeed {
+    IndexList aggregates;
+    LIST_OF(const Vector *) constants; /* for each of their arguments: its value, or NULL */
+} RowFeed;
+
+FS_MUST_CHECK FsStatus group_table_add_rows(GroupTable *table, const RowFeed *feed, Batch *rows, const uint64_t *hashes,
+                                            FsError *err);
+
+/* Keys and saved states in `rows->arena`, as if each row were a group. */
+FS_MUST_CHECK FsStatus rows_as_groups(const GroupShape *shape, const RowFeed *feed, Batch *rows, Batch **out,
+                                      FsError *err);
+
 /* A row for each group: the keys, then each aggregate's saved state or final value. It borrows from the table. */
 FS_MUST_CHECK FsStatus group_table_read(const GroupTable *table, Arena *arena, bool final, Batch **out, FsError *err);

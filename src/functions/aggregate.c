@@ -5,6 +5,12 @@
 
 FsStatus save_plain_states(const AggregateCall *call, const Vector **out, FsError *err) {
     size_t state_bytes = call->function->aggregate->state_bytes;
+    if (state_bytes == sizeof(CalendarInterval)) { /* the commonest size needs no copy */
+        *out = arena_copy(call->arena,
+                          &(Vector){&type_calendar_interval, .length = call->row_count, .values = call->states},
+                          sizeof(Vector));
+        return FS_OK;
+    }
     Vector *saved = vector_new(call->arena, &type_binary, call->row_count);
     for (uint32_t row = 0; row < call->row_count; row++)
         ((StringView *)saved->values)[row] = string_borrow((const char *)call->states + row * state_bytes, state_bytes);
@@ -16,7 +22,11 @@ FsStatus merge_plain_states(const AggregateCall *call, FsError *err) {
     const AggregateOps *ops = call->function->aggregate;
     void *saved = arena_alloc(call->arena, ops->state_bytes); /* aligned, as the saved bytes may not be */
     for (uint32_t row = 0; row < call->row_count; row++) {
-        memcpy(saved, string_data((const StringView *)call->args[0]->values + row), ops->state_bytes);
+        const void *value = (const StringView *)call->args[0]->values + row;
+        if (ops->state_bytes == sizeof(CalendarInterval))
+            memcpy(saved, value, sizeof(CalendarInterval));
+        else
+            memcpy(saved, string_data(value), ops->state_bytes);
         ops->combine(call->function, aggregate_state(call, row), saved);
     }
     return FS_OK;

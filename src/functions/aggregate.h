@@ -52,7 +52,7 @@ static inline void *aggregate_state(const AggregateCall *call, uint32_t row) {
     return (char *)call->states + (call->groups ? call->groups[row] : 0) * call->function->aggregate->state_bytes;
 }
 
-/* The `save` of a state without pointers: a binary column of the states' bytes. */
+/* The `save` of a state without pointers: a column of the states' bytes. */
 FS_MUST_CHECK FsStatus save_plain_states(const AggregateCall *call, const Vector **out, FsError *err);
 
 /* Its `merge`, by `combine`. */
