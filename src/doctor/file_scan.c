@@ -4,7 +4,7 @@
 
 typedef struct Fields {
     FileScan *scan;
-    Bytes format, location;
+    Bytes format, location, output;
 } Fields;
 
 Bytes leading_field_name(Bytes text) {
@@ -24,6 +24,7 @@ static Bytes before_next_field(Bytes text) {
 
 static Bytes *place_of(Fields *fields, Bytes name) {
     if (text_is(name, "Format")) return &fields->format;
+    if (text_is(name, "Output")) return &fields->output;
     if (text_is(name, "Location")) return &fields->location;
     if (text_is(name, "PartitionFilters")) return &fields->scan->partition_filters;
     if (text_is(name, "PushedFilters")) return &fields->scan->pushed_filters;
@@ -52,8 +53,9 @@ static Bytes after_last(Bytes text, const char *separator) {
 
 /* "InMemoryFileIndex(2 paths)[file:/a, file:/b]" */
 static void read_location(FileScan *scan, Bytes location) {
-    Bytes paths = text_after(location, "[");
-    size_t end = bytes_find_last(paths, bytes_of("]"));
+    bool is_bare_path = !text_has(location, "[") && text_has(location, "/"); /* after an edit */
+    Bytes paths = is_bare_path ? location : text_after(location, "[");
+    size_t end = is_bare_path ? paths.size : bytes_find_last(paths, bytes_of("]"));
     if (end == NOT_FOUND) return;
     paths.size = end;
     Bytes first = text_before(paths, ", ");
@@ -73,7 +75,7 @@ const FileScan *file_scan_parse(Arena *arena, const SparkNode *node) {
     read_fields(&fields, node->arguments);
     Bytes head = before_next_field(node->arguments), names = text_trim(text_before(head, "["));
     if (text_starts(names, "JDBCRelation")) return NULL;
-    bracket_contents(bytes_from(head, text_before(head, "[").size), &scan->output);
+    bracket_contents(fields.output.size ? fields.output : bytes_from(head, text_before(head, "[").size), &scan->output);
     scan->format = in_lower_case(arena, leading_word(names));
     bool names_format = text_is_among(scan->format, FILE_FORMATS) || text_is(node->name, "FileScan");
     if (!names_format && !fields.location.data) return NULL;

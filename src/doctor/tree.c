@@ -44,7 +44,7 @@ static const struct {
     {NODE_LOGICAL, "",
      "Aggregate Join Relation RelationV2 LocalRelation OneRowRelation LogicalRDD HiveTableRelation "
      "SubqueryAlias View Repartition RepartitionByExpression Deduplicate Distinct ResolvedHint "
-     "UnresolvedRelation WithCTE"},
+     "UnresolvedRelation LogicalRelation WithCTE"},
 };
 
 static const char *const streaming_marks[] = {"Streaming",  "StateStore", "WithState",

@@ -56,7 +56,7 @@ static void hash_subtree(Arena *arena, SparkNode *node) {
     ArenaMark mark = arena_mark(arena);
     node->shape = hash_text(without_ids(arena, arguments), name);
     arena_rewind(arena, mark);
-    if (node->inputs.count == 0 && node->number != UNKNOWN) node->identity += (uint64_t)node->number;
+    if (!text_has(arguments, "#")) node->identity += (uint64_t)node->number; /* its details may be cut off */
     LIST_EACH (input, node->inputs) {
         node->identity = hash_text(KEY_OF((*input)->identity), node->identity);
         node->shape = hash_text(KEY_OF((*input)->shape), node->shape);

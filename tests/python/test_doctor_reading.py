@@ -135,6 +135,28 @@ def test_formatted_mode():
     assert found(FORMATTED.partition("\n\n")[0]) == ["broadcast-too-large high", "nested-loop-join medium"]
 
 
+def test_formatted_mode_of_spark_3_0():
+    cache = chain("InMemoryTableScan (1)", "InMemoryRelation (2)", "Exchange (2)", "Range (1)")
+    tree = Node("BroadcastNestedLoopJoin (3)", chain("Exchange (2)", cache), "Range (4)")
+    details = """
+        (2) InMemoryRelation
+        Arguments: [a#1], CachedRDDBuilder(true,Coalesce 1
+        +- Range (0, 9)
+        ,None)
+
+        (2) Exchange
+        Arguments: hashpartitioning(a#1, 200), true, [id=#1]
+
+        (2) Exchange
+        Arguments: hashpartitioning(a#1, 1), false, [id=#2]
+
+        (3) BroadcastNestedLoopJoin
+        Arguments: BuildRight, Cross
+    """
+    expected = ["cartesian-product high", "too-few-partitions medium", "fragmented-cache low"]
+    assert found(f"{tree}\n{textwrap.dedent(details)}") == expected
+
+
 @pytest.mark.parametrize(
     ("right", "expected"),
     [
@@ -176,6 +198,23 @@ def test_photon():
     )
     text = adaptive("PhotonResultStage", join) + remarks
     assert found(text) == ["missed-broadcast medium", "needless-repartition medium"]
+
+
+def test_fields_on_lines_of_their_own():
+    text = """
+        SortMergeJoin [a], [b]
+            Join type: LeftOuter
+        :- Exchange hashpartitioning(a, 200)
+        :  +- Filter
+        :        Condition: (ts >= '2024-05-01')
+        :     +- FileScan parquet sales
+        :           Output: [a, ts, day]
+        :           PartitionFilters: []
+        +- Exchange hashpartitioning(b, 200)
+           +- FileScan csv [b] ...
+                 Location: /data/stores.csv.gz
+    """
+    assert found(text) == ["no-partition-pruning high", "unsplittable-file medium", "missed-broadcast medium"]
 
 
 def test_a_logical_plan_below_a_command_is_not_examined():

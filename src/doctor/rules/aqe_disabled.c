@@ -13,8 +13,10 @@ static void check(Exam *exam, const SparkNode *node) {
                 "The plan is not adaptive. This shuffle has %s partitions whatever its size%s, and Spark can neither "
                 "split a skewed one nor switch to a broadcast.",
                 count_words(exam->arena, FS_MAX(node->shuffle.partition_count, 1)), volume_words(exam, node)),
-            "Turn on adaptive query execution.", "spark.conf.set(\"spark.sql.adaptive.enabled\", True)",
-            .is_about_settings = true});
+            node->is_cached ? "Turn on adaptive query execution. An older Spark adapts a cached plan only with "
+                              "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning too."
+                            : "Turn on adaptive query execution.",
+            "spark.conf.set(\"spark.sql.adaptive.enabled\", True)", .is_about_settings = true});
 }
 
 const Rule aqe_disabled_rule = {"aqe-disabled", "Adaptive execution is off", 0.15, check};

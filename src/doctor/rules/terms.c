@@ -34,7 +34,7 @@ static bool read_schema(TermReader *reader, Bytes schema) {
         depth += bracket_step(character) + (character == '<') - (character == '>');
         if (depth > 0 || (depth == 0 && character != ',')) continue;
         Bytes field = text_trim(bytes_between(fields, start, at)), name = text_before(field, ":");
-        if (text_starts(field, "...")) return false;
+        if (text_has(field, "...") && !text_has(field, "<")) return false;
         if (name.size > 2 && text_starts(name, "`")) name = bytes_between(name, 1, name.size - 1);
         const char *type = arena_string(reader->exam->arena, text_trim(text_after(field, ":")));
         lookup_put(reader->types, in_lower_case(reader->exam->arena, name), type);

@@ -2,7 +2,7 @@
 
 #include "doctor/file_scan.h"
 
-enum { MAX_LITERAL_LINES = 16, MIN_TERMINAL_COLUMNS = 60 };
+enum { MAX_LINES_AHEAD = 16, MAX_LABEL_BYTES = 20, MIN_TERMINAL_COLUMNS = 60 };
 
 typedef struct Finder {
     Arena *arena;
@@ -44,14 +44,16 @@ static bool read_heading(const Line *line, Block *heading) {
 /* Whether a line without a marker draws an operator, going by its name. */
 static bool names_operator(const Line *line, SparkNode *node) {
     *node = node_parse(line->text);
-    return node->kind != NODE_UNKNOWN && !text_starts(node->arguments, ":") && details_number(line->text) == UNKNOWN;
+    bool is_label =
+        text_starts(node->arguments, ":") || text_is_among(text_before(node->arguments, ":"), "type condition");
+    return node->kind != NODE_UNKNOWN && !is_label && details_number(line->text) == UNKNOWN;
 }
 
 /* How many of the next lines close the brackets that this one leaves open, as when a literal holds line feeds. */
 static size_t closing_line_count(const Finder *finder) {
     const Line *line = finder->line;
     int64_t balance = line->balance;
-    for (size_t count = 1; balance > 0 && count <= MAX_LITERAL_LINES && line + count < finder->end; count++) {
+    for (size_t count = 1; balance > 0 && count <= MAX_LINES_AHEAD && line + count < finder->end; count++) {
         balance += line[count].balance;
         if (balance == 0 && !(line[count].marker && text_has(line->text, "..."))) return count;
     }
@@ -73,26 +75,40 @@ static bool continues_operator(const Finder *finder, const Line *first, const Li
            (is_wrapped(next - 1) && (is_inside_tree || (is_wrapped(first) && !text_ends(next[-1].text, ">"))));
 }
 
+/* What follows "Join type: " or "Condition : ", if the text starts with such a label. */
+static Bytes without_label(Bytes text) {
+    Bytes label = text_before(text, ": ");
+    bool is_label =
+        label.size < text.size && label.size <= MAX_LABEL_BYTES && text.data[0] >= 'A' && text.data[0] <= 'Z';
+    return is_label && !text_has(label, "(") ? text_after(text, ": ") : text;
+}
+
+/* A line that a terminal wrapped goes on exactly where it broke. Any other starts a field. */
+static Bytes join_lines(Arena *arena, const Line *first, const Line *last) {
+    SparkNode node = node_parse(first->text);
+    TextBuffer text = text_make(arena);
+    for (const Line *line = first; line <= last; line++) {
+        const char *start = line->text.data, *end = start + line->text.size;
+        if (is_wrapped(line)) end = line->whole.data + line->whole.size;
+        if (line > first && is_wrapped(line - 1) && line->column <= first->column + 1) {
+            start = line->whole.data;
+        } else if (line > first) {
+            bool follows_item = line[-1].balance == 0 && !text_ends(line[-1].text, ",") &&
+                                (line > first + 1 || node.arguments.size > 0);
+            text_puts(&text, follows_item && node.kind != NODE_SCAN ? ", " : " ");
+            if (node.kind != NODE_SCAN) start = without_label(line->text).data;
+        }
+        text_append(&text, (Bytes){start, (size_t)(end - start)});
+    }
+    return text_bytes(&text);
+}
+
 /* Takes the current line and those that continue it, as one text. */
 static Bytes take_text(Finder *finder, bool is_operator) {
     const Line *first = finder->line, *last = first + closing_line_count(finder);
     while (is_operator && last + 1 < finder->end && continues_operator(finder, first, last + 1)) last++;
     finder->line = last;
-    if (last == first) return first->text;
-    TextBuffer text = text_make(finder->arena);
-    for (const Line *line = first; line <= last; line++) {
-        bool was_wrapped = line > first && is_wrapped(line - 1) && line->column <= first->column + 1;
-        const char *start = was_wrapped ? line->whole.data : line->text.data;
-        const char *end = is_wrapped(line) ? line->whole.data + line->whole.size : line->text.data + line->text.size;
-        if (line > first && !was_wrapped) {
-            bool is_new_item = bracket_balance(line[-1].text) == 0 && !text_ends(line[-1].text, ",") &&
-                               !leading_field_name(line->text).size &&
-                               (line > first + 1 || node_parse(first->text).arguments.size > 0);
-            text_puts(&text, is_new_item ? ", " : " ");
-        }
-        text_append(&text, (Bytes){start, (size_t)(end - start)});
-    }
-    return text_bytes(&text);
+    return last == first ? first->text : join_lines(finder->arena, first, last);
 }
 
 static void start_block(Finder *finder, Block block) {
@@ -120,6 +136,13 @@ static bool extends_tree(const Finder *finder, const Block *tree) {
            names_operator(line, &node);
 }
 
+/* Whether a line with a marker comes next, but for lines that continue this one. */
+static bool has_child_line(const Finder *finder) {
+    const Line *line = finder->line, *next = line + 1, *end = line + FS_MIN(finder->end - line, MAX_LINES_AHEAD);
+    while (next < end && continues_operator(finder, line, next)) next++;
+    return next < end && next->marker;
+}
+
 static bool starts_tree(const Finder *finder) {
     const Line *line = finder->line, *next = line + 1 < finder->end ? line + 1 : NULL;
     const Block *block = open_block(finder);
@@ -130,10 +153,10 @@ static bool starts_tree(const Finder *finder) {
     if (finder->heading.role == TREE_SUBQUERY) return node.number != UNKNOWN; /* one that is reused has no tree */
     if (finder->heading.role != TREE_UNTITLED) {
         bool is_name = node.name.size > 0 && node.name.data[0] <= 'Z' && !text_starts(node.arguments, ":");
-        return is_known || (is_name && (!line->follows_blank || (next && next->marker)));
+        return is_known || (is_name && (!line->follows_blank || has_child_line(finder)));
     }
     if (!is_known || finder->is_in_remarks) return false;
-    if (next && (next->marker || (next->column > line->column && names_operator(next, &below)))) return true;
+    if (has_child_line(finder) || (next && next->column > line->column && names_operator(next, &below))) return true;
     bool is_printed = text_has(node.arguments, "#") || node.number != UNKNOWN;
     return node.is_surely_physical && is_printed && (line->follows_blank || !block);
 }

@@ -1,6 +1,6 @@
 #include "doctor/text/details.h"
 
-enum { MAX_FIELDS = 64, MAX_NAME_BYTES = 40 };
+enum { MAX_FIELDS = 64, MAX_SHARING_A_NUMBER = 16, MAX_NAME_BYTES = 40 };
 
 int64_t details_number(Bytes line) {
     if (!text_starts(line, "(")) return UNKNOWN;
@@ -84,11 +84,29 @@ static void write_reused(TextBuffer *out, Lookup by_number, const Details *detai
     text_append(out, field_of(original, "Arguments"));
 }
 
+void details_remember(Lookup by_number, int64_t number, Details *details) {
+    Details *last = lookup_get(by_number, KEY_OF(number));
+    if (!last) lookup_put(by_number, KEY_OF(number), details);
+    for (int count = 1; last && count < MAX_SHARING_A_NUMBER; last = last->next, count++) {
+        if (last->next) continue;
+        last->next = details;
+        return;
+    }
+}
+
+static const Details *take_details(Lookup by_number, const SparkNode *node) {
+    Details *first = lookup_get(by_number, KEY_OF(node->number)), *chosen = NULL;
+    for (Details *details = first; details && (!chosen || chosen->is_used); details = details->next)
+        if (bytes_start_with(details->heading, node->name)) chosen = details;
+    if (chosen) chosen->is_used = true;
+    return chosen ? chosen : first;
+}
+
 bool details_apply(Arena *arena, Lookup by_number, SparkNode *node) {
     static const Details none;
-    const Details *found = lookup_get(by_number, KEY_OF(node->number)), *details = found ? found : &none;
+    const Details *found = take_details(by_number, node), *details = found ? found : &none;
     TextBuffer out = text_make(arena);
-    if (kind_is_join(node->kind)) {
+    if (kind_is_join(node->kind) && !field_of(details, "Arguments").data) {
         write_join(&out, node, details);
     } else if (node->kind == NODE_AGGREGATE) {
         write_aggregate(&out, node, details);

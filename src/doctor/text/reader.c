@@ -54,6 +54,8 @@ static uint32_t plan_likeness(const SparkNode *node) {
 
 static FsStatus apply_details(Reader *reader, SparkNode *node, size_t depth) {
     Draft *draft = &reader->draft;
+    FS_TRY(spark_plan_check_limits(0, depth, reader->err));
+    LIST_EACH (input, node->inputs) FS_TRY(apply_details(reader, *input, depth + 1));
     if (node->number != UNKNOWN) {
         draft->lacks_details |= !details_apply(reader->arena, draft->details, node);
         lookup_put(draft->nodes, KEY_OF(node->number), node);
@@ -63,8 +65,6 @@ static FsStatus apply_details(Reader *reader, SparkNode *node, size_t depth) {
     if (reader->argument_bytes > 2 * (size_t)MAX_TEXT_BYTES)
         return fs_fail(reader->err, "SIZE_LIMIT_EXCEEDED", "The operators' details come to more than %d MiB.",
                        MAX_TEXT_BYTES >> 19);
-    FS_TRY(spark_plan_check_limits(0, depth, reader->err));
-    LIST_EACH (input, node->inputs) FS_TRY(apply_details(reader, *input, depth + 1));
     return FS_OK;
 }
 
@@ -182,8 +182,8 @@ FsStatus plan_text_read(Arena *arena, Bytes text, SparkPlanList *plans, FsError 
     LIST_EACH (block, blocks) {
         if (!block->details)
             FS_TRY(read_tree(&reader, block));
-        else if (reader.draft.roots.count > 0 && !lookup_get(reader.draft.details, KEY_OF(block->number)))
-            lookup_put(reader.draft.details, KEY_OF(block->number), block->details);
+        else if (reader.draft.roots.count > 0)
+            details_remember(reader.draft.details, block->number, block->details);
     }
     FS_TRY(finish_plan(&reader));
     return plans->count > 0 ? FS_OK : fail_without_plan(&reader, text);
