@@ -75,7 +75,8 @@ const FileScan *file_scan_parse(Arena *arena, const SparkNode *node) {
     read_fields(&fields, node->arguments);
     Bytes head = before_next_field(node->arguments), names = text_trim(text_before(head, "["));
     if (text_starts(names, "JDBCRelation")) return NULL;
-    bracket_contents(fields.output.size ? fields.output : bytes_from(head, text_before(head, "[").size), &scan->output);
+    Bytes output = fields.output.size ? fields.output : bytes_from(head, text_before(head, "[").size);
+    scan->is_output_closed = bracket_contents(output, &scan->output);
     scan->format = in_lower_case(arena, leading_word(names));
     bool names_format = text_is_among(scan->format, FILE_FORMATS) || text_is(node->name, "FileScan");
     if (!names_format && !fields.location.data) return NULL;

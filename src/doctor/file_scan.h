@@ -9,6 +9,7 @@ typedef struct FileScan {
     Bytes source;    /* tells one table from another; empty if that is cut off */
     Bytes only_path; /* empty if there are several, or it is cut off */
     Bytes output;    /* its columns, as items */
+    bool is_output_closed;
     /* As printed, with their brackets. `data` is NULL for one that is missing. */
     Bytes partition_filters, pushed_filters, data_filters, runtime_filters, read_schema;
 } FileScan;

@@ -71,6 +71,7 @@ PLANS = [
     (["Filter (CASE WHEN (a#1 = 1) THEN 2 END = 2)", scan()], ""),
     (["Filter (abs(a#1) > Subquery subquery#7, [id=#3])", scan()], ""),
     (["Filter ((a#1 + year(ts#2)) = 1)", scan()], ""),
+    (["Filter ((a#1 + b#2) = 1)", "FileScan parquet [a#1,"], ""),
     (["Filter ((a#1.city = x) AND NOT (abs(ts#2) = 1))", scan()], ""),
     ([join()], "missed-broadcast medium"),
     ([join("1000.0 MiB", "100.0 MiB")], "missed-broadcast medium"),

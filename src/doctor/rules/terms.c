@@ -81,7 +81,7 @@ static ScanColumn *add_column(TermReader *reader, Mention mention) {
 static void read_columns(TermReader *reader) {
     const FileScan *scan = reader->filter->scan->scan;
     reader->has_schema = read_schema(reader, scan->read_schema);
-    reader->has_unlisted_columns = scan->output.size == 0;
+    reader->has_unlisted_columns = !scan->is_output_closed;
     for (Bytes rest = scan->output, item; next_item(&rest, &item);) {
         size_t mark = bytes_find_last(item, bytes_of("#"));
         Mention mention = {item, mark == NOT_FOUND ? item : bytes_before(item, mark)};
