@@ -1,6 +1,7 @@
 """Starts each engine. A library is imported only in the process that runs it, so it adds to no other's memory."""
 
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -10,6 +11,13 @@ from importlib.metadata import version
 from typing import Any
 
 from bench.workload import Api
+
+SUBJECT = "firesteel"
+"""The engine that the others are peers of."""
+FIRESTEEL_VARIABLE = "BENCH_FIRESTEEL"
+"""Holds the program being timed, for workloads that launch it."""
+SAIL_CLIENT = "pyspark-client==4.2.0"
+"""Sail refuses a newer one, so it has this in a folder of its own."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +58,19 @@ def connect(command: list[str], engine_version: str) -> Iterator[Running]:
 
 
 def _firesteel(program: str) -> AbstractContextManager[Running]:
+    os.environ[FIRESTEEL_VARIABLE] = os.path.abspath(shutil.which(program) or program)
     banner = subprocess.check_output([program, "--version"], text=True)
     return connect([program, "serve", "--port", "0"], banner.split()[-1])
 
 
 def _sail(_: str) -> AbstractContextManager[Running]:
+    client = os.path.join(sys.prefix, "share", SAIL_CLIENT.replace("==", "-"))
+    if not os.path.exists(client):
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        subprocess.check_call([*install, "--target", client, SAIL_CLIENT])
+    sys.path.insert(0, client)
+    os.environ["SPARK_HOME"] = client  # or the client searches for one, and exits
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [client, os.environ.get("PYTHONPATH")]))
     return connect([sys.executable, "-m", "bench.sail_server"], version("pysail"))
 
 
@@ -64,7 +80,7 @@ def _spark(_: str) -> Iterator[Running]:
 
     os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {
-        "spark.driver.memory": "3g",
+        "spark.driver.memory": "6g",
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -81,7 +97,8 @@ def _spark(_: str) -> Iterator[Running]:
 def _duckdb(_: str) -> Iterator[Running]:
     import duckdb
 
-    with duckdb.connect() as connection:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        connection.execute("SET enable_progress_bar = false")
         yield Running(connection, version("duckdb"), os.getpid())
 
 

@@ -5,22 +5,29 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 Api = Literal["pyspark", "duckdb", "polars", "datafusion"]
+APIS: tuple[Api, ...] = get_args(Api)
 Rows = Sequence[Sequence[object]]
 Program = Callable[[Any, Path], Rows | Callable[[], Rows]]
 """Builds a query on an engine's session, over the files in a folder, and returns its rows.
 
-One that writes files returns a function instead, which checks them after the clock has stopped."""
+One that writes files returns a function instead, which the main process calls after the clock has stopped."""
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    programs: Mapping[Api, Program]
+    programs: Mapping[str, Program | None]
+    """By API or by engine. None says that the engine lacks the feature."""
     question: str | None = None
     """Workloads that share one must give the same answer."""
+    is_scored: bool = True
+    """False for one that is only the baseline of a target."""
+
+    def program(self, engine: str, api: Api) -> Program | None:
+        return self.programs.get(engine, self.programs.get(api))
 
 
 @dataclass(frozen=True)
