@@ -2,35 +2,51 @@
 
 import argparse
 import os
+import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from bench.engines import ENGINES, Engine
-from bench.report import report
-from bench.runner import measure
+from bench.engines import ENGINES, SUBJECT, Engine
+from bench.report import markdown_table, print_result, print_suite
+from bench.results import Fault, Result, save
+from bench.runner import Method, measure
 from bench.suites import SUITES
 from bench.workload import Suite
 
 
-def _is_chosen(name: str, prefixes: list[str]) -> bool:
-    return not prefixes or name.startswith(tuple(prefixes))
+def _named(names: list[str]) -> set[str]:
+    """The workloads of the suites with these names; any other name is the beginning of workloads' names."""
+    prefixes = tuple(name for name in names if name not in SUITES)
+    return {
+        workload.name
+        for suite in SUITES.values()
+        for workload in suite.workloads
+        if suite.name in names or workload.name.startswith(prefixes)
+    }
 
 
 def _arguments() -> argparse.Namespace:
-    names = [workload.name for suite in SUITES for workload in suite.workloads]
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="names, or their beginnings (default: all)")
+    parser.add_argument(
+        "workloads", nargs="*", metavar="NAME", help="suites, or beginnings of workloads (default: all)"
+    )
+    parser.add_argument("--skip", action="append", default=[], metavar="NAME", help="leave these out; may be repeated")
     parser.add_argument("--engine", action="append", choices=ENGINES, help="may be repeated (default: all installed)")
     parser.add_argument("--firesteel", default="firesteel", metavar="PATH", help="the program to time")
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="where the generated files are kept")
     parser.add_argument("--scale", type=float, default=1.0, help="of the generated files")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs, after one to warm up; 0 only checks")
+    parser.add_argument("--runs", type=int, default=3, help="the most timed runs, after a warm-up; 0 only checks")
+    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="the limit of one run")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write every result here")
+    parser.add_argument("--generate-only", action="store_true", help="write the files and run nothing")
     arguments = parser.parse_args()
-    if unknown := [prefix for prefix in arguments.workloads if not any(_is_chosen(name, [prefix]) for name in names)]:
+    if unknown := [name for name in arguments.workloads + arguments.skip if not _named([name])]:
         parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
-    if arguments.runs < 0 or arguments.scale <= 0:
-        parser.error("--scale must be positive, and --runs not negative")
+    if arguments.runs < 0 or arguments.scale <= 0 or arguments.timeout <= 0:
+        parser.error("--scale and --timeout must be positive, and --runs not negative")
+    if arguments.json and not arguments.json.parent.is_dir():
+        parser.error(f"{arguments.json.parent} is not a folder")
     return arguments
 
 
@@ -48,6 +64,8 @@ def _files(suite: Suite, data: Path, scale: float) -> Path:
     if not folder.exists():
         print(f"Generating {folder}", flush=True)
         unfinished = folder.with_name(f"{folder.name}.unfinished")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
         suite.generate(unfinished, scale)
         unfinished.rename(folder)
     return folder
@@ -58,13 +76,27 @@ def main() -> int:
     os.environ["TZ"] = "UTC"  # so that every engine means the same by a wall-clock time
     os.environ.setdefault("RUST_LOG", "error")  # Sail logs every session
     engines = _engines(arguments.engine)
-    agreed = True
-    for suite in SUITES:
-        if workloads := [workload for workload in suite.workloads if _is_chosen(workload.name, arguments.workloads)]:
-            folder = _files(suite, arguments.data, arguments.scale)
-            results = measure(suite, workloads, folder, engines, arguments.runs, arguments.firesteel)
-            agreed &= report(results, suite.targets)
-    return 0 if agreed else 1
+    method = Method(arguments.runs, arguments.timeout, arguments.firesteel)
+    conditions = {"scale": arguments.scale, "runs": arguments.runs, "cores": len(os.sched_getaffinity(0))}
+    chosen = _named(arguments.workloads or list(SUITES)) - _named(arguments.skip)
+    found: dict[str, list[Result]] = {}
+    for suite in SUITES.values():
+        if not (workloads := [workload for workload in suite.workloads if workload.name in chosen]):
+            continue
+        folder = _files(suite, arguments.data, arguments.scale)
+        if arguments.generate_only:
+            continue
+        results = found[suite.name] = []
+        for result in measure(suite, workloads, folder, engines, method):
+            print_result(result, is_first=not results)
+            results.append(result)
+        print_suite(results, suite.targets)
+        if arguments.json:
+            save(arguments.json, conditions, found)  # after each suite, so that an interrupted run keeps its work
+    if found:
+        print(f"\n{markdown_table(found)}")
+    outcomes = [result.outcomes.get(SUBJECT) for results in found.values() for result in results]
+    return int(any(isinstance(outcome, Fault) for outcome in outcomes))
 
 
 if __name__ == "__main__":

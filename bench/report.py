@@ -1,32 +1,24 @@
-"""Prints a suite's outcomes: a line for each workload, a summary for each engine, and how its targets fare."""
+"""Prints results: a line for each workload, a summary of each suite, and one table of all the suites."""
 
 import math
-import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from bench.runner import Outcome
-from bench.workload import Rows, Target, Workload, same_rows
+from bench.engines import ENGINES
+from bench.results import Fault, Result, ResultsBySuite
+from bench.scores import Score, Speedup, score
+from bench.workload import Target
 
 NAME_WIDTH = 30
 
 
-def _best_seconds(outcome: Outcome) -> float:
-    return min(run.seconds for run in outcome.runs[1:] or outcome.runs)
-
-
-def _faults(workload: Workload, outcomes: Sequence[Outcome], answers: dict[str, tuple[str, Rows]]) -> dict[str, str]:
-    """Errors, and answers that differ from that of the last engine to give one. That is Spark, if it ran.
-
-    `answers` keeps who first answered each question, and how."""
-    faults = {outcome.engine: f"FAILED {outcome.error}" for outcome in outcomes if outcome.error}
-    answered = [outcome for outcome in outcomes if not outcome.error]
-    for outcome in answered:
-        own = f"{answered[-1].engine} in {workload.name}", answered[-1].runs[0].rows
-        source, expected = answers.setdefault(workload.question or workload.name, own)
-        for run in outcome.runs:
-            if not same_rows(run.rows, expected):
-                faults[outcome.engine] = f"WRONG {run.rows[:3]}, where {source} has {expected[:3]}"
-    return faults
+def print_result(result: Result, is_first: bool) -> None:
+    if is_first:
+        print(f"\n{'best seconds':{NAME_WIDTH}}" + "".join(f"{engine:>12}" for engine in result.outcomes))
+    cells = [each.kind if isinstance(each, Fault) else f"{each.seconds:.4f}" for each in result.outcomes.values()]
+    print(f"{result.workload:{NAME_WIDTH}}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+    for engine, outcome in result.outcomes.items():
+        if isinstance(outcome, Fault) and outcome.detail:
+            print(f"  {engine}: {outcome.kind.upper()} {outcome.detail}", flush=True)
 
 
 def _print_targets(targets: Sequence[Target], seconds: dict[str, dict[str, float]]) -> None:
@@ -46,35 +38,47 @@ def _print_targets(targets: Sequence[Target], seconds: dict[str, dict[str, float
         print(f"{target.workload:{NAME_WIDTH}}{baseline:{NAME_WIDTH}}{verdict:>14}{cells}")
 
 
-def report(results: Iterable[tuple[Workload, Sequence[Outcome]]], targets: Sequence[Target] = ()) -> bool:
-    """Returns whether every engine gave the same answer every time. Ratios are to the first engine."""
-    ratios: dict[str, list[float]] = {}
-    latest: dict[str, Outcome] = {}
-    answers: dict[str, tuple[str, Rows]] = {}
+def print_suite(results: Sequence[Result], targets: Sequence[Target]) -> None:
+    scored = score(results)
+    print(f"\n{'engine':12}{'version':10}{'answers':>8}{'ratio':>9}{'peak MB':>10}")
     seconds: dict[str, dict[str, float]] = {}
-    agreed = True
-    for position, (workload, outcomes) in enumerate(results):
-        if position == 0:
-            print(f"\n{'best seconds':{NAME_WIDTH}}" + "".join(f"{outcome.engine:>12}" for outcome in outcomes))
-        faults = _faults(workload, outcomes, answers)
-        agreed &= not faults
-        cells = ["-" if outcome.engine in faults else f"{_best_seconds(outcome):.3f}" for outcome in outcomes]
-        print(f"{workload.name:{NAME_WIDTH}}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
-        for outcome in outcomes:
-            times = seconds.setdefault(outcome.engine, {})
-            if outcome.engine in faults:
-                print(f"  {outcome.engine}: {faults[outcome.engine]}")
-                continue
-            times[workload.name] = _best_seconds(outcome)
-            if outcomes[0].engine not in faults:
-                ratios.setdefault(outcome.engine, []).append(_best_seconds(outcome) / _best_seconds(outcomes[0]))
-                latest[outcome.engine] = outcome
-    print(f"\n{'engine':12}{'version':10}{'answers':>8}{'ratio':>9}{'lowest':>9}{'peak MB':>10}")
-    for engine, values in ratios.items():
-        last = latest[engine].runs[-1]
-        print(
-            f"{engine:12}{last.version:10}{len(values):8}{statistics.geometric_mean(values):8.2f}x"
-            f"{min(values):8.2f}x{last.peak_bytes / 1e6:10.0f}"
-        )
+    for engine in results[0].outcomes:
+        timings = {result.workload: result.timings[engine] for result in results if engine in result.timings}
+        seconds[engine] = {workload: timing.seconds for workload, timing in timings.items()}
+        version = next((timing.version for timing in timings.values()), "-")
+        ratio = f"{scored.by_peer[engine].ratio:.2f}x" if engine in scored.by_peer else "-"
+        print(f"{engine:12}{version:10}{len(timings):8}{ratio:>9}{_megabytes(scored, engine):>10}")
     _print_targets(targets, seconds)
-    return agreed
+
+
+def _megabytes(scored: Score, engine: str) -> str:
+    return f"{scored.peak_bytes[engine] / 1e6:.0f}" if engine in scored.peak_bytes else "-"
+
+
+def describe_mean(speedup: Speedup | None, scored: Score) -> str:
+    """Says so if the mean leaves out workloads."""
+    if not speedup:
+        return "-"
+    count = len(speedup.workloads)
+    coverage = f" ({count} of {scored.workload_count})" if count < scored.workload_count else ""
+    return f"{speedup.ratio:.2f}x {speedup.peer}{coverage}"
+
+
+def markdown_table(suites: ResultsBySuite) -> str:
+    scores = {suite: score(results) for suite, results in suites.items()}
+    engines = [engine for engine in ENGINES if any(engine in scored.peak_bytes for scored in scores.values())]
+    rows = [["suite", "over the fastest peer", "over Spark", "worst query", *(f"{engine} MB" for engine in engines)]]
+    for suite, scored in scores.items():
+        worst = scored.worst
+        rows.append(
+            [
+                f"`{suite}`",
+                describe_mean(scored.over_fastest_peer, scored),
+                describe_mean(scored.by_peer.get("spark"), scored).replace(" spark", ""),
+                f"{worst.ratio:.2f}x {worst.peer}, `{worst.workloads[0]}`" if worst else "-",
+                *(_megabytes(scored, engine) for engine in engines),
+            ]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

@@ -1,100 +1,84 @@
-"""Times workloads: each engine in a process of its own, the engines taking turns."""
+"""Times workloads, the engines taking turns, and checks their answers."""
 
-import multiprocessing
-import re
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench.engines import ENGINES, Engine
-from bench.workload import Program, Rows, Suite, Workload
+from bench.engine_process import EngineProcess, Run, failure
+from bench.engines import Engine
+from bench.results import Fault, Result, Timing
+from bench.workload import Rows, Suite, Workload, same_rows
+
+JUDGES = ["spark", "duckdb", "sail", "datafusion", "polars", "firesteel"]
+"""The first of these that answers gives the right answer."""
+ENOUGH_SECONDS = 2
+"""An engine whose timed runs of a workload add up to this gets no more: noise matters less to long runs."""
+
+Attempts = dict[str, list[Run] | Fault]
 
 
 @dataclass(frozen=True)
-class Run:
-    seconds: float
-    rows: Rows
-    version: str
-    peak_bytes: int
+class Method:
+    runs: int
+    timeout: float
+    firesteel: str
 
 
-@dataclass
-class Outcome:
-    engine: str
-    runs: list[Run] = field(default_factory=list)
-    error: str | None = None
+def _rows(run: Run) -> Rows:
+    return run.rows() if callable(run.rows) else run.rows
 
 
-def _peak_bytes(pid: int) -> int:
-    peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    assert peak
-    return int(peak[1]) * 1024
-
-
-def _serve(pipe: Connection, engine: str, firesteel: str, suite: Suite, folder: Path) -> None:
-    """Answers each program with a Run or an error's message, until it is sent None."""
-    with ENGINES[engine].start(firesteel) as running:
-        if prepare := suite.preparations.get(ENGINES[engine].api):
-            prepare(running.session, folder)
-        pipe.send(None)
-        while program := pipe.recv():
-            try:
-                start = time.perf_counter()
-                rows = program(running.session, folder)
-                seconds = time.perf_counter() - start
-                rows = rows() if callable(rows) else rows
-                pipe.send(Run(seconds, [tuple(row) for row in rows], running.version, _peak_bytes(running.pid)))
-            except Exception as error:
-                pipe.send(f"{type(error).__name__}: {str(error).strip().splitlines()[0]}")
-
-
-def _run(pipe: Connection, program: Program, outcome: Outcome) -> None:
+def _add_run(runs: list[Run], reply: Run | Fault) -> list[Run] | Fault:
+    if isinstance(reply, Fault):
+        return reply
     try:
-        pipe.send(program)
-        reply = pipe.recv()
-    except (EOFError, OSError):
-        reply = "its process died"
-    if isinstance(reply, str):
-        outcome.error = reply
-    else:
-        outcome.runs.append(reply)
+        return [*runs, replace(reply, rows=_rows(reply))]
+    except Exception as error:  # what it wrote cannot be read
+        return failure(error)
 
 
-@contextmanager
-def _process(engine: Engine, firesteel: str, suite: Suite, folder: Path) -> Iterator[Connection]:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, engine.name, firesteel, suite, folder))
-    process.start()
-    theirs.close()
-    try:
-        with suppress(EOFError):
-            ours.recv()  # so that no engine starts up while another is timed
-        yield ours
-    finally:
-        with suppress(OSError):
-            ours.send(None)
-        process.join()
+def _outcome(runs: list[Run] | Fault, source: str, expected: Rows) -> Timing | Fault:
+    if isinstance(runs, Fault):
+        return runs
+    for rows in map(_rows, runs):
+        if not same_rows(rows, expected):
+            return Fault("wrong", f"{rows[:3]!s:.400}, where {source} has {expected[:3]!s:.400}")
+    best_seconds = min(run.seconds for run in runs[1:] or runs)
+    return Timing(best_seconds, max(run.peak_bytes for run in runs), runs[0].version)
+
+
+def _judged(workload: Workload, attempts: Attempts, answers: dict[str, tuple[str, Rows]]) -> Result:
+    """`answers` keeps who first answered each question, and how."""
+    question = workload.question or workload.name
+    for judge in JUDGES:
+        if isinstance(runs := attempts.get(judge), list):
+            answers.setdefault(question, (f"{judge} in {workload.name}", _rows(runs[0])))
+    source, expected = answers.get(question, ("", []))
+    outcomes = {engine: _outcome(runs, source, expected) for engine, runs in attempts.items()}
+    return Result(workload.name, workload.is_scored, outcomes)
 
 
 def measure(
-    suite: Suite, workloads: Sequence[Workload], folder: Path, engines: Sequence[Engine], runs: int, firesteel: str
-) -> Iterator[tuple[Workload, list[Outcome]]]:
-    """The first run of each engine warms it up, and comes on top of `runs`."""
-    engines = [engine for engine in engines if all(engine.api in workload.programs for workload in workloads)]
+    suite: Suite, workloads: Sequence[Workload], folder: Path, engines: Sequence[Engine], method: Method
+) -> Iterator[Result]:
+    """The first run of each engine warms it up, and comes on top of `method.runs`."""
+    engines = [engine for engine in engines if any(each.program(engine.name, engine.api) for each in suite.workloads)]
+    processes = {engine.name: EngineProcess(engine.name, method.firesteel, suite.name, folder) for engine in engines}
     files = [file for file in folder.rglob("*") if file.is_file()]
+    answers: dict[str, tuple[str, Rows]] = {}
     with ExitStack() as stack:
-        pipes = [stack.enter_context(_process(engine, firesteel, suite, folder)) for engine in engines]
+        for process in processes.values():
+            stack.callback(process.stop)
         for workload in workloads:
-            outcomes = [Outcome(engine.name) for engine in engines]
-            for _ in range(1 + runs):
-                for engine, outcome, pipe in zip(engines, outcomes, pipes, strict=True):
-                    if outcome.error:
+            attempts: Attempts = {
+                engine.name: [] if workload.program(engine.name, engine.api) else Fault("n/a", "") for engine in engines
+            }
+            for _ in range(1 + method.runs):
+                for engine, runs in attempts.items():
+                    if isinstance(runs, Fault) or sum(run.seconds for run in runs[1:]) >= ENOUGH_SECONDS:
                         continue
                     for file in files:
                         file.touch()  # so that no engine answers from a cache of its own
-                    _run(pipe, workload.programs[engine.api], outcome)
-            yield workload, outcomes
+                    attempts[engine] = _add_run(runs, processes[engine].run(workload.name, method.timeout))
+            yield _judged(workload, attempts, answers)

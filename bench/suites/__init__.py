@@ -1,5 +1,21 @@
 """Every suite that `python -m bench` runs."""
 
-from bench.suites import taxi, text_files, tpc, tuning, udfs
+from bench.suites import (
+    cliffs,
+    functions,
+    groups,
+    jobs,
+    joins,
+    parquet,
+    small,
+    sorts,
+    taxi,
+    text_files,
+    tpc,
+    transfer,
+    tuning,
+    udfs,
+)
 
-SUITES = [taxi.SUITE, text_files.SUITE, udfs.SUITE, tuning.SUITE, *tpc.SUITES]
+_MODULES = (taxi, jobs, groups, joins, sorts, functions, parquet, text_files, transfer, small, cliffs, udfs, tuning)
+SUITES = {suite.name: suite for suite in (*(module.SUITE for module in _MODULES), *tpc.SUITES)}

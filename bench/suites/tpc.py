@@ -7,11 +7,13 @@ DuckDB, so all three are installed in an environment of their own, which is then
 import subprocess
 import tempfile
 import venv
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.workload import Rows, Suite, Workload
+from bench.queries import fetch
+from bench.workload import APIS, Api, Rows, Suite, Workload
 
 PACKAGES = ["tpcgen-cli==4.0.0", "duckdb==1.5.5", "duckdb-extension-tpch==1.5.5", "duckdb-extension-tpcds==1.5.5"]
 
@@ -45,21 +47,34 @@ def prepare_duckdb(connection: Any, folder: Path) -> None:
         connection.read_parquet(str(table)).create_view(table.stem)
 
 
-def query_pyspark(file: str, spark: Any, folder: Path) -> Rows:
-    return list(spark.sql((folder / file).read_text()).collect())
+def prepare_datafusion(context: Any, folder: Path) -> None:
+    context.sql("SET datafusion.sql_parser.default_null_ordering = 'nulls_min'").collect()  # as in Spark
+    for table in folder.glob("*.parquet"):
+        context.register_parquet(table.stem, str(table))
 
 
-def query_duckdb(file: str, connection: Any, folder: Path) -> Rows:
-    return list(connection.execute((folder / file).read_text()).fetchall())
+def query(api: Api, file: str, session: Any, folder: Path) -> Rows:
+    if api == "polars":  # its session is the module, which keeps no views
+        session = session.SQLContext({table.stem: session.scan_parquet(table) for table in folder.glob("*.parquet")})
+        return fetch(api, session.execute((folder / file).read_text()))
+    return fetch(api, session.sql((folder / file).read_text()))
 
 
-def _suite(name: str, query_count: int) -> Suite:
-    files = {f"{name}_{number:02}": f"{number:02}.sql" for number in range(1, query_count + 1)}
+def _suite(name: str, benchmark: str, scale_factor: int, query_count: int, apis: Sequence[Api]) -> Suite:
     workloads = [
-        Workload(workload, {"pyspark": partial(query_pyspark, file), "duckdb": partial(query_duckdb, file)})
-        for workload, file in files.items()
+        Workload(f"{name}_{number:02}", {api: partial(query, api, f"{number:02}.sql") for api in apis})
+        for number in range(1, query_count + 1)
     ]
-    return Suite(name, partial(generate, name), workloads, {"pyspark": prepare_pyspark, "duckdb": prepare_duckdb})
+    return Suite(
+        name,
+        lambda folder, scale: generate(benchmark, folder, scale * scale_factor),
+        workloads,
+        {"pyspark": prepare_pyspark, "duckdb": prepare_duckdb, "datafusion": prepare_datafusion},
+    )
 
 
-SUITES = [_suite("tpch", 22), _suite("tpcds", 99)]
+SUITES = [
+    _suite("tpch", "tpch", 1, 22, APIS),
+    _suite("tpcds", "tpcds", 1, 99, ["pyspark", "duckdb", "datafusion"]),
+    _suite("sf10_tpch", "tpch", 10, 22, APIS),
+]
