@@ -16,6 +16,8 @@ SUBJECT = "firesteel"
 """The engine that the others are peers of."""
 FIRESTEEL_VARIABLE = "BENCH_FIRESTEEL"
 """Holds the program being timed, for workloads that launch it."""
+SERVER_VARIABLE = "BENCH_SERVER"
+"""Holds the URL of the running server, for workloads that launch another client."""
 SAIL_CLIENT = "pyspark-client==4.2.0"
 """Sail refuses a newer one, so it has this in a folder of its own."""
 
@@ -49,6 +51,7 @@ def connect(command: list[str], engine_version: str) -> Iterator[Running]:
             url = server.stdout.readline().strip()
             if not url:
                 raise RuntimeError(f"{command[0]} did not start")
+            os.environ[SERVER_VARIABLE] = url
             spark = SparkSession.builder.remote(url).create()
             spark.client.set_retry_policies([])  # or a dead server is waited for
             yield Running(spark, engine_version, server.pid)

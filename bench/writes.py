@@ -26,9 +26,8 @@ def _save(api: Api, session: Any, frame: Any, target: Path, codec: str, partitio
         from datafusion import DataFrameWriteOptions
 
         level = ZSTD_LEVEL if codec == "zstd" else None
-        frame.write_parquet(
-            path, codec, level, DataFrameWriteOptions(single_file_output=not keys, partition_by=keys or None)
-        )
+        options = DataFrameWriteOptions(single_file_output=not keys, partition_by=keys or None)
+        frame.write_parquet(path, codec, level, options)
 
 
 def _check_and_remove(check: str, target: Path) -> Rows:

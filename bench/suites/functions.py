@@ -88,7 +88,7 @@ SUITE = Suite(
             "dates_parts",
             [
                 *(f"sum(CAST(extract({part} FROM moment) AS BIGINT))" for part in ("year", "week", "hour")),
-                "sum(CAST(extract(day FROM moment + INTERVAL '1 month') AS BIGINT))",
+                "sum(CAST(extract(day FROM moment + INTERVAL '1' MONTH) AS BIGINT))",
                 "max(CAST(date_trunc('month', moment) AS DATE))",
             ],
             polars=lambda pl: [

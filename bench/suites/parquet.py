@@ -15,7 +15,7 @@ READS = {
     "plain": f"{PLAIN} FROM {{table}}",
     "dictionary": f"{select('sum(quantity)', 'sum(length(city))', 'sum(discount)')} FROM {{table}}",
     "strings": f"{select('sum(length(note))', 'max(note)')} FROM {{table}}",
-    "selective": f"{select('count(*)', 'sum(price)', 'max(note)')} FROM {{table}} WHERE account BETWEEN 5000000 AND 5100000",
+    "selective": f"{select('count(*)', 'sum(price)', 'max(note)')} FROM {{table}} WHERE account < 100000",
 }
 NESTED = select("sum(place.x)", "sum(length(place.city))", "sum(array_max(readings))") + " FROM {nested}"
 COPIED = "SELECT count(*), sum(hash(id, account, price, quantity, discount, city, note)) FROM {written}"

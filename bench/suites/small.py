@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.engines import FIRESTEEL_VARIABLE
+from bench.engines import FIRESTEEL_VARIABLE, SERVER_VARIABLE
 from bench.queries import query
 from bench.tables import uniform, write_table
 from bench.workload import APIS, Rows, Suite, Target, Workload
@@ -67,9 +67,9 @@ def script(engine: str, _: Any, folder: Path) -> Rows:
     return _launch([*runner, f"on_{engine}.py"], folder)
 
 
-def client_floor(spark: Any, folder: Path) -> Rows:
+def client_floor(_: Any, folder: Path) -> Rows:
     """The same script on the stock client, with a server that is already running and warm."""
-    return _launch([sys.executable, "on_firesteel.py"], folder, SPARK_REMOTE=f"sc://{spark.client._builder.endpoint}")
+    return _launch([sys.executable, "on_firesteel.py"], folder, SPARK_REMOTE=os.environ[SERVER_VARIABLE])
 
 
 SUITE = Suite(

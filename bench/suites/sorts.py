@@ -63,6 +63,6 @@ SUITE = Suite(
             f"{select('region', 'count(DISTINCT account)', 'count(DISTINCT amount)')} FROM {{orders}} GROUP BY region",
         ),
         percentiles("median", "", 0.5),
-        percentiles("percentiles_grouped", "GROUP BY account", 0.5, 0.95),
+        percentiles("percentiles_grouped", "GROUP BY account", 0.5, 0.75),
     ],
 )
