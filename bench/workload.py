@@ -54,7 +54,7 @@ class Suite:
 
 def _same_value(left: object, right: object) -> bool:
     if isinstance(left, float) and isinstance(right, float):
-        return math.isclose(left, right, rel_tol=1e-9)
+        return math.isclose(left, right, rel_tol=1e-9) or (math.isnan(left) and math.isnan(right))
     if isinstance(left, float) and isinstance(right, Decimal):
         left, right = right, left
     if isinstance(left, Decimal) and isinstance(right, float):
