@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/heap.h"
+
 enum {
-    FIRST_BLOCK_BYTES = 2 << 10, /* a pinned frame has an arena of its own, and a script may keep thousands */
-    FULL_BLOCK_BYTES = 512 << 10,
-    LARGE_BYTES = 128 << 10, /* anything larger gets a block to itself */
+    FIRST_BLOCK_BYTES = 2 << 10,          /* a pinned frame has an arena of its own, and a script may keep thousands */
+    FULL_BLOCK_BYTES = (512 << 10) - 128, /* with its header, a round size */
+    LARGE_BYTES = 128 << 10,              /* anything larger gets a block to itself */
     HEADROOM_BYTES = 64 << 20,
 };
 
@@ -53,12 +55,12 @@ static ArenaBlock *block_new(Arena *arena, size_t size_bytes, bool may_fail) {
         budget_overdraw(arena->budget, size_bytes);
         arena->overdrawn = true;
     }
-    ArenaBlock *block = malloc(footprint(size_bytes));
+    ArenaBlock *block = heap_allocate(footprint(size_bytes));
     if (!block && may_fail) {
         budget_refund(arena->budget, size_bytes);
         return NULL;
     }
-    for (; !block; block = malloc(footprint(size_bytes))) {
+    for (; !block; block = heap_allocate(footprint(size_bytes))) {
         arena->overdrawn = true;
         void *spare = atomic_exchange(&headroom, NULL);
         if (!spare) usleep(1000); /* other queries are failing too, and about to free theirs */
@@ -77,7 +79,7 @@ static void block_free(Arena *arena, ArenaBlock *block) {
     }
     budget_refund(arena->budget, block->size_bytes);
     arena->held_bytes -= block->size_bytes;
-    free(block);
+    heap_free(block, footprint(block->size_bytes));
 }
 
 /* Points a large block's neighbours at it. */
@@ -154,7 +156,7 @@ FsStatus arena_try_alloc(Arena *arena, size_t size_bytes, void *out, FsError *er
 static void *grow_large(Arena *arena, ArenaBlock *block, size_t new_bytes) {
     size_t added = new_bytes - block->size_bytes;
     if (new_bytes > PTRDIFF_MAX / 2 || !budget_try_charge(arena->budget, added)) return NULL;
-    ArenaBlock *moved = realloc(block, footprint(new_bytes));
+    ArenaBlock *moved = heap_grow(block, footprint(block->size_bytes), footprint(new_bytes));
     if (!moved) {
         budget_refund(arena->budget, added);
         return NULL;

@@ -1,11 +1,16 @@
 #include "connect/server.h"
 
+#include "base/heap.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
 #include "connect/service.h"
 
-static void expire(void *context) { registry_expire(&((Service *)context)->registry); }
+static void expire(void *context) {
+    registry_expire(&((Service *)context)->registry);
+    heap_trim();
+}
 
 FsStatus server_run(Engine *engine, const ServerOptions *options, FsError *err) {
     char parent_directory[32];

@@ -75,6 +75,14 @@ static inline int string_compare(const StringView *a, const StringView *b) {
     uint32_t a_prefix = __builtin_bswap32((uint32_t)(a->words[0] >> 32));
     uint32_t b_prefix = __builtin_bswap32((uint32_t)(b->words[0] >> 32));
     if (a_prefix != b_prefix) return a_prefix < b_prefix ? -1 : 1;
-    int order = memcmp(string_data(a), string_data(b), FS_MIN(a->size, b->size));
+    const char *a_data = string_data(a), *b_data = string_data(b);
+    size_t size = FS_MIN(a->size, b->size);
+    if (size >= STRING_INLINE_BYTES) { /* most differ by now, without a call */
+        uint64_t a_word, b_word;
+        memcpy(&a_word, a_data + sizeof(a->prefix), sizeof(a_word));
+        memcpy(&b_word, b_data + sizeof(b->prefix), sizeof(b_word));
+        if (a_word != b_word) return __builtin_bswap64(a_word) < __builtin_bswap64(b_word) ? -1 : 1;
+    }
+    int order = memcmp(a_data, b_data, size);
     return order ? order : (a->size > b->size) - (a->size < b->size);
 }

@@ -118,7 +118,8 @@ static Batch *pair_batch(const JoinOperator *join, Batch *batch, JoinPairs pairs
     Batch *result = batch_extend(batch, differences ? pairs.probe_rows : NULL, pairs.count, join->build->column_count);
     for (uint32_t i = 0; i < join->build->column_count; i++)
         result->columns[batch->column_count + i] =
-            vector_dictionary(batch->arena, join->build->columns[i], pairs.build_rows, pairs.count);
+            join->coded[i] ? vector_take(batch->arena, join->coded[i], pairs.build_rows, pairs.count)
+                           : vector_dictionary(batch->arena, join->build->columns[i], pairs.build_rows, pairs.count);
     return result;
 }
 

@@ -20,6 +20,7 @@ typedef struct JoinOperator {
     const JoinTable *table;
     const JoinIndex *index; /* or NULL */
     Batch *build;           /* followed by a row of nulls, if the output needs one */
+    const Vector **coded;   /* for each build column: the same as a small dictionary, or NULL */
     ExprList keys, probe_columns;
     ExprList pair_columns; /* the probe columns, then those of `build` */
     const Expr *condition;

@@ -1,10 +1,11 @@
 /* Puts together a join whose build side is in memory. */
+#include "data/key_table.h"
 #include "exec/join_sides.h"
 #include "exec/lookup.h"
 #include "exec/project.h"
 #include "exec/sources.h"
 
-enum { MANY_MATCHES = 32, FEW_MORSELS = 16, MAX_SPREAD_MORSELS = 256 };
+enum { READS_A_ROW = 4, MANY_MATCHES = 32, FEW_MORSELS = 16, MAX_SPREAD_MORSELS = 256 };
 
 ProbeOutput probe_output(JoinType type, bool probes_left) {
     switch (type) {
@@ -91,6 +92,28 @@ static FsStatus spread_probe(Stream **stream, ExprList columns, double matches_a
     return FS_OK;
 }
 
+/* Labels, such as a country, then cost later functions and group keys only once for each label. `*out` stays NULL if
+ * there are many. */
+static FsStatus code_labels(Arena *arena, const Vector *column, const Vector **out, FsError *err) {
+    enum { MAX_LABELS = BATCH_ROWS / 4 };
+    if (column->type->layout != LAYOUT_STRING || column->type->collation || column->length < BATCH_ROWS) return FS_OK;
+    Arena *own = arena_child(arena), *scratch = arena_child(arena);
+    KeyTable *labels = key_table_new(own, &column->type, 1);
+    uint32_t *codes;
+    FS_TRY(arena_try_alloc(own, column->length * sizeof(uint32_t), &codes, err));
+    for (uint32_t first = 0, count; first < column->length && labels->count <= MAX_LABELS;
+         first += count, arena_reset(scratch)) {
+        count = FS_MIN(column->length - first, (uint32_t)BATCH_ROWS / 2);
+        const Vector *slice = vector_slice(scratch, column, first, count);
+        FS_TRY(key_table_insert(labels, scratch, &slice, NULL, count, codes + first, err));
+    }
+    labels->keys[0]->vector.dictionary_id = vector_new_dictionary_id();
+    if (labels->count <= MAX_LABELS) *out = vector_dictionary(own, &labels->keys[0]->vector, codes, column->length);
+    if (!*out) arena_free(own);
+    arena_free(scratch);
+    return FS_OK;
+}
+
 FsStatus join_in_memory(const Plan *plan, const Side *build, const Side *probe, Stream **out, FsError *err) {
     Execution *execution = probe->stream->execution;
     Arena *arena = execution->arena;
@@ -108,6 +131,11 @@ FsStatus join_in_memory(const Plan *plan, const Side *build, const Side *probe, 
                            .keys = probe->keys,
                            .condition = plan->condition};
     join->build->column_count = build->columns.count;
+    join->coded = arena_new_array(arena, const Vector *, build->columns.count);
+    bool is_read_often =
+        join->output <= PROBE_SINGLE_OR_NULL && plan->estimated_rows > (double)rows->row_count * READS_A_ROW;
+    for (uint32_t i = 0; is_read_often && !execution->is_inner && i < build->columns.count; i++)
+        FS_TRY(code_labels(build->arena, rows->columns[i], &join->coded[i], err));
 
     *out = probe->stream;
     double matches_a_row = join_table_matches_a_row(table);

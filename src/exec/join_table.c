@@ -1,6 +1,7 @@
 #include "exec/join_table.h"
 
 #include "data/compare.h"
+#include "exec/join_unique.h"
 #include "exec/partition.h"
 
 enum { DIRECT_BUCKETS_A_ROW = 8, ALWAYS_DIRECT_BUCKETS = 1 << 16, ROWS_A_PARTITION = 1 << 14 };
@@ -89,6 +90,8 @@ FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector 
     JoinTable *table = *out = arena_new(arena, JoinTable);
     *table = (JoinTable){keys, null_safe, key_count};
     choose_buckets(table, row_count);
+    FS_TRY(unique_table_build(query, arena, table, row_count, err));
+    if (table->is_unique) return FS_OK;
     Build build = {table, query->budget};
     uint64_t partition_limit = FS_MIN(row_count / ROWS_A_PARTITION + 1, MAX_PARTITIONS);
     while ((uint64_t)table->bucket_count >> build.shift >= partition_limit) build.shift++;
@@ -112,17 +115,9 @@ FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector 
     return FS_OK;
 }
 
-/* Two equal tags in a bucket count as a repeat, though their keys may differ. */
-bool join_table_is_unique(const JoinTable *table) {
-    for (uint32_t bucket = 0; bucket < table->bucket_count; bucket++)
-        for (uint32_t first = table->starts[bucket], entry = first + 1; entry < table->starts[bucket + 1]; entry++)
-            for (uint32_t earlier = first; earlier < entry; earlier++)
-                if (table->is_direct || table->tags[earlier] == table->tags[entry]) return false;
-    return true;
-}
-
 double join_table_matches_a_row(const JoinTable *table) {
     enum { SAMPLE_COUNT = 256 };
+    if (table->is_unique) return 1;
     uint64_t row_count = table->starts[table->bucket_count], sum = 0, count = FS_MIN(row_count, SAMPLE_COUNT);
     for (uint64_t i = 0; i < count; i++) {
         uint32_t entry = (uint32_t)(i * row_count / count), low = 0, high = table->bucket_count;
@@ -134,6 +129,10 @@ double join_table_matches_a_row(const JoinTable *table) {
 }
 
 JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t row_count) {
+    if (table->is_unique) {
+        JoinPairs pairs = unique_table_probe(table, scratch, keys, row_count);
+        return (JoinProbe){table, keys, pairs.probe_rows, pairs.build_rows, pairs.build_rows, .count = pairs.count};
+    }
     uint32_t *restrict rows = arena_array(scratch, uint32_t, row_count);
     uint32_t *restrict next = arena_array(scratch, uint32_t, row_count);
     uint32_t *restrict end = arena_array(scratch, uint32_t, row_count);
@@ -196,7 +195,7 @@ static void keep_position(JoinProbe *probe, uint32_t position, uint32_t place) {
 }
 
 void join_probe_seek_matches(JoinProbe *probe, Arena *scratch) {
-    for (bool has_wrong = !probe->table->is_direct; has_wrong;) {
+    for (bool has_wrong = !probe->table->is_direct && !probe->table->is_unique; has_wrong;) {
         JoinPairs pairs = {probe->rows, arena_array(scratch, uint32_t, probe->count)};
         for (uint32_t position = 0; position < probe->count; position++) {
             if (!seek_tag(probe, position)) continue;
@@ -214,7 +213,8 @@ void join_probe_seek_matches(JoinProbe *probe, Arena *scratch) {
 void join_probe_drop_seen(JoinProbe *probe, _Atomic uint8_t *seen) {
     uint32_t count = 0;
     for (uint32_t position = 0; position < probe->count; position++) {
-        _Atomic uint8_t *flag = &seen[probe->table->rows[probe->next[position]]];
+        uint32_t entry = probe->next[position];
+        _Atomic uint8_t *flag = &seen[probe->table->is_unique ? entry : probe->table->rows[entry]];
         if (atomic_load_explicit(flag, memory_order_relaxed)) continue;
         atomic_store_explicit(flag, 1, memory_order_relaxed);
         keep_position(probe, position, count++);
@@ -223,6 +223,11 @@ void join_probe_drop_seen(JoinProbe *probe, _Atomic uint8_t *seen) {
 }
 
 JoinPairs join_probe_next(JoinProbe *probe, Arena *scratch) {
+    if (probe->table->is_unique) {
+        uint32_t first = probe->position;
+        probe->position += FS_MIN(probe->count - first, (uint32_t)BATCH_ROWS);
+        return (JoinPairs){probe->rows + first, probe->next + first, probe->position - first};
+    }
     JoinPairs pairs = {arena_array(scratch, uint32_t, BATCH_ROWS), arena_array(scratch, uint32_t, BATCH_ROWS)};
     if (probe->table->is_direct) {
         pairs.count = list_candidates(probe, false, BATCH_ROWS, pairs.probe_rows, pairs.build_rows);

@@ -13,6 +13,8 @@ typedef struct JoinTable {
     uint32_t bucket_count; /* one more bucket takes the rows that can match nothing */
     uint32_t *starts;      /* of each bucket in `rows` and `tags` */
     uint32_t *rows, *tags;
+    bool is_unique; /* no probe row can have two matches. It is then laid out as join_unique.c says */
+    uint64_t *slots;
 } JoinTable;
 
 /* `keys` are flat, with at least `row_count` rows. Without keys every row matches. */
@@ -20,16 +22,14 @@ FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena,
                                         const bool *null_safe, uint32_t key_count, uint32_t row_count, JoinTable **out,
                                         FsError *err);
 
-/* Whether no probe row can have two matches. */
-bool join_table_is_unique(const JoinTable *table);
-
 /* How many rows share a row's bucket, on average over a sample of the rows. */
 double join_table_matches_a_row(const JoinTable *table);
 
 typedef struct JoinProbe {
     const JoinTable *table;
     const Vector *const *keys;
-    uint32_t *rows, *next, *end, *tags; /* the probe rows that have candidates, and what is left of each one's bucket */
+    uint32_t *rows, *next, *end, *tags; /* the probe rows that have candidates, and what is left of each one's bucket.
+                                         * For a unique table, `next` is the match itself */
     uint32_t position, count;
 } JoinProbe;
 

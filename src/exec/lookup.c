@@ -25,7 +25,7 @@ LookupList lookups_reduce_keys(Stream *input, ExprList *keys) {
         LIST_EACH (key, *keys)
             if (columns_find(lookup.build_columns, (*key)->id) < 0 || columns_find(determining, (*key)->id) >= 0)
                 list_push(arena, &kept, *key);
-        if (determining.count == 0 || kept.count == keys->count || !join_table_is_unique(lookup.join->table)) continue;
+        if (determining.count == 0 || kept.count == keys->count || !lookup.join->table->is_unique) continue;
         *keys = kept;
         JoinOperator *again = arena_copy(arena, lookup.join, sizeof(JoinOperator));
         again->keys = determining;

@@ -134,31 +134,32 @@ static bool replaces_held(Pick pick, const Vector *later, uint32_t later_row, He
     return replaces(pick, later, later_row, &current, 0);
 }
 
-static uint32_t extreme_string(const StringView *views, uint32_t count, int sign) {
-    uint32_t best = 0;
-    for (uint32_t row = 1; row < count; row++) {
-        bool is_same = (views[row].words[0] == views[best].words[0]) & (views[row].words[1] == views[best].words[1]);
-        if (!is_same && string_compare(&views[row], &views[best]) * sign > 0) best = row;
+/* Notes each state's best row. Rows that lose to what it holds are turned away at once. */
+static void nominate_strings(const AggregateCall *call, const StringView *views, const uint64_t *offered, int sign) {
+    Held *states = call->states;
+    for (uint32_t row = 0; row < call->row_count; row++) {
+        if (offered && !bitmap_get(offered, row)) continue;
+        Held *held = &states[call->groups ? call->groups[row] : 0];
+        const StringView *best = held->candidate ? &views[held->candidate - 1] : held->is_set ? &held->string : NULL;
+        bool is_same = best && (views[row].words[0] == best->words[0]) & (views[row].words[1] == best->words[1]);
+        if (!best || (!is_same && string_compare(&views[row], best) * sign > 0)) held->candidate = row + 1;
     }
-    return best;
 }
 
 /* Offers the flat `values` in the rows that `offered` marks, or in all if it is NULL. `carried` may be NULL. */
 static FsStatus offer(const AggregateCall *call, const Vector *values, const Vector *carried, const uint64_t *offered,
                       FsError *err) {
     Pick pick = call->function->def->variant;
-    uint32_t first = 0, end = call->row_count;
-    if (!call->groups && !offered && !carried && end > 0 && values->type->layout == LAYOUT_STRING &&
-        !values->type->collation && (pick == PICK_MIN || pick == PICK_MAX)) {
-        first = extreme_string(values->values, end, pick == PICK_MIN ? -1 : 1);
-        end = first + 1;
-    }
-    for (uint32_t row = first; row < end; row++) {
+    uint32_t end = call->row_count;
+    bool is_plain_text = !carried && values->type->layout == LAYOUT_STRING && !values->type->collation &&
+                         (pick == PICK_MIN || pick == PICK_MAX);
+    if (is_plain_text) nominate_strings(call, values->values, offered, pick == PICK_MIN ? -1 : 1);
+    for (uint32_t row = 0; !is_plain_text && row < end; row++) {
         if (offered && !bitmap_get(offered, row)) continue;
         Held *held = aggregate_state(call, row);
         if (!held->candidate || replaces(pick, values, row, values, held->candidate - 1)) held->candidate = row + 1;
     }
-    for (uint32_t row = first; row < end; row++) {
+    for (uint32_t row = 0; row < end; row++) {
         Held *held = aggregate_state(call, row);
         if (held->candidate != row + 1) continue;
         held->candidate = 0;

@@ -3,10 +3,10 @@
 #include <brotli/decode.h>
 #include <isa-l/igzip_lib.h>
 #include <lz4.h>
-#include <snappy-c.h>
 #include <zstd.h>
 
 #include "io/file.h"
+#include "io/snappy.h"
 
 static const struct {
     const char *name;
@@ -92,11 +92,7 @@ FsStatus decompress_block(Decompressor *decompressor, Codec codec, Bytes input, 
         whole = input.size == output_bytes;
         if (whole) memcpy(output, input.data, output_bytes);
         break;
-    case CODEC_SNAPPY: {
-        size_t made = output_bytes;
-        whole = snappy_uncompress(input.data, input.size, output, &made) == SNAPPY_OK && made == output_bytes;
-        break;
-    }
+    case CODEC_SNAPPY: whole = snappy_expand(input, output, output_bytes); break;
     case CODEC_GZIP: whole = inflate_members(decompressor, input, output, output_bytes); break;
     case CODEC_ZSTD: {
         ZSTD_DCtx *context;

@@ -199,9 +199,6 @@ FsStatus lower_plan(const Typer *typer, Plan **plan) {
     Lowering lowering = {typer, empty, empty, empty, empty, empty};
     count_visits(&lowering, *plan);
     FS_TRY(lower(&lowering, *plan, plan));
-    if (lowering.shared.count == 0) return FS_OK;
-    list_push(typer->arena, &lowering.shared, *plan);
-    *plan = node_over(typer->arena, PLAN_ROOT, *plan);
-    (*plan)->inputs = lowering.shared;
+    *plan = root_above(typer->arena, lowering.shared, *plan);
     return FS_OK;
 }

@@ -29,6 +29,9 @@ const Plan *source_for(const Lowering *lowering, const Plan *analyzed);
 void set_source(Lowering *lowering, const Plan *analyzed, const Plan *source);
 /* Has the rows computed once, and replaces `*plan` by a reread with the same ids. */
 const Plan *share(Lowering *lowering, Plan **plan);
+/* The same, for a list of the caller's. */
+const Plan *share_in(Arena *arena, PlanList *all, Plan **plan);
+Plan *root_above(Arena *arena, PlanList shared, Plan *plan);
 /* The source's columns under new ids. */
 Plan *reread_of(Arena *arena, const Plan *source);
 

@@ -22,10 +22,16 @@ static const Plan *first_alike(const Lowering *lowering, const Plan *analyzed) {
 
 static bool is_python(const Expr *expr, const void *unused) { return expr->kind == EXPR_PYTHON_UDF; }
 
-/* Scans, and what is cheaply computed from them, are quicker to repeat than to keep. */
+static bool reaches_cross_join(const Plan *plan) {
+    while (plan->inputs.count == 1 && node_keeps_partitions(plan)) plan = plan->inputs.items[0];
+    return plan->kind == PLAN_JOIN && !plan->condition;
+}
+
+/* Scans, and what is cheaply computed from them, are quicker to repeat than to keep. A join may be waiting for its
+ * condition from above, so joins are shared later, by share_joins.c. */
 static bool is_costly(const Plan *plan) {
     return plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_RECURSION || plan->kind == PLAN_WINDOW ||
-           plan->kind == PLAN_JOIN || plan->kind == PLAN_LIMIT || node_has(plan, is_python, NULL);
+           plan->kind == PLAN_LIMIT || (node_has(plan, is_python, NULL) && !reaches_cross_join(plan));
 }
 
 bool is_worth_sharing(const Lowering *lowering, const Plan *analyzed) {
@@ -95,13 +101,22 @@ Plan *reread_of(Arena *arena, const Plan *source) {
     return reread;
 }
 
-const Plan *share(Lowering *lowering, Plan **plan) {
-    Arena *arena = lowering->typer->arena;
+const Plan *share_in(Arena *arena, PlanList *all, Plan **plan) {
     Plan *shared = node_over(arena, PLAN_SHARED, *plan);
-    shared->shared.number = lowering->shared.count;
+    shared->shared.number = all->count;
     shared->shared.varies = reads_previous_step(*plan, NULL);
-    list_push(arena, &lowering->shared, shared);
+    list_push(arena, all, shared);
     *plan = reread_of(arena, shared);
     (*plan)->output = (ExprList){shared->output.items, shared->output.count};
     return shared;
+}
+
+const Plan *share(Lowering *lowering, Plan **plan) { return share_in(lowering->typer->arena, &lowering->shared, plan); }
+
+Plan *root_above(Arena *arena, PlanList shared, Plan *plan) {
+    if (shared.count == 0) return plan;
+    list_push(arena, &shared, plan);
+    Plan *root = node_over(arena, PLAN_ROOT, plan);
+    root->inputs = shared;
+    return root;
 }

@@ -168,7 +168,14 @@ static void put_details(TextBuffer *out, const Plan *plan) {
     case PLAN_SCAN:
         put_text(out, bytes_of(plan->scan.source->identity));
         LIST_EACH (column, plan->output) put_text(out, bytes_of((*column)->name));
+        LIST_EACH (field, plan->scan.fields) PUT(out, *field);
         break;
+    case PLAN_REREAD:
+        if (plan->reread.source->kind != PLAN_SHARED) break;
+        PUT(out, plan->reread.source->shared.number);
+        LIST_EACH (column, plan->reread.columns) PUT(out, (int64_t)(*column)->id);
+        break;
+    case PLAN_WINDOW: PUT(out, plan->limit); break;
     case PLAN_JOIN: PUT(out, plan->join.type); break;
     case PLAN_SORT: PUT(out, plan->sort.is_local); break;
     case PLAN_LIMIT:
@@ -191,6 +198,7 @@ static FsStatus spell_node(Spelling *spelling, const Plan *plan) {
     if (plan->kind == PLAN_SCAN)
         LIST_EACH (path, plan->scan.source->paths)
             list_push(spelling->fingerprinter->arena, &spelling->fingerprinter->paths, *path);
+    if (plan->kind == PLAN_SCAN) note_positions(&spelling->positions, plan->output, &next);
     LIST_EACH (input, plan->inputs) {
         FS_TRY(put_plan(spelling, *input, plan->kind == PLAN_JOIN ? plan->join.parameters : (ExprList){0}));
         note_positions(&spelling->positions, (*input)->output, &next);

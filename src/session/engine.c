@@ -1,6 +1,7 @@
 /* The lives of engines and sessions. */
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "session/history_record.h"
 
 /* Each thread has buffers of its own, which cannot spill. */
@@ -14,6 +15,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
     if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
     engine->global_views = shelf_make();
     engine->budget.limit_bytes = options->memory_limit_bytes ? options->memory_limit_bytes : budget_default_limit();
+    heap_reserve(engine->budget.limit_bytes);
     engine->cache = (Cache){PTHREAD_MUTEX_INITIALIZER};
     engine->budget.reclaim = cache_reclaim;
     engine->budget.reclaim_context = &engine->cache;

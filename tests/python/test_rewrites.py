@@ -193,3 +193,14 @@ def test_a_cached_aggregate_has_the_partitions_of_the_setting(spark):
     assert report.filter(F.spark_partition_id() != F.pmod(F.hash("key"), 11)).count() == 0
     spark.conf.set("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
     assert report.select(F.spark_partition_id()).distinct().count() == 1
+
+
+def test_a_repeated_join_is_shared_only_with_its_conditions(spark, tmp_path):
+    """Without them it would be a product of 40 billion rows."""
+    spark.range(200_000).selectExpr("id", "id % 7 AS a", "id % 11 AS b").write.parquet(str(tmp_path / "t"))
+    spark.read.parquet(str(tmp_path / "t")).createOrReplaceTempView("t")
+    counts = [f"SELECT {total} FROM t x, t y WHERE x.id = y.id AND x.{column} = 1"
+              for total, column in [("count(*)", "a"), ("sum(y.a)", "a"), ("count(*)", "b")]]
+    query = spark.sql(" UNION ALL ".join(counts))
+    assert query._explain_string().count("BroadcastHashJoin") == 2
+    assert query.collect() == [(28572,), (28572,), (18182,)]

@@ -1,0 +1,44 @@
+/* Computes a value on the small side of a join, if it needs nothing else: once for each row there, not for each match.
+ */
+#include "base/nesting.h"
+#include "optimize/rules.h"
+
+enum { MATCHES_A_ROW = 4 };
+
+/* Adds the alias's column to the join's output. */
+static bool sink(const Typer *typer, Plan *join, const Expr *alias) {
+    if (join->kind != PLAN_JOIN || join->join.type != JOIN_INNER || stack_is_low()) return false;
+    Arena *arena = typer->arena;
+    LIST_EACH (input, join->inputs) {
+        if (!expr_reads_only(alias, (*input)->output)) continue;
+        double rows = (*input)->estimated_rows;
+        if (rows * MATCHES_A_ROW <= join->estimated_rows) {
+            *input = project_above(arena, *input, exprs_concatenate(arena, (*input)->output, ARGS(alias)));
+            (*input)->estimated_rows = rows;
+        } else if (!sink(typer, *input, alias)) {
+            return false;
+        }
+        join->output = exprs_concatenate(arena, join->output, ARGS(expr_reference(arena, alias)));
+        return true;
+    }
+    return false;
+}
+
+static FsStatus push_projection(const Typer *typer, Plan **plan) {
+    if ((*plan)->kind != PLAN_PROJECT || (*plan)->inputs.items[0]->kind != PLAN_JOIN ||
+        (*plan)->inputs.items[0]->estimated_rows < BATCH_ROWS * MATCHES_A_ROW)
+        return FS_OK;
+    (*plan)->exprs = exprs_concatenate(typer->arena, (*plan)->exprs, (ExprList){0});
+    LIST_EACH (named, (*plan)->exprs) {
+        bool may_move = (*named)->kind == EXPR_ALIAS && expr_contains(*named, EXPR_COLUMN) &&
+                        expr_is_deterministic(*named) && !expr_can_fail(*named) && !expr_is_interpreted(*named);
+        if (!may_move || !sink(typer, (*plan)->inputs.items[0], *named)) continue;
+        note_rewrite(typer, "PushProjections",
+                     "Computed a value on the small side of a join, before its rows are repeated.",
+                     expr_unaliased(*named), NULL);
+        *named = expr_reference(typer->arena, *named);
+    }
+    return FS_OK;
+}
+
+FsStatus push_projections(const Typer *typer, Plan **plan) { return plan_transform_up(typer, plan, push_projection); }
