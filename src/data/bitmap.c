@@ -40,6 +40,13 @@ void bitmap_from_bytes(uint64_t *bits, const uint8_t *bytes, size_t count) {
         memcpy((char *)bits + done / 8, &mask, sizeof(mask));
     }
 #endif
+#if FS_X86
+    for (; done + 16 <= count; done += 16) {
+        uint16_t sixteen =
+            (uint16_t)_mm_movemask_epi8(_mm_slli_epi64(_mm_loadu_si128((const __m128i_u *)(bytes + done)), 7));
+        memcpy((uint8_t *)bits + done / 8, &sixteen, sizeof(sixteen));
+    }
+#endif
     for (; done + 8 <= count; done += 8) {
         uint64_t eight;
         memcpy(&eight, bytes + done, sizeof(eight));
@@ -73,11 +80,43 @@ FS_TARGET_AVX512 static uint32_t whole_words_to_rows(uint32_t *rows, const uint6
 }
 #endif
 
+/* For each byte, the positions of its set bits. */
+static uint8_t set_bits[256][8];
+
+__attribute__((constructor)) static void list_set_bits(void) {
+    for (uint32_t byte = 0; byte < 256; byte++)
+        for (uint32_t rest = byte, count = 0; rest; rest &= rest - 1)
+            set_bits[byte][count++] = (uint8_t)__builtin_ctz(rest);
+}
+
+#if FS_X86
+/* A loop over the set bits would end unpredictably, so only a sparse word gets one. */
+FS_TARGET_AVX2 static uint32_t whole_words_to_rows_avx2(uint32_t *rows, const uint64_t *bits, size_t word_count) {
+    enum { SPARSE_BITS = 4 };
+    uint32_t count = 0;
+    for (size_t word = 0; word < word_count; word++) {
+        uint64_t rest = bits[word];
+        uint32_t set_count = (uint32_t)__builtin_popcountll(rest), first = (uint32_t)word * 64, *next = rows + count;
+        count += set_count;
+        for (int i = 0; set_count <= SPARSE_BITS && i < SPARSE_BITS; i++, rest &= rest - 1)
+            next[i] = first + (uint32_t)_tzcnt_u64(rest);
+        for (uint32_t part = 0; set_count > SPARSE_BITS && part < 8; part++, rest >>= 8) {
+            __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)set_bits[rest & UINT8_MAX]));
+            _mm256_storeu_si256((__m256i_u *)next,
+                                _mm256_add_epi32(positions, _mm256_set1_epi32((int)(first + 8 * part))));
+            next += __builtin_popcountll(rest & UINT8_MAX);
+        }
+    }
+    return count;
+}
+#endif
+
 uint32_t bitmap_to_rows(uint32_t *rows, const uint64_t *bits, size_t bit_count) {
     uint32_t count = 0;
     size_t word = 0;
 #if FS_X86
     if (cpu_level == CPU_AVX512) count = whole_words_to_rows(rows, bits, word = bit_count / 64);
+    if (cpu_level == CPU_AVX2) count = whole_words_to_rows_avx2(rows, bits, word = bit_count / 64);
 #endif
     for (; word < bitmap_words(bit_count); word++)
         for (uint64_t rest = word_within(bits, word, bit_count); rest; rest &= rest - 1)

@@ -82,6 +82,9 @@ static void judge_table(MorselGroups *groups) {
     if (groups->row_count < 2 * TRIAL_ROWS) return;
     uint64_t in_stretch = (uint64_t)groups->table->count * TRIAL_ROWS / groups->row_count;
     groups->lists_rows = in_stretch > TRIAL_ROWS / 2 && in_stretch * 100 > (uint64_t)groups->trial_count * 96;
+    /* Text would be copied for each row, where the table finds it by its code. */
+    for (uint32_t i = 0; groups->table->grouper->cache_is_current && i < groups->table->shape->key_count; i++)
+        groups->lists_rows &= groups->table->shape->key_types[i]->layout < LAYOUT_STRING;
     groups->trial_count = UINT32_MAX;
 }
 

@@ -49,7 +49,7 @@ static FsStatus build_index(const QueryContext *query, Arena *arena, const JoinS
         for (uint32_t i = 0; i < own.count; i++)
             FS_TRY(compute_column(query, arena, rows, columns, own.items[i], &keys[i], err));
         JoinTable *alternative;
-        FS_TRY(join_table_build(query, arena, keys, pairs->null_safe.items, own.count, rows->row_count, &alternative,
+        FS_TRY(join_table_build(query, arena, keys, pairs->null_safe.items, own.count, rows->row_count, 0, &alternative,
                                 err));
         list_push(arena, &index->alternatives, alternative);
         index->values = exprs_concatenate(arena, index->values, pairs->sides[!side]);

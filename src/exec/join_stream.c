@@ -123,7 +123,7 @@ FsStatus join_in_memory(const Plan *plan, const Side *build, const Side *probe, 
     for (uint32_t i = 0; i < build->keys.count; i++) keys[i] = rows->columns[build->routing.positions.items[i]];
     JoinTable *table;
     FS_TRY(join_table_build(execution->query, build->arena, keys, plan->join.null_safe.items, build->keys.count,
-                            rows->row_count, &table, err));
+                            rows->row_count, (uint64_t)FS_MIN(probe->stream->estimated_rows, UINT32_MAX), &table, err));
     JoinOperator *join = arena_new(arena, JoinOperator);
     *join = (JoinOperator){.output = probe_output(type, probe->is_left),
                            .table = table,

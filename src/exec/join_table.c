@@ -4,7 +4,14 @@
 #include "exec/join_unique.h"
 #include "exec/partition.h"
 
-enum { DIRECT_BUCKETS_A_ROW = 8, ALWAYS_DIRECT_BUCKETS = 1 << 16, ROWS_A_PARTITION = 1 << 14 };
+enum {
+    DIRECT_BUCKETS_A_ROW = 8,
+    ALWAYS_DIRECT_BUCKETS = 1 << 16,
+    ROWS_A_PARTITION = 1 << 14,
+    PROBES_A_BUCKET = 2,
+    MAX_PAID_BUCKETS = 1 << 21,
+    CACHED_BUCKETS = 1 << 16
+};
 
 /* Finds each row's bucket and, unless the table is direct, its tag. */
 static void locate(const JoinTable *table, Arena *scratch, const Vector *const *keys, uint32_t count,
@@ -72,13 +79,17 @@ static FsStatus fill_partition(void *context, size_t index, FsError *err) {
     return FS_OK;
 }
 
-static void choose_buckets(JoinTable *table, uint32_t row_count) {
+static void choose_buckets(JoinTable *table, uint32_t row_count, uint64_t probe_rows) {
     table->bucket_count = table->key_count ? (uint32_t)FS_MIN(next_power_of_two(row_count) * 2, 1U << 31) : 1;
+    /* Many probes pay for a sparser table, in which most of them end at the first step. */
+    uint64_t paid_buckets = FS_MIN(probe_rows / PROBES_A_BUCKET, (uint64_t)MAX_PAID_BUCKETS);
+    if (table->key_count && table->bucket_count * UINT64_C(4) <= FS_MIN(paid_buckets, (uint64_t)CACHED_BUCKETS))
+        table->bucket_count *= 4;
     if (table->key_count != 1 || table->null_safe[0]) return;
     Bounds bounds = vector_bounds(table->keys[0]);
     Int128 span = (Int128)bounds.max - bounds.min + 1;
     if (!bounds.known || span > INT32_MAX ||
-        span > FS_MAX((Int128)row_count * DIRECT_BUCKETS_A_ROW, ALWAYS_DIRECT_BUCKETS))
+        span > FS_MAX((Int128)row_count * DIRECT_BUCKETS_A_ROW, FS_MAX(paid_buckets, (uint64_t)ALWAYS_DIRECT_BUCKETS)))
         return;
     table->is_direct = true;
     table->base = bounds.min;
@@ -86,10 +97,10 @@ static void choose_buckets(JoinTable *table, uint32_t row_count) {
 }
 
 FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector *const *keys, const bool *null_safe,
-                          uint32_t key_count, uint32_t row_count, JoinTable **out, FsError *err) {
+                          uint32_t key_count, uint32_t row_count, uint64_t probe_rows, JoinTable **out, FsError *err) {
     JoinTable *table = *out = arena_new(arena, JoinTable);
     *table = (JoinTable){keys, null_safe, key_count};
-    choose_buckets(table, row_count);
+    choose_buckets(table, row_count, FS_MIN(probe_rows, budget_free_bytes(query->budget) / 64));
     FS_TRY(unique_table_build(query, arena, table, row_count, err));
     if (table->is_unique) return FS_OK;
     Build build = {table, query->budget};

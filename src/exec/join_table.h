@@ -17,10 +17,10 @@ typedef struct JoinTable {
     uint64_t *slots;
 } JoinTable;
 
-/* `keys` are flat, with at least `row_count` rows. Without keys every row matches. */
+/* `keys` are flat, with at least `row_count` rows. Without keys every row matches. `probe_rows` is a guess. */
 FS_MUST_CHECK FsStatus join_table_build(const QueryContext *query, Arena *arena, const Vector *const *keys,
-                                        const bool *null_safe, uint32_t key_count, uint32_t row_count, JoinTable **out,
-                                        FsError *err);
+                                        const bool *null_safe, uint32_t key_count, uint32_t row_count,
+                                        uint64_t probe_rows, JoinTable **out, FsError *err);
 
 /* How many rows share a row's bucket, on average over a sample of the rows. */
 double join_table_matches_a_row(const JoinTable *table);

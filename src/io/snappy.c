@@ -54,45 +54,48 @@ static FS_ALWAYS_INLINE bool expand_element(Cursor *at) {
     return true;
 }
 
-/* For each first byte: the length, then the high bits of the offset. A length of 255 stands for a rarer element. */
-static uint16_t shapes[256];
+/* For the first byte of a common copy: its length, its part of the offset, and a mask for the rest. Otherwise 0. */
+static uint64_t copy_shapes[256];
 
 __attribute__((constructor)) static void list_shapes(void) {
-    for (uint32_t tag = 0; tag < 256; tag++) {
-        uint32_t kind = tag & 3, length = kind == COPY_1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1;
-        if (kind == COPY_4 || (kind == LITERAL && length > MAX_SHORT_LITERAL)) length = UINT8_MAX;
-        shapes[tag] = (uint16_t)(length | (kind == COPY_1 ? tag >> 5 << 8 : 0));
+    for (uint64_t tag = 0; tag < 256; tag++) {
+        if ((tag & 3) == COPY_1) copy_shapes[tag] = ((tag >> 2 & 7) + 4) | tag >> 5 << 16 | (uint64_t)UINT8_MAX << 32;
+        if ((tag & 3) == COPY_2) copy_shapes[tag] = ((tag >> 2) + 1) | (uint64_t)UINT16_MAX << 32;
     }
 }
 
-/* Takes literals and copies alike without a branch, since they alternate unpredictably. Stops near either end, and at
- * an element that is rare or bad. */
+/* A short literal if there is one, then a copy: that is how they mostly come. Stops near either end, and at an element
+ * that is rare or bad. */
 static FS_ALWAYS_INLINE void expand_common(Cursor *at) {
-    enum { MARGIN = MAX_COPY_BYTES + STEP_BYTES };
+    enum { MARGIN = 2 * MAX_COPY_BYTES + 2 * STEP_BYTES };
     if (at->in_end - at->in <= MARGIN || at->out_end - at->out <= MARGIN) return;
     const uint8_t *in = at->in, *in_limit = at->in_end - MARGIN, *start = at->out_start,
                   *out_limit = at->out_end - MARGIN;
     uint8_t *out = at->out;
     while (in < in_limit && out < out_limit) {
-        size_t tag = *in, kind = tag & 3, shape = shapes[tag], length = shape & UINT8_MAX;
+        size_t tag = *in;
+        if ((tag & 3) == LITERAL) {
+            size_t length = (tag >> 2) + 1;
+            move_step(out, in + 1);
+            if (FS_UNLIKELY(length > STEP_BYTES)) {
+                if (length > MAX_SHORT_LITERAL) break;
+                memcpy(out + STEP_BYTES, in + 1 + STEP_BYTES, MAX_COPY_BYTES - STEP_BYTES);
+            }
+            out += length;
+            tag = in[(tag >> 2) + 2];
+            in += length + 1;
+        }
+        size_t kind = tag & 3, shape = copy_shapes[tag], length = shape & UINT8_MAX;
         uint16_t next;
         memcpy(&next, in + 1, sizeof(next));
-        uintptr_t if_literal = (uintptr_t)((intptr_t)(kind - 1) >> 63);
-        size_t offset = (shape - length) | (next & (UINT64_C(0x0000FFFF00FF0000) >> 16 * kind & UINT16_MAX));
-        const uint8_t *from =
-            (const uint8_t *)(((uintptr_t)(in + 1) & if_literal) | (((uintptr_t)out - offset) & ~if_literal));
-        if (FS_UNLIKELY(offset > (size_t)(out - start))) break;
-        if (FS_LIKELY(length <= STEP_BYTES) && FS_LIKELY(length <= (offset | if_literal))) {
-            move_step(out, from);
-        } else if (length == UINT8_MAX || (offset | if_literal) == 0) {
-            break;
-        } else if (if_literal || offset >= MAX_COPY_BYTES) {
-            memcpy(out, from, MAX_COPY_BYTES);
-        } else {
+        size_t offset = (shape >> 8 & UINT16_MAX) | (next & shape >> 32);
+        if (FS_UNLIKELY(offset - 1 >= (size_t)(out - start))) break;
+        if (FS_LIKELY(length <= STEP_BYTES) && FS_LIKELY(length <= offset))
+            move_step(out, out - offset);
+        else
             copy_with_room(out, offset, length);
-        }
         out += length;
-        in += 1 + kind + (((tag >> 2) + 1) & if_literal);
+        in += 1 + kind;
     }
     at->in = in;
     at->out = out;

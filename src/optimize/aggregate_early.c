@@ -65,12 +65,13 @@ static void find_place(Move *move) {
 }
 
 /* The new aggregate's keys, and the columns that the path must keep. False if it cannot be made. */
-static bool find_keys(Move *move, ColumnMap *read, ExprList *keys) {
+static bool find_keys(Move *move, bool keeps_all_rows, ColumnMap *read, ExprList *keys) {
     const Plan *input = *move->slot;
     LIST_EACH (key, move->aggregate->keys) column_map_add_reads(read, *key);
     for (uint32_t i = 0; i < move->calls.count; i++) {
         bool is_safe = expr_reads_only(move->calls.items[i], input->output);
-        LIST_EACH (arg, move->calls.items[i]->args) is_safe &= !expr_can_fail(*arg) && !expr_is_interpreted(*arg);
+        LIST_EACH (arg, move->calls.items[i]->args)
+            is_safe &= (keeps_all_rows || !expr_can_fail(*arg)) && !expr_is_interpreted(*arg);
         if (move->splits[i] == SPLIT_EXTREME && !is_safe) move->splits[i] = SPLIT_IGNORES_REPEATS;
         if (move->splits[i] == SPLIT_IGNORES_REPEATS)
             column_map_add_reads(read, move->aggregate->exprs.items[i]);
@@ -80,7 +81,7 @@ static bool find_keys(Move *move, ColumnMap *read, ExprList *keys) {
     LIST_EACH (node, move->path) {
         column_map_add_reads(read, (*node)->condition);
         LIST_EACH (named, (*node)->exprs)
-            if (column_map_get(read, (*named)->id)) column_map_add_reads(read, *named);
+            if ((*node)->kind == PLAN_EXPAND || column_map_get(read, (*named)->id)) column_map_add_reads(read, *named);
     }
     LIST_EACH (node, move->path) /* a Python function may count its calls */
         LIST_EACH (named, (*node)->exprs)
@@ -167,31 +168,55 @@ static FsStatus make_move(const Move *move, const ColumnMap *read, ExprList keys
     late->output = exprs_references(arena, exprs_concatenate(arena, late->keys, late->exprs));
     *top = project_above(arena, late, results);
     (*top)->estimated_rows = late->estimated_rows;
-    note_rewrite(move->typer, "AggregateEarly",
-                 "Aggregated below a join, since few groups are cheaper to join than many rows.", keys.items[0], NULL);
     return FS_OK;
 }
 
-static FsStatus visit(Estimator *estimator, Plan **slot) {
+/* Grouping sets repeat each row for each set, so one grouping by all the keys first costs little even if it fails. */
+static bool pays_below_sets(Move *move, Plan *expand) {
+    enum { MIN_SETS = 3 };
+    move->slot = expand->inputs.items;
+    list_push(move->typer->arena, &move->path, expand);
+    LIST_EACH (key, expand->exprs)
+        if (((*key)->kind != EXPR_COLUMN && (*key)->kind != EXPR_LITERAL) || type_has_collation((*key)->type))
+            return false;
+    for (uint32_t i = 0; i < move->calls.count; i++)
+        if (move->splits[i] == SPLIT_IGNORES_REPEATS) return false;
+    return expand->exprs.count >= MIN_SETS * expand->defined.count &&
+           (*move->slot)->estimated_rows >= BATCH_ROWS * ROWS_A_GROUP;
+}
+
+static FsStatus move_down(const Estimator *estimator, Plan **slot) {
     const Typer *typer = estimator->typer;
     Plan *plan = *slot;
-    FS_TRY(nesting_check(0, typer->err));
-    LIST_EACH (input, plan->inputs) FS_TRY(visit(estimator, input));
-    FS_TRY(estimate_node(estimator, plan));
     if (plan->kind != PLAN_AGGREGATE || node_is_random(plan)) return FS_OK;
     Move move = {typer, plan, arena_array(typer->arena, Split, plan->exprs.count)};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
         list_push(typer->arena, &move.calls, expr_unaliased(plan->exprs.items[i]));
         if (!(move.splits[i] = split_of(typer, move.calls.items[i]))) return FS_OK;
     }
-    find_place(&move);
+    bool has_sets = plan->inputs.items[0]->kind == PLAN_EXPAND;
+    if (has_sets && !pays_below_sets(&move, plan->inputs.items[0])) return FS_OK;
+    if (!has_sets) find_place(&move);
     ColumnMap read = column_map_make(typer->arena);
     ExprList keys = {0};
-    if (!move.slot || !find_keys(&move, &read, &keys) || !is_cheaper(estimator, &move, keys)) return FS_OK;
-    return make_move(&move, &read, keys, slot);
+    if (!move.slot || !find_keys(&move, has_sets, &read, &keys) || (!has_sets && !is_cheaper(estimator, &move, keys)))
+        return FS_OK;
+    FS_TRY(make_move(&move, &read, keys, slot));
+    note_rewrite(typer, "AggregateEarly",
+                 has_sets ? "Aggregated once by all the keys, and made the grouping sets from that."
+                          : "Aggregated below a join, since few groups are cheaper to join than many rows.",
+                 keys.items[0], NULL);
+    return has_sets ? move_down(estimator, move.slot) : FS_OK;
+}
+
+static FsStatus visit(Estimator *estimator, Plan **slot) {
+    FS_TRY(nesting_check(0, estimator->typer->err));
+    LIST_EACH (input, (*slot)->inputs) FS_TRY(visit(estimator, input));
+    FS_TRY(estimate_node(estimator, *slot));
+    return move_down(estimator, slot);
 }
 
 FsStatus aggregate_early(const Typer *typer, Plan **plan) {
     Estimator estimator = estimator_make(typer, *plan);
-    return estimator.reads_statistics ? visit(&estimator, plan) : FS_OK;
+    return visit(&estimator, plan);
 }

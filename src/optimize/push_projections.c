@@ -5,6 +5,17 @@
 
 enum { MATCHES_A_ROW = 4 };
 
+/* Whether a scan has computed it for every row that it yields, so that it can fail on none. */
+static bool is_tested_by(Arena *arena, const Plan *plan, const Expr *value) {
+    ExprList conjuncts = {0};
+    if (plan->kind == PLAN_SCAN) expr_split_conjuncts(arena, plan->condition, &conjuncts);
+    LIST_EACH (test, conjuncts)
+        if (((*test)->kind == EXPR_CALL || (*test)->kind == EXPR_IN) && (*test)->args.count > 0 &&
+            expr_equal((*test)->args.items[0], value))
+            return true;
+    return false;
+}
+
 /* Adds the alias's column to the join's output. */
 static bool sink(const Typer *typer, Plan *join, const Expr *alias) {
     if (join->kind != PLAN_JOIN || join->join.type != JOIN_INNER || stack_is_low()) return false;
@@ -13,6 +24,7 @@ static bool sink(const Typer *typer, Plan *join, const Expr *alias) {
         if (!expr_reads_only(alias, (*input)->output)) continue;
         double rows = (*input)->estimated_rows;
         if (rows * MATCHES_A_ROW <= join->estimated_rows) {
+            if (expr_can_fail(alias) && !is_tested_by(arena, *input, expr_unaliased(alias))) return false;
             *input = project_above(arena, *input, exprs_concatenate(arena, (*input)->output, ARGS(alias)));
             (*input)->estimated_rows = rows;
         } else if (!sink(typer, *input, alias)) {
@@ -31,7 +43,7 @@ static FsStatus push_projection(const Typer *typer, Plan **plan) {
     (*plan)->exprs = exprs_concatenate(typer->arena, (*plan)->exprs, (ExprList){0});
     LIST_EACH (named, (*plan)->exprs) {
         bool may_move = (*named)->kind == EXPR_ALIAS && expr_contains(*named, EXPR_COLUMN) &&
-                        expr_is_deterministic(*named) && !expr_can_fail(*named) && !expr_is_interpreted(*named);
+                        expr_is_deterministic(*named) && !expr_is_interpreted(*named);
         if (!may_move || !sink(typer, (*plan)->inputs.items[0], *named)) continue;
         note_rewrite(typer, "PushProjections",
                      "Computed a value on the small side of a join, before its rows are repeated.",

@@ -34,6 +34,25 @@ static void unpacks_every_width_from_every_start(void **state) {
     }
 }
 
+static void reads_bits_as_it_reads_levels(void **state) {
+    enum { COUNT = 3000, RUN_BYTES = 4000 };
+    uint8_t data[RUN_BYTES + 64 + ARENA_SLACK_BYTES] = {0};
+    uint32_t seed = 7, size = 0, levels[COUNT];
+    while (size < RUN_BYTES) {
+        uint32_t random = (seed = seed * 1664525 + 1013904223) >> 16, is_packed = random & 1;
+        uint32_t length = 1 + (random >> 1) % (is_packed ? 9 : 63);
+        data[size++] = (uint8_t)(length << 1 | is_packed);
+        for (uint32_t i = 0; i < (is_packed ? length : 1); i++)
+            data[size++] = (uint8_t)(is_packed ? seed >> i : random >> 9 & 1);
+    }
+    Hybrid as_levels = hybrid_make((Bytes){(char *)data, size}, 1), as_bits = as_levels;
+    for (uint32_t count = 1; count < COUNT; count = count * 3 / 2 + 1) {
+        uint64_t bits[COUNT / 64 + 2];
+        assert_true(hybrid_read(&as_levels, levels, count) && hybrid_read_bits(&as_bits, bits, count));
+        for (uint32_t i = 0; i < count; i++) assert_int_equal(bits[i / 64] >> i % 64 & 1, levels[i]);
+    }
+}
+
 /* Five times 6, then 0 to 7 packed in three bits each. */
 static const char runs[6 + ARENA_SLACK_BYTES] = "\x0A\x06\x03\x88\xC6\xFA";
 
@@ -66,6 +85,7 @@ static void a_repeated_value_must_fit_the_width(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unpacks_every_width_from_every_start),
+        cmocka_unit_test(reads_bits_as_it_reads_levels),
         cmocka_unit_test(reads_across_runs),
         cmocka_unit_test(a_short_run_gives_only_its_whole_values),
         cmocka_unit_test(a_repeated_value_must_fit_the_width),

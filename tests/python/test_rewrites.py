@@ -156,6 +156,7 @@ def facts(spark, tmp_path):
         "SELECT region, count(*), count(n), sum(n), sum(price), avg(n), min(n), max(region), sum(big) "
         "FROM facts JOIN stores USING (store) GROUP BY region",
         "SELECT region, kind, sum(n), count(DISTINCT store) FROM facts LEFT JOIN stores USING (store) GROUP BY ALL",
+        "SELECT store, kind, grouping_id(), count(*), avg(n), max(price), sum(price * n) FROM facts GROUP BY CUBE (1, 2)",
         "SELECT store, avg(n), sum(n) FROM stores JOIN facts USING (store) WHERE kind != region GROUP BY store",
         "SELECT count(*), sum(n), max(price) FROM facts JOIN stores USING (store) WHERE kind + region > 99",
         "SELECT a.region + b.region, count(*) FROM (SELECT store, kind FROM facts) f "

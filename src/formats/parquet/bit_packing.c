@@ -109,6 +109,40 @@ bool hybrid_read(Hybrid *hybrid, uint32_t *out, uint32_t count) {
     return true;
 }
 
+/* Appends up to 56 bits, and zeros after them. */
+static FS_ALWAYS_INLINE void put_bits(uint8_t *out, uint32_t first_bit, uint64_t bits, uint32_t count) {
+    uint64_t word = out[first_bit / 8] | (bits & ((UINT64_C(1) << count) - 1)) << first_bit % 8;
+    memcpy(out + first_bit / 8, &word, sizeof(word));
+}
+
+bool hybrid_read_bits(Hybrid *hybrid, uint64_t *bits, uint32_t count) {
+    enum { STEP_BITS = 56 };
+    bits[0] = 0;
+    for (uint32_t done = 0, taken; done < count; done += taken) {
+        const uint8_t *next = hybrid->in.next;
+        /* Most runs are short, and alternate unpredictably between the two kinds. */
+        while (hybrid->run_left == 0 && hybrid->in.end - next > 8) {
+            uint64_t header = *next, is_packed = header & 1, length = header >> 1 << (3 * is_packed), word;
+            memcpy(&word, next + 1, sizeof(word));
+            if (length - 1 >= FS_MIN(count - done, (uint32_t)STEP_BITS) || (!is_packed & ((uint8_t)word > 1))) break;
+            put_bits((uint8_t *)bits, done, (word & -is_packed) | (-(word & 1) & (is_packed - 1)), (uint32_t)length);
+            done += (uint32_t)length;
+            next += 2 + (((header >> 1) - 1) & -is_packed);
+        }
+        hybrid->in.next = next;
+        if (done == count) break;
+        if (hybrid->run_left == 0 && !next_run(hybrid)) return false;
+        taken = FS_MIN(FS_MIN(count - done, hybrid->run_left), (uint32_t)STEP_BITS);
+        put_bits((uint8_t *)bits, done,
+                 hybrid->packed ? unpack_wide(hybrid->packed, hybrid->packed_bit, STEP_BITS)
+                                : -(uint64_t)hybrid->repeated,
+                 taken);
+        hybrid->packed_bit += taken;
+        hybrid->run_left -= taken;
+    }
+    return true;
+}
+
 bool hybrid_skip_repeated(Hybrid *hybrid, uint32_t value, uint32_t count) {
     if (hybrid->run_left == 0 && !next_run(hybrid)) return false;
     if (hybrid->packed || hybrid->repeated != value || hybrid->run_left < count) return false;

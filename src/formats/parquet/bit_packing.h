@@ -30,5 +30,8 @@ static inline Hybrid hybrid_make(Bytes runs, uint32_t width) {
 /* False if the runs end too early. NULL `out` skips the values. */
 FS_MUST_CHECK bool hybrid_read(Hybrid *hybrid, uint32_t *out, uint32_t count);
 
+/* The same for a width of 1, as a bitmap that has a spare word. */
+FS_MUST_CHECK bool hybrid_read_bits(Hybrid *hybrid, uint64_t *bits, uint32_t count);
+
 /* Skips the next `count` values if one run shows that they all equal `value`. */
 bool hybrid_skip_repeated(Hybrid *hybrid, uint32_t value, uint32_t count);

@@ -1,6 +1,7 @@
 #include "formats/parquet/column.h"
 
 #include "base/cpu.h"
+#include "formats/parquet/spread.h"
 #include "formats/scan.h"
 
 void column_init(ColumnReader *reader, PageLoader *loader) {
@@ -159,52 +160,28 @@ static FsStatus read_presence(ColumnReader *reader, Arena *scratch, uint32_t cou
         if (definitions) memset(definitions, present, count);
         return FS_OK;
     }
-    uint32_t *levels = arena_array(scratch, uint32_t, count);
-    if (!hybrid_read(&reader->definitions, levels, count) || largest(levels, count) > present) return fail_levels(err);
-    if (definitions)
-        for (size_t i = 0; i < count; i++) definitions[i] = (uint8_t)levels[i];
-    uint8_t *flags = arena_array(scratch, uint8_t, count);
-    uint64_t *validity = arena_array(scratch, uint64_t, bitmap_words(count));
-    mark_equal(flags, levels, present, count);
-    bitmap_from_bytes(validity, flags, count);
+    uint64_t *validity = arena_array(scratch, uint64_t, bitmap_words(count) + 1);
+    if (present == 1) {
+        if (!hybrid_read_bits(&reader->definitions, validity, count)) return fail_levels(err);
+        if (definitions) bitmap_to_bytes(definitions, validity, count);
+    } else {
+        uint32_t *levels = arena_array(scratch, uint32_t, count);
+        if (!hybrid_read(&reader->definitions, levels, count) || largest(levels, count) > present)
+            return fail_levels(err);
+        for (size_t i = 0; definitions && i < count; i++) definitions[i] = (uint8_t)levels[i];
+        uint8_t *flags = arena_array(scratch, uint8_t, count);
+        mark_equal(flags, levels, present, count);
+        bitmap_from_bytes(validity, flags, count);
+    }
     out->value_count = (uint32_t)bitmap_count(validity, count);
     if (out->value_count < count) out->validity = validity;
     return FS_OK;
 }
 
-static FS_ALWAYS_INLINE void spread_loop(char *restrict out, const char *values, const Presence *presence,
-                                         const void *filler, size_t width) {
-    for (size_t first = 0, end = presence->entry_count; first < end; first += 64, out += 64 * width) {
-        size_t count = FS_MIN(end - first, (size_t)64);
-        uint64_t word = presence->validity[first / 64] & ~UINT64_C(0) >> (64 - count);
-        if (word == ~UINT64_C(0)) {
-            memcpy(out, values, 64 * width);
-            values += 64 * width;
-            continue;
-        }
-        for (size_t i = 0; i < count; i++) memcpy(out + i * width, filler, width);
-        for (; word; word &= word - 1, values += width)
-            memcpy(out + (size_t)__builtin_ctzll(word) * width, values, width);
-    }
-}
-
-FS_KERNEL(void, spread_values,
-          (char *restrict out, const char *values, const Presence *presence, const void *filler, size_t width),
-          (out, values, presence, filler, width)) {
-    switch (width) {
-    case 1: spread_loop(out, values, presence, filler, 1); break;
-    case 2: spread_loop(out, values, presence, filler, 2); break;
-    case 4: spread_loop(out, values, presence, filler, 4); break;
-    case 8: spread_loop(out, values, presence, filler, 8); break;
-    default: spread_loop(out, values, presence, filler, 16); break;
-    }
-}
-
-/* Gives each entry a slot, with `filler` in those that have no value. */
 static const void *spread(Arena *scratch, const void *values, const Presence *presence, UInt128 filler, size_t width) {
     if (!presence->validity) return values;
     char *out = arena_alloc(scratch, presence->entry_count * width);
-    spread_values(out, values, presence, &filler, width);
+    spread_values(out, values, presence->validity, presence->entry_count, &filler, width);
     return out;
 }
 
@@ -238,7 +215,10 @@ static FsStatus skip_to(ColumnReader *reader, Arena *scratch, uint64_t entry, Fs
         const void *values;
         uint32_t count = (uint32_t)FS_MIN(entry - reader->next_entry, (uint64_t)BATCH_ROWS);
         FS_TRY(read_presence(reader, scratch, count, NULL, &presence, err));
-        FS_TRY(values_read(&reader->values, scratch, presence.value_count, &values, err));
+        if (reader->values.layout != VALUES_CODES)
+            FS_TRY(values_read(&reader->values, scratch, presence.value_count, &values, err));
+        else if (!hybrid_read(&reader->values.runs, NULL, presence.value_count))
+            return read_fail(err, "A page holds fewer values than it should.");
     }
     return FS_OK;
 }
