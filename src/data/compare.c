@@ -144,6 +144,8 @@ void vectors_hash(Arena *scratch, const Vector *const *keys, uint32_t key_count,
     }
 }
 
+enum { CACHED_STRINGS = 1 << 15 };
+
 static FS_ALWAYS_INLINE bool stored_equal(Layout layout, const void *a, size_t a_row, const void *b, size_t b_row) {
     switch (layout) {
     case LAYOUT_INT128: return ((const Int128 *)a)[a_row] == ((const Int128 *)b)[b_row];
@@ -156,6 +158,10 @@ static FS_ALWAYS_INLINE bool stored_equal(Layout layout, const void *a, size_t a
 static FS_ALWAYS_INLINE void match_loop(Layout layout, const Vector *a, const uint32_t *a_rows, const Vector *b,
                                         const uint32_t *b_rows, uint32_t count, uint8_t *restrict equal) {
     const void *a_values = a->values, *b_values = b->values;
+    if (layout == LAYOUT_STRING && b->length > CACHED_STRINGS) { /* a comparison waits for two misses in a row */
+        const StringView *views = b_values;
+        for (uint32_t i = 0; i < count; i++) __builtin_prefetch(string_data(&views[b_rows[i]]));
+    }
     if (!a->validity && !b->validity) {
         for (uint32_t i = 0; i < count; i++)
             equal[i] &= stored_equal(layout, a_values, a_rows ? a_rows[i] : i, b_values, b_rows[i]);

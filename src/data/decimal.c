@@ -68,7 +68,8 @@ static Wide wide_divide(Wide dividend, UInt128 divisor, UInt128 *remainder) {
     return quotient;
 }
 
-static bool rounds_away(UInt128 quotient, UInt128 remainder, UInt128 divisor, bool negative, Rounding rounding) {
+static FS_ALWAYS_INLINE bool rounds_away(UInt128 quotient, UInt128 remainder, UInt128 divisor, bool negative,
+                                         Rounding rounding) {
     switch (rounding) {
     case ROUND_HALF_UP: return remainder >= divisor - remainder;
     case ROUND_HALF_EVEN: return remainder + (quotient & 1) > divisor - remainder;
@@ -119,9 +120,19 @@ Int128 int128_divide(Int128 dividend, Int128 divisor, Rounding rounding) {
     return (Int128)(dividend < 0 ? -quotient : quotient);
 }
 
-bool decimal_rescale(Decimal value, int scale, Rounding rounding, Int128 *out) {
-    Wide magnitude = {0, int128_magnitude(value.unscaled)};
-    return narrow_scaled(magnitude, (int64_t)scale - value.scale, value.unscaled < 0, rounding, out);
+bool unscaled_shift(Int128 unscaled, int64_t added, Rounding rounding, Int128 *out) {
+    if (unscaled == (int64_t)unscaled && added >= -DECIMAL_MAX_INT64_PRECISION &&
+        added <= DECIMAL_MAX_INT64_PRECISION) {
+        uint64_t factor = (uint64_t)powers_of_ten[added < 0 ? -added : added],
+                 small = (uint64_t)int128_magnitude(unscaled);
+        UInt128 result = added >= 0 ? (UInt128)small * factor
+                                    : (UInt128)(small / factor) + rounds_away(small / factor, small % factor, factor,
+                                                                              unscaled < 0, rounding);
+        *out = unscaled < 0 ? -(Int128)result : (Int128)result;
+        return true;
+    }
+    Wide magnitude = {0, int128_magnitude(unscaled)};
+    return narrow_scaled(magnitude, added, unscaled < 0, rounding, out);
 }
 
 Int128 decimal_round_as_scala(Int128 unscaled) {

@@ -27,7 +27,10 @@ int decimal_digit_count(Int128 unscaled);
 Int128 int128_divide(Int128 dividend, Int128 divisor, Rounding rounding);
 
 /* Either scale may be negative or beyond 38. */
-FS_MUST_CHECK bool decimal_rescale(Decimal value, int scale, Rounding rounding, Int128 *out);
+FS_MUST_CHECK bool unscaled_shift(Int128 unscaled, int64_t added, Rounding rounding, Int128 *out);
+FS_MUST_CHECK static inline bool decimal_rescale(Decimal value, int scale, Rounding rounding, Int128 *out) {
+    return unscaled_shift(value.unscaled, (int64_t)scale - value.scale, rounding, out);
+}
 
 /* Rounds half even to 34 significant digits, as Scala's BigDecimal does in the few places where Spark computes with it.
  * The result has the same scale, and may be 10^38. */

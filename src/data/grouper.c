@@ -37,7 +37,8 @@ static Axis range_axis(const Vector *key, Axis previous) {
 static Axis choose_axis(const Vector *const *keys, uint32_t index, Axis previous) {
     const Vector *key = keys[index];
     if (key->encoding != ENCODING_DICTIONARY) {
-        if (key->type->layout <= LAYOUT_INT64) return range_axis(key, previous);
+        bool is_all_null = key->encoding == ENCODING_CONSTANT && vector_is_null(key, 0);
+        if (key->type->layout <= LAYOUT_INT64 && !is_all_null) return range_axis(key, previous);
         return (Axis){AXIS_FOLLOWS, key->encoding == ENCODING_CONSTANT};
     }
     for (uint32_t leader = 0; leader < index; leader++)

@@ -7,6 +7,7 @@
 enum {
     DIRECT_BUCKETS_A_ROW = 8,
     ALWAYS_DIRECT_BUCKETS = 1 << 16,
+    PREFETCH_ROWS = 24,
     ROWS_A_PARTITION = 1 << 14,
     PROBES_A_BUCKET = 2,
     MAX_PAID_BUCKETS = 1 << 21,
@@ -152,6 +153,7 @@ JoinProbe join_probe_start(const JoinTable *table, Arena *scratch, const Vector 
     locate(table, scratch, keys, row_count, buckets, tags);
     const uint32_t *starts = table->starts;
     for (uint32_t row = 0; row < row_count; row++) { /* no branch, so cache misses overlap */
+        __builtin_prefetch(&starts[buckets[FS_MIN(row + PREFETCH_ROWS, row_count - 1)]]);
         uint32_t first = starts[buckets[row]], last = starts[buckets[row] + 1];
         rows[count] = row;
         next[count] = first;
@@ -167,6 +169,9 @@ static FS_ALWAYS_INLINE uint32_t list_candidates(JoinProbe *probe, bool has_tags
     uint32_t count = 0, position = probe->position;
     for (; position < probe->count; position++) {
         uint32_t row = probe->rows[position], entry = probe->next[position], end = probe->end[position];
+        uint32_t later = probe->next[FS_MIN(position + PREFETCH_ROWS, probe->count - 1)];
+        __builtin_prefetch(&rows[later]);
+        if (has_tags) __builtin_prefetch(&tags[later]);
         do {
             if (FS_UNLIKELY(count == capacity)) {
                 probe->next[position] = entry;

@@ -8,10 +8,13 @@
 #include "data/compare.h"
 #include "data/move.h"
 #include "exec/partition.h"
+#include "exec/sort_pack.h"
 #include "functions/selection.h"
 
 enum {
     INSERTION_SORT_ROWS = 24,
+    PREFETCH_ROWS = 32,
+    MAX_DIGIT_BITS = 11,
     SERIAL_SORT_ROWS = 1 << 16,
     SPLITTER_COUNT = MAX_PARTITIONS / 2 - 1,
     SAMPLES_A_SPLITTER = 8,
@@ -80,7 +83,12 @@ static FS_ALWAYS_INLINE uint64_t word_of(const SortColumn *column, int32_t index
 
 void sort_leading_words(SortColumn column, uint64_t *words) {
     const Vector *vector = column.values;
-    for (uint32_t row = 0; row < vector->length; row++) words[row] = word_of(&column, 0, row);
+    uint64_t flip = column.descending ? ~SIGN_BIT : SIGN_BIT;
+    size_t count = vector->length;
+    if (vector->type->layout == LAYOUT_INT64)
+        for (size_t row = 0; row < count; row++) words[row] = ((const uint64_t *)vector->values)[row] ^ flip;
+    else
+        for (uint32_t row = 0; row < count; row++) words[row] = word_of(&column, 0, row);
     for (uint32_t row = 0; vector->validity && row < vector->length; row++)
         if (!bitmap_get(vector->validity, row)) words[row] = column.nulls_first ? 0 : UINT64_MAX;
 }
@@ -114,15 +122,19 @@ static int compare_rows(const void *a, const void *b, void *context) {
     return (a_row > b_row) - (a_row < b_row);
 }
 
+static void insert_entries(Entry *entries, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++) {
+        Entry entry = entries[i];
+        uint32_t place = i;
+        for (; place > 0 && entries[place - 1].word > entry.word; place--) entries[place] = entries[place - 1];
+        entries[place] = entry;
+    }
+}
+
 /* Most significant digit first, starting at the highest bit in which the words differ. */
 static void sort_entries(Entry *entries, Entry *spare, uint32_t count) {
     if (count <= INSERTION_SORT_ROWS) {
-        for (uint32_t i = 1; i < count; i++) {
-            Entry entry = entries[i];
-            uint32_t place = i;
-            for (; place > 0 && entries[place - 1].word > entry.word; place--) entries[place] = entries[place - 1];
-            entries[place] = entry;
-        }
+        insert_entries(entries, count);
         return;
     }
     uint64_t differing = 0;
@@ -132,18 +144,28 @@ static void sort_entries(Entry *entries, Entry *spare, uint32_t count) {
         sorted &= entries[i - 1].word <= entries[i].word;
     }
     if (sorted) return;
-    int shift = FS_MAX(56 - __builtin_clzll(differing), 0);
-    uint32_t ends[256] = {0};
-    for (uint32_t i = 0; i < count; i++) ends[entries[i].word >> shift & 0xFF]++;
-    for (uint32_t digit = 0, position = 0; digit < 256; digit++) {
+    /* About a digit for each entry, so that an insertion sort has little left to do. */
+    int bits = FS_MIN(32 - __builtin_clz(count), MAX_DIGIT_BITS),
+        shift = FS_MAX(64 - bits - __builtin_clzll(differing), 0);
+    uint32_t ends[1 << MAX_DIGIT_BITS], mask = (1U << bits) - 1;
+    memset(ends, 0, sizeof(*ends) << bits);
+    for (uint32_t i = 0; i < count; i++) ends[entries[i].word >> shift & mask]++;
+    for (uint32_t digit = 0, position = 0; digit <= mask; digit++) {
         uint32_t size = ends[digit];
         ends[digit] = position;
         position += size;
     }
-    for (uint32_t i = 0; i < count; i++) spare[ends[entries[i].word >> shift & 0xFF]++] = entries[i];
+    for (uint32_t i = 0; i < count; i++) spare[ends[entries[i].word >> shift & mask]++] = entries[i];
     memcpy(entries, spare, count * sizeof(Entry));
-    for (uint32_t digit = 0, first = 0; shift > 0 && digit < 256; first = ends[digit++])
-        if (ends[digit] - first > 1) sort_entries(entries + first, spare, ends[digit] - first);
+    if (shift == 0) return;
+    uint32_t unsorted = 0; /* from here on, the entries are in small groups that are in order */
+    for (uint32_t digit = 0, first = 0; digit <= mask; first = ends[digit++]) {
+        if (ends[digit] - first <= INSERTION_SORT_ROWS) continue;
+        insert_entries(entries + unsorted, first - unsorted);
+        sort_entries(entries + first, spare, ends[digit] - first);
+        unsorted = ends[digit];
+    }
+    insert_entries(entries + unsorted, count - unsorted);
 }
 
 static void sort_serially(const Sorter *sorter, Range range, Entry *entries, Entry *spare) {
@@ -154,7 +176,11 @@ static void sort_serially(const Sorter *sorter, Range range, Entry *entries, Ent
         return;
     }
     const SortColumn *column = &sorter->columns[range.step.column];
-    for (uint32_t i = 0; i < range.count; i++) entries[i] = (Entry){word_of(column, range.step.word, rows[i]), rows[i]};
+    size_t width = layout_width(column->values->type->layout);
+    for (uint32_t i = 0; i < range.count; i++) {
+        __builtin_prefetch((char *)column->values->values + width * rows[FS_MIN(i + PREFETCH_ROWS, range.count - 1)]);
+        entries[i] = (Entry){word_of(column, range.step.word, rows[i]), rows[i]};
+    }
     sort_entries(entries, spare, range.count);
     for (uint32_t i = 0; i < range.count; i++) rows[i] = entries[i].row;
     for (uint32_t first = 0, end; first < range.count; first = end) {
@@ -190,12 +216,19 @@ static FsStatus classify_chunk(void *context, uint32_t first, uint32_t count, Fs
     const Split *split = context;
     const SortColumn *column = &split->sorter->columns[split->range.step.column];
     const uint32_t *rows = split->sorter->order + split->range.first;
-    for (uint32_t i = first; i < first + count; i++) {
-        uint64_t word = word_of(column, split->range.step.word, rows[i]);
-        size_t below = 0;
+    enum { ABREAST = 8 }; /* searches that do not wait for one another */
+    for (uint32_t end = first + count; first < end; first += ABREAST) {
+        uint64_t words[ABREAST];
+        size_t below[ABREAST] = {0};
+        for (uint32_t i = 0; i < ABREAST; i++)
+            words[i] = word_of(column, split->range.step.word, rows[FS_MIN(first + i, end - 1)]);
+#pragma GCC unroll 8
         for (size_t half = (SPLITTER_COUNT + 1) / 2; half > 0; half /= 2)
-            below += split->splitters[below + half - 1] < word ? half : 0;
-        split->partitions[i] = (uint8_t)(2 * below + (split->splitters[below] == word));
+#pragma GCC unroll 8
+            for (uint32_t i = 0; i < ABREAST; i++)
+                below[i] += half & -(size_t)(split->splitters[below[i] + half - 1] < words[i]);
+        for (uint32_t i = 0; i < FS_MIN(end - first, (uint32_t)ABREAST); i++)
+            split->partitions[first + i] = (uint8_t)(2 * below[i] + (split->splitters[below[i]] == words[i]));
     }
     return FS_OK;
 }
@@ -250,8 +283,12 @@ FsStatus sort_order(const QueryContext *query, Arena *arena, const SortColumn *c
                     uint32_t row_count, uint32_t **out, FsError *err) {
     FS_TRY(arena_try_alloc(arena, row_count * sizeof(uint32_t), out, err));
     rows_fill_sequence(*out, 0, row_count);
+    arena = arena_child(arena);
+    FS_TRY(sort_pack_keys(query, arena, row_count, &columns, &column_count, err));
     Sorter sorter = {query, columns, column_count, *out, arena};
     uint32_t serial_rows = FS_MAX(SERIAL_SORT_ROWS, row_count / pool_core_count(query->pool) / 8);
     FS_TRY(split_range(&sorter, (Range){0, row_count, first_step(&sorter, 0)}, serial_rows, err));
-    return query_parallel_for(query, sorter.serial_ranges.count, sort_range_task, &sorter, err);
+    FS_TRY(query_parallel_for(query, sorter.serial_ranges.count, sort_range_task, &sorter, err));
+    arena_free(arena);
+    return FS_OK;
 }

@@ -187,7 +187,33 @@ static FsStatus bind_comparison(Arena *arena, const Argument *args, BoundFunctio
 }
 
 /* The variant is the outcome by which a later argument wins. */
+static FS_ALWAYS_INLINE void extreme_integers_loop(Layout layout, const Call *call) {
+    void *restrict best = memcpy(call->result->values, call->args[0]->values, call->row_count * layout_width(layout));
+    bool wants_greater = is_wanted(call_variant(call), 1);
+    for (uint32_t index = 1; index < call->arg_count; index++) {
+        const void *values = call->args[index]->values;
+        for (size_t row = 0, count = call->row_count; row < count; row++) {
+            int64_t held = integer_load(layout, best, row), value = integer_load(layout, values, row);
+            integer_store(layout, best, row, (value > held) == wants_greater ? value : held);
+        }
+    }
+}
+
+FS_KERNEL(void, extreme_integers, (const Call *call), (call)) {
+    if (call->result->type->layout == LAYOUT_INT32)
+        extreme_integers_loop(LAYOUT_INT32, call);
+    else
+        extreme_integers_loop(LAYOUT_INT64, call);
+}
+
 static FsStatus extreme_kernel(const Call *call, FsError *err) {
+    bool is_plain = call->result->type->layout == LAYOUT_INT32 || call->result->type->layout == LAYOUT_INT64;
+    for (uint32_t index = 0; index < call->arg_count; index++)
+        is_plain &= call->args[index]->encoding == ENCODING_FLAT && !call->args[index]->validity;
+    if (is_plain) {
+        extreme_integers(call);
+        return FS_OK;
+    }
     VectorPiece *pieces = arena_new_array(call->arena, VectorPiece, call->arg_count);
     uint32_t *winners = arena_new_array(call->arena, uint32_t, call->row_count);
     for (uint32_t index = 1; index < call->arg_count; index++) {

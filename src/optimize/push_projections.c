@@ -16,30 +16,38 @@ static bool is_tested_by(Arena *arena, const Plan *plan, const Expr *value) {
     return false;
 }
 
-/* Adds the alias's column to the join's output. */
-static bool sink(const Typer *typer, Plan *join, const Expr *alias) {
-    if (join->kind != PLAN_JOIN || join->join.type != JOIN_INNER || stack_is_low()) return false;
+/* Adds the alias's column to the output of a join, or of a projection above one. */
+static bool sink(const Typer *typer, Plan *plan, const Expr *alias) {
     Arena *arena = typer->arena;
-    LIST_EACH (input, join->inputs) {
+    if (stack_is_low()) return false;
+    if (plan->kind == PLAN_PROJECT && !node_is_random(plan) && expr_reads_only(alias, plan->inputs.items[0]->output)) {
+        if (!sink(typer, plan->inputs.items[0], alias)) return false;
+        plan->exprs = exprs_concatenate(arena, plan->exprs, ARGS(expr_reference(arena, alias)));
+        plan->output = exprs_references(arena, plan->exprs);
+        return true;
+    }
+    if (plan->kind != PLAN_JOIN || plan->join.type != JOIN_INNER) return false;
+    LIST_EACH (input, plan->inputs) {
         if (!expr_reads_only(alias, (*input)->output)) continue;
         double rows = (*input)->estimated_rows;
-        if (rows * MATCHES_A_ROW <= join->estimated_rows) {
+        if (rows * MATCHES_A_ROW <= plan->estimated_rows) {
             if (expr_can_fail(alias) && !is_tested_by(arena, *input, expr_unaliased(alias))) return false;
             *input = project_above(arena, *input, exprs_concatenate(arena, (*input)->output, ARGS(alias)));
             (*input)->estimated_rows = rows;
         } else if (!sink(typer, *input, alias)) {
             return false;
         }
-        join->output = exprs_concatenate(arena, join->output, ARGS(expr_reference(arena, alias)));
+        plan->output = exprs_concatenate(arena, plan->output, ARGS(expr_reference(arena, alias)));
         return true;
     }
     return false;
 }
 
 static FsStatus push_projection(const Typer *typer, Plan **plan) {
-    if ((*plan)->kind != PLAN_PROJECT || (*plan)->inputs.items[0]->kind != PLAN_JOIN ||
-        (*plan)->inputs.items[0]->estimated_rows < BATCH_ROWS * MATCHES_A_ROW)
-        return FS_OK;
+    enum { MAX_STEPS = 8 };
+    const Plan *join = *plan;
+    for (int step = 0; step < MAX_STEPS && join->kind == PLAN_PROJECT; step++) join = join->inputs.items[0];
+    if (join == *plan || join->kind != PLAN_JOIN || join->estimated_rows < BATCH_ROWS * MATCHES_A_ROW) return FS_OK;
     (*plan)->exprs = exprs_concatenate(typer->arena, (*plan)->exprs, (ExprList){0});
     LIST_EACH (named, (*plan)->exprs) {
         bool may_move = (*named)->kind == EXPR_ALIAS && expr_contains(*named, EXPR_COLUMN) &&

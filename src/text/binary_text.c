@@ -6,11 +6,12 @@
 enum { BASE64_LINE_BYTES = 76 / 4 * 3 };
 
 void hex_print(TextBuffer *out, Bytes bytes, bool in_capitals) {
-    const char *digits = in_capitals ? "0123456789ABCDEF" : "0123456789abcdef";
-    char *next = text_extend(out, 2 * bytes.size);
-    for (size_t i = 0; i < bytes.size; i++) {
-        *next++ = digits[(uint8_t)bytes.data[i] >> 4];
-        *next++ = digits[bytes.data[i] & 15];
+    char *restrict digits = text_extend(out, 2 * bytes.size);
+    uint8_t letter_step = (uint8_t)((in_capitals ? 'A' : 'a') - '0' - 10);
+    for (size_t i = 0; i < bytes.size; i++) { /* without a table, so that it vectorises */
+        uint8_t high = (uint8_t)bytes.data[i] >> 4, low = bytes.data[i] & 15;
+        digits[2 * i] = (char)('0' + high + (high > 9 ? letter_step : 0));
+        digits[2 * i + 1] = (char)('0' + low + (low > 9 ? letter_step : 0));
     }
 }
 

@@ -9,11 +9,16 @@
 /* The C library's search is linear for any needle, but spends longer on setting up than a short string takes. */
 enum { SHORT_NEEDLE_BYTES = 32 };
 
+#if defined(__SSE2__)
+/* `_mm_set1_epi8` can go through the stack as a byte and come back as a word, which stalls. */
+static __m128i repeated(char byte) { return _mm_set1_epi32((int)((uint8_t)byte * 0x01010101U)); }
+#endif
+
 /* Compares only where the first and the last byte both match. */
 static size_t find_short(Bytes text, size_t at, Bytes part) {
     size_t last = part.size - 1, end = text.size - last;
 #if defined(__SSE2__)
-    __m128i first_byte = _mm_set1_epi8(part.data[0]), last_byte = _mm_set1_epi8(part.data[last]);
+    __m128i first_byte = repeated(part.data[0]), last_byte = repeated(part.data[last]);
     for (size_t width = sizeof(__m128i); at < end && end >= width; at += width) {
         size_t block = FS_MIN(at, end - width);
         __m128i firsts = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(text.data + block)), first_byte);
@@ -25,10 +30,10 @@ static size_t find_short(Bytes text, size_t at, Bytes part) {
         }
     }
 #endif
-    for (; at < end; at++)
-        if (text.data[at] == part.data[0] && text.data[at + last] == part.data[last] &&
-            (last < 2 || memcmp(text.data + at, part.data, last) == 0))
-            return at;
+    for (const char *first; at < end && (first = memchr(text.data + at, part.data[0], end - at)); at++) {
+        at = (size_t)(first - text.data);
+        if (first[last] == part.data[last] && (last < 2 || memcmp(first, part.data, last) == 0)) return at;
+    }
     return NOT_FOUND;
 }
 

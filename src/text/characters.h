@@ -69,7 +69,18 @@ static inline Bytes character_at(Bytes text, size_t offset) {
 static inline size_t character_count(Bytes text) {
     if (bytes_are_ascii(text)) return text.size;
     size_t count = 0;
-    for (size_t at = 0; at < text.size; at += character_at(text, at).size) count++;
+    for (size_t at = 0; at < text.size; count++) {
+        size_t left = text.size - at, plain = 0;
+        uint64_t word;
+        if (text.size >= sizeof(word)) { /* steps over ASCII, short of the last byte in view */
+            size_t seen = FS_MIN(left, sizeof(word));
+            memcpy(&word, text.data + at + seen - sizeof(word), sizeof(word));
+            word = ((word | UINT64_C(1) << 63) & UINT64_C(0x8080808080808080)) >> 8 * (sizeof(word) - seen);
+            plain = (size_t)__builtin_ctzll(word) / 8;
+        }
+        count += plain;
+        at += plain + character_at(text, at + plain).size;
+    }
     return count;
 }
 

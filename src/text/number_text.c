@@ -142,8 +142,13 @@ bool float_parse(Bytes text, float *out) {
 static char *print_backwards(char *end, UInt128 value, int min_digits) {
     char *at = end;
     for (; value > UINT64_MAX; value /= 10) *--at = (char)('0' + (int)(value % 10));
-    for (uint64_t rest = (uint64_t)value; rest > 0 || end - at < min_digits; rest /= 10)
-        *--at = (char)('0' + rest % 10);
+    uint64_t rest = (uint64_t)value;
+    for (; rest >= 1000; rest /= 10000) { /* four at a time, which do not wait for one another */
+        uint32_t four = (uint32_t)(rest % 10000), pairs = four / 100 | four % 100 << 16;
+        uint32_t tens = pairs * 103 >> 10 & 0x000F000F, digits = (tens | (pairs - tens * 10) << 8) + 0x30303030;
+        memcpy(at -= sizeof(digits), &digits, sizeof(digits));
+    }
+    for (; rest > 0 || end - at < min_digits; rest /= 10) *--at = (char)('0' + rest % 10);
     return at;
 }
 

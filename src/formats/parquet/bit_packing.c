@@ -94,8 +94,29 @@ static bool next_run(Hybrid *hybrid) {
     return !in->failed;
 }
 
+/* A column whose values come a few at a time has a run for each. Stops short of `count`, and returns where. */
+static FS_ALWAYS_INLINE uint32_t read_short_repeats(Hybrid *hybrid, uint32_t *out, uint32_t done, uint32_t count) {
+    enum { SHORT_RUN = 16 };
+    const uint8_t *next = hybrid->in.next;
+    uint32_t value_bytes = (hybrid->width + 7) / 8;
+    uint64_t mask = (UINT64_C(1) << 8 * value_bytes) - 1;
+    for (uint64_t word; count - done > SHORT_RUN && hybrid->in.end - next >= (ptrdiff_t)sizeof(word); next += 1 + value_bytes) {
+        memcpy(&word, next, sizeof(word));
+        uint64_t value = word >> 8 & mask;
+        if (word & 1 || (uint8_t)word > 2 * SHORT_RUN || value >> hybrid->width) break;
+        uint32_t *run = out + done;
+        typedef uint32_t Four __attribute__((vector_size(16)));
+        Four four = (Four){0} + (uint32_t)value;
+        for (size_t i = 0; i < SHORT_RUN; i += 4) memcpy(run + i, &four, sizeof(four));
+        done += (uint8_t)word >> 1;
+    }
+    hybrid->in.next = next;
+    return done;
+}
+
 bool hybrid_read(Hybrid *hybrid, uint32_t *out, uint32_t count) {
     for (uint32_t done = 0; done < count;) {
+        if (hybrid->run_left == 0 && out) done = read_short_repeats(hybrid, out, done, count);
         if (hybrid->run_left == 0 && !next_run(hybrid)) return false;
         uint32_t taken = FS_MIN(count - done, hybrid->run_left);
         if (out && hybrid->packed)

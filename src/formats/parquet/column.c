@@ -236,6 +236,10 @@ FsStatus column_read(ColumnReader *reader, Arena *scratch, uint64_t entry, uint3
         *out = vector_new_nulls(scratch, conversion->to, count);
         return FS_OK;
     }
+    if (presence.value_count == 0 && !definitions) {
+        *out = vector_constant(scratch, vector_new_nulls(scratch, conversion->to, 1), 0, count);
+        return FS_OK;
+    }
     if (reader->values.layout == VALUES_CODES) return look_up(reader, scratch, values, &presence, out, err);
     FS_TRY(conversion_apply(conversion, scratch, values, presence.value_count, &values, err));
     *out = spread_flat(scratch, conversion->to, values, &presence);

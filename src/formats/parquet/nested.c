@@ -81,31 +81,38 @@ typedef struct Slots {
     uint32_t count;
 } Slots;
 
-static bool starts_slot(const LeafEntries *entries, uint32_t entry, Slots slots) {
+static bool starts_slot(const LeafEntries *entries, size_t entry, Slots slots) {
     return (entries->repetitions[entry] <= slots.repetition) & (entries->definitions[entry] >= slots.definition);
 }
 
 /* The entry at which each slot starts. Every leaf must agree on how many there are. */
 static FsStatus find_slots(Arena *scratch, const LeafEntries *entries, Slots slots, const uint32_t **out,
                            FsError *err) {
-    uint32_t *starts = arena_array(scratch, uint32_t, entries->values->length), count = 0;
-    for (uint32_t entry = 0; entry < entries->values->length; entry++) {
-        starts[count] = entry;
-        count += starts_slot(entries, entry, slots);
-    }
+    uint32_t length = entries->values->length, *starts = arena_array(scratch, uint32_t, length);
+    uint8_t *restrict is_start = arena_alloc(scratch, length);
+    uint64_t *bits = arena_array(scratch, uint64_t, bitmap_words(length));
+    LeafEntries own = *entries;
+    for (size_t entry = 0; entry < length; entry++) is_start[entry] = starts_slot(&own, entry, slots);
+    bitmap_from_bytes(bits, is_start, length);
+    uint32_t count = bitmap_to_rows(starts, bits, length);
     *out = starts;
     return count == slots.count ? FS_OK : fail_levels(err);
 }
 
 /* Sets each list's span, and returns the number of elements. */
-static uint32_t measure_lists(Vector *lists, const LeafEntries *entries, const uint32_t *starts, Slots elements) {
-    uint32_t total = 0, entry = 0;
-    for (uint32_t slot = 0; slot < lists->length; slot++) {
-        uint32_t first = total, end = slot + 1 < lists->length ? starts[slot + 1] : entries->values->length;
-        for (; entry < end; entry++) total += starts_slot(entries, entry, elements);
-        ((Span *)lists->values)[slot] = (Span){first, total - first};
+static uint32_t measure_lists(Arena *scratch, Vector *lists, const LeafEntries *entries, const uint32_t *starts,
+                              Slots elements) {
+    uint32_t count = entries->values->length, *before = arena_array(scratch, uint32_t, (size_t)count + 1), total = 0;
+    for (uint32_t entry = 0; entry < count; entry++) {
+        before[entry] = total;
+        total += starts_slot(entries, entry, elements);
     }
-    return total;
+    before[count] = total;
+    for (uint32_t slot = 0, first = 0, end; slot < lists->length; slot++, first = end) {
+        end = before[slot + 1 < lists->length ? starts[slot + 1] : count];
+        ((Span *)lists->values)[slot] = (Span){first, end - first};
+    }
+    return lists->length > 0 ? total : 0;
 }
 
 static FsStatus assemble(Arena *scratch, const Binding *binding, const LeafEntries *leaves, Slots slots,
@@ -128,7 +135,7 @@ static FsStatus assemble(Arena *scratch, const Binding *binding, const LeafEntri
         if (entries->definitions[starts[slot]] < binding->definition_level) vector_set_null(scratch, vector, slot);
     if (binding->type->layout == LAYOUT_LIST) {
         slots = (Slots){binding->element_definition, binding->element_repetition};
-        slots.count = measure_lists(vector, entries, starts, slots);
+        slots.count = measure_lists(scratch, vector, entries, starts, slots);
     }
     vector->children = arena_array(scratch, const Vector *, binding->type->field_count);
     for (uint32_t i = 0; i < binding->type->field_count; i++)

@@ -94,6 +94,15 @@ static FS_ALWAYS_INLINE void find_extremes(Layout layout, const Call *call, uint
     for (uint32_t row = 0; row < call->row_count; row++) {
         Span span = arg_span(call, 0, row);
         uint32_t best = NO_ROW;
+        if (layout <= LAYOUT_INT64 && !elements->validity && span.length > 0) { /* without a branch on the values */
+            int64_t flip = sign > 0 ? 0 : -1, most = integer_load(layout, elements->values, best = span.offset) ^ flip;
+            for (uint32_t at = span.offset + 1; at < span.offset + span.length; at++) {
+                int64_t value = integer_load(layout, elements->values, at) ^ flip;
+                best += (at - best) & -(uint32_t)(value > most);
+                most = FS_MAX(most, value);
+            }
+            span.length = 0;
+        }
         for (uint32_t at = span.offset; at < span.offset + span.length; at++)
             if (!vector_is_null(elements, at) &&
                 (best == NO_ROW || sign * element_compare(layout, elements, at, best) > 0))

@@ -44,7 +44,7 @@ size_t json_plain_size(Bytes text, char quote, bool *may_be_wide) {
     return plain_size(text.data, text.size, quote, may_be_wide);
 }
 
-static JsonValue fail(JsonScanner *scanner) {
+static FS_ALWAYS_INLINE JsonValue fail(JsonScanner *scanner) {
     if (!scanner->failed) scanner->failed_at = scanner->at;
     scanner->at = scanner->end;
     scanner->failed = true;
@@ -119,18 +119,18 @@ static bool accept_escape(JsonScanner *scanner) {
 
 static FS_ALWAYS_INLINE JsonValue read_string(JsonScanner *scanner) {
     char quote = *scanner->at++;
-    JsonValue string = {JSON_IS_STRING, .text = {scanner->at}};
+    const char *start = scanner->at;
+    bool has_escapes = false, may_be_wide = false;
     for (;;) {
-        scanner->at += plain_size(scanner->at, rest(scanner).size, quote, &string.may_be_wide);
+        scanner->at += plain_size(scanner->at, rest(scanner).size, quote, &may_be_wide);
         if (scanner->at == scanner->end) return fail(scanner);
         char stop = *scanner->at++;
         if (FS_LIKELY(stop == quote)) break;
         if (stop == '\\' ? !accept_escape(scanner) : !(scanner->leniency & JSON_CONTROL_CHARACTERS))
             return fail(scanner);
-        string.has_escapes |= stop == '\\';
+        has_escapes |= stop == '\\';
     }
-    string.text.size = (size_t)(scanner->at - 1 - string.text.data);
-    return string;
+    return (JsonValue){JSON_IS_STRING, has_escapes, may_be_wide, {start, (size_t)(scanner->at - 1 - start)}};
 }
 
 static bool is_identifier_part(char character) {
@@ -194,7 +194,7 @@ static FS_ALWAYS_INLINE JsonValue open_container(JsonScanner *scanner, JsonKind 
     return (JsonValue){kind, .text = {scanner->at++, 1}};
 }
 
-JsonValue json_next_value(JsonScanner *scanner) {
+static FS_ALWAYS_INLINE JsonValue read_value(JsonScanner *scanner) {
     switch (skip_space(scanner)) {
     case '"': return read_string(scanner);
     case '\'': return scanner->leniency & JSON_SINGLE_QUOTES ? read_string(scanner) : fail(scanner);
@@ -205,6 +205,17 @@ JsonValue json_next_value(JsonScanner *scanner) {
     case 'n': return read_word(scanner, "null", JSON_IS_NULL);
     default: return read_number(scanner);
     }
+}
+
+JsonValue json_next_value(JsonScanner *scanner) { return read_value(scanner); }
+
+/* Field by field: copying the whole would wait for the stores that have just made it. */
+static FS_ALWAYS_INLINE void put_value(JsonValue *out, JsonValue value) {
+    out->kind = value.kind;
+    out->has_escapes = value.has_escapes;
+    out->may_be_wide = value.may_be_wide;
+    out->text.data = value.text.data;
+    out->text.size = value.text.size;
 }
 
 /* Steps to the next item of a container, or out of it. */
@@ -222,7 +233,7 @@ static FS_ALWAYS_INLINE bool next_item(JsonScanner *scanner, char closer) {
 
 bool json_next_element(JsonScanner *scanner, JsonValue *element) {
     if (!next_item(scanner, ']')) return false;
-    *element = json_next_value(scanner);
+    put_value(element, read_value(scanner));
     return !scanner->failed;
 }
 
@@ -236,21 +247,22 @@ static JsonValue read_odd_name(JsonScanner *scanner) {
 
 bool json_next_field(JsonScanner *scanner, JsonValue *name, JsonValue *value) {
     if (!next_item(scanner, '}')) return false;
-    *name = skip_space(scanner) == '"' ? read_string(scanner) : read_odd_name(scanner);
+    if (FS_LIKELY(skip_space(scanner) == '"')) put_value(name, read_string(scanner));
+    else *name = read_odd_name(scanner);
     if (scanner->failed) return false;
     skip_space(scanner);
     bool has_colon = accept(scanner, ':');
     char first = (char)skip_space(scanner);
-    *value = has_colon ? json_next_value(scanner) : fail(scanner);
+    if (has_colon && first == '"') put_value(value, read_string(scanner));
+    else put_value(value, has_colon ? read_value(scanner) : fail(scanner));
     if (scanner->failed) scanner->failed_after_name = !has_colon || (first != '"' && first != '\'');
     return !scanner->failed;
 }
 
-void json_skip(JsonScanner *scanner, JsonValue value) {
+void json_skip_container(JsonScanner *scanner, JsonKind kind) {
     JsonValue name, inner;
-    if (value.kind < JSON_IS_ARRAY) return;
-    while (value.kind == JSON_IS_ARRAY ? json_next_element(scanner, &inner) : json_next_field(scanner, &name, &inner))
-        json_skip(scanner, inner);
+    while (kind == JSON_IS_ARRAY ? json_next_element(scanner, &inner) : json_next_field(scanner, &name, &inner))
+        if (inner.kind >= JSON_IS_ARRAY) json_skip_container(scanner, inner.kind);
 }
 
 /* `*at` is past the "\u". Half of a surrogate pair is '?', as Java encodes it. */

@@ -75,7 +75,10 @@ FS_MUST_CHECK bool json_next_element(JsonScanner *scanner, JsonValue *element);
 FS_MUST_CHECK bool json_next_field(JsonScanner *scanner, JsonValue *name, JsonValue *value);
 
 /* Steps past the rest of `value`, which was the last to be read or is the innermost open container. */
-void json_skip(JsonScanner *scanner, JsonValue value);
+void json_skip_container(JsonScanner *scanner, JsonKind kind);
+static FS_ALWAYS_INLINE void json_skip(JsonScanner *scanner, JsonValue value) {
+    if (value.kind >= JSON_IS_ARRAY) json_skip_container(scanner, value.kind);
+}
 
 /* Whether the text is a spelling of NaN or an infinity. */
 bool json_is_non_number(Bytes text);
