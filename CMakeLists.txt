@@ -19,8 +19,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE FIRESTEEL_VERSION="${PROJECT_VERSION}")
 # Without contraction, every instruction-set level rounds alike and gives the same bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
-# Joining two fresh scalar stores into one vector load stalls, and row-by-row code is full of them. Loops still vectorise.
-add_compile_options(-fno-tree-slp-vectorize)
 if(FIRESTEEL_SANITIZE)
   add_compile_options(-fsanitize=${FIRESTEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FIRESTEEL_SANITIZE})

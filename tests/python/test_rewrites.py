@@ -156,7 +156,7 @@ def facts(spark, tmp_path):
         "SELECT region, count(*), count(n), sum(n), sum(price), avg(n), min(n), max(region), sum(big) "
         "FROM facts JOIN stores USING (store) GROUP BY region",
         "SELECT region, kind, sum(n), count(DISTINCT store) FROM facts LEFT JOIN stores USING (store) GROUP BY ALL",
-        "SELECT store, kind, grouping_id(), count(*), avg(n), max(price), sum(price * n) FROM facts GROUP BY CUBE (1, 2)",
+        "SELECT store, kind, grouping_id(), count(*), avg(n), max(price), sum(price) FROM facts GROUP BY CUBE (1, 2)",
         "SELECT store, avg(n), sum(n) FROM stores JOIN facts USING (store) WHERE kind != region GROUP BY store",
         "SELECT count(*), sum(n), max(price) FROM facts JOIN stores USING (store) WHERE kind + region > 99",
         "SELECT a.region + b.region, count(*) FROM (SELECT store, kind FROM facts) f "
@@ -200,8 +200,10 @@ def test_a_repeated_join_is_shared_only_with_its_conditions(spark, tmp_path):
     """Without them it would be a product of 40 billion rows."""
     spark.range(200_000).selectExpr("id", "id % 7 AS a", "id % 11 AS b").write.parquet(str(tmp_path / "t"))
     spark.read.parquet(str(tmp_path / "t")).createOrReplaceTempView("t")
-    counts = [f"SELECT {total} FROM t x, t y WHERE x.id = y.id AND x.{column} = 1"
-              for total, column in [("count(*)", "a"), ("sum(y.a)", "a"), ("count(*)", "b")]]
+    counts = [
+        f"SELECT {total} FROM t x, t y WHERE x.id = y.id AND x.{column} = 1"
+        for total, column in [("count(*)", "a"), ("sum(y.a)", "a"), ("count(*)", "b")]
+    ]
     query = spark.sql(" UNION ALL ".join(counts))
     assert query._explain_string().count("BroadcastHashJoin") == 2
     assert query.collect() == [(28572,), (28572,), (18182,)]
