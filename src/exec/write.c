@@ -53,9 +53,10 @@ static FsStatus take_turn(Operator *op, Worker *worker, uint32_t morsel, FsError
 }
 
 /* With a limit on a file's rows, where a block ends is known only in its turn. */
-static bool can_encode(const Writer *writer, uint64_t row_count) {
+static bool can_encode(const Writer *writer, uint64_t row_count, size_t size_bytes) {
     const FileWrite *write = writer->lanes.write;
-    return write->max_file_rows == 0 && row_count >= write->encoder->block_rows;
+    return write->max_file_rows == 0 &&
+           (row_count >= write->encoder->block_rows || size_bytes >= writer->lanes.max_block_bytes);
 }
 
 static FsStatus close_block(Writer *writer, WriterState *state, const Worker *worker, Slot *slot, FsError *err) {
@@ -63,7 +64,7 @@ static FsStatus close_block(Writer *writer, WriterState *state, const Worker *wo
     if (!block) return FS_OK;
     slot->open = NULL;
     state->open_bytes -= block->arena.held_bytes;
-    if (can_encode(writer, block->rows.row_count))
+    if (can_encode(writer, block->rows.row_count, block->arena.held_bytes))
         FS_TRY(block_encode(&writer->lanes, &state->encoder, block, NULL, err));
     keep_for_turn(writer, worker, block);
     return FS_OK;
@@ -79,7 +80,7 @@ static FsStatus add_rows(Writer *writer, WriterState *state, Worker *worker, uin
                          const uint32_t *rows, uint32_t count, FsError *err) {
     Slot *slot = &state->slots.items[index];
     const Encoder *encoder = writer->lanes.write->encoder;
-    if (!slot->open && count > BATCH_ROWS / 16 && can_encode(writer, count)) {
+    if (!slot->open && count > BATCH_ROWS / 16 && can_encode(writer, count, 0)) {
         Block *block = block_new(&writer->lanes, slot->lane);
         Batch *view = batch_extend(batch, rows, count, 0);
         view->column_count = encoder->schema->field_count;
@@ -151,7 +152,7 @@ static FsStatus push(Operator *op, void *own_state, Worker *worker, Batch *batch
         if (state->slots.count == 0) FS_TRY(add_slot(writer, state, worker, NULL, 0, err));
         FS_TRY(add_rows(writer, state, worker, 0, batch, NULL, batch->row_count, err));
     }
-    if (state->open_bytes > FS_MIN((size_t)MAX_OPEN_BYTES, writer->turns.max_waiting_bytes / 2))
+    if (state->open_bytes > FS_MIN((size_t)MAX_OPEN_BYTES, writer->lanes.max_block_bytes))
         FS_TRY(close_all_blocks(writer, state, worker, err));
     if (writer->turns.head == worker->morsel) FS_TRY(take_turn(op, worker, worker->morsel, err));
     return lanes_work(&writer->lanes, &state->encoder, err);

@@ -4,7 +4,12 @@
 
 #include "io/remote.h"
 
-enum { FILE_BYTES = 256 << 20, MAX_GATHERED_BYTES = 512 << 20, MAX_BLOCK_BYTES = 128 << 20 };
+enum {
+    FILE_BYTES = 256 << 20,
+    MAX_GATHERED_BYTES = 512 << 20,
+    MAX_UNWRITTEN_BYTES = 512 << 20,
+    MAX_BLOCK_BYTES = 128 << 20
+};
 
 struct Lane {
     FileSeries series;
@@ -26,11 +31,14 @@ void block_queue_push(BlockQueue *queue, Block *block) {
 }
 
 Lanes lanes_make(Execution *execution, FileWrite *write, bool ends_files_by_size) {
+    size_t share = execution->query->budget->limit_bytes / 16 / pool_core_count(execution->query->pool);
     return (Lanes){execution,
                    write,
                    ends_files_by_size,
+                   FS_MIN(share, (size_t)MAX_BLOCK_BYTES),
                    PTHREAD_MUTEX_INITIALIZER,
                    key_table_new(arena_child(write->arena), (const Type *[]){&type_string}, 1),
+                   .written = PTHREAD_COND_INITIALIZER,
                    .turn_arena = arena_make(execution->query->budget)};
 }
 
@@ -153,7 +161,7 @@ static void note_gathered(Lanes *lanes, Lane *lane, size_t bytes) {
     lane->gathered_bytes += bytes;
     lanes->gathered_bytes += bytes;
     if (lane->gathered->rows.row_count >= lanes->write->encoder->block_rows || room_in_file(lanes, lane) == 0 ||
-        lane->gathered_bytes >= MAX_BLOCK_BYTES)
+        lane->gathered_bytes >= lanes->max_block_bytes)
         enqueue_gathered(lanes, lane);
 }
 
@@ -174,7 +182,7 @@ static FsStatus gather_copies(Lanes *lanes, Block *block, FsError *err) {
 
 FsStatus lanes_accept(Lanes *lanes, Block *block, uint32_t part, FsError *err) {
     Lane *lane = block->lane;
-    size_t max_bytes = FS_MIN((size_t)MAX_GATHERED_BYTES, lanes->execution->query->budget->limit_bytes / 4);
+    size_t max_bytes = FS_MIN((size_t)MAX_GATHERED_BYTES, lanes->execution->query->budget->limit_bytes / 8);
     if (part != lanes->part || lanes->gathered_bytes > max_bytes) enqueue_all_gathered(lanes);
     lanes->part = part;
     if (block->encoded.row_count > 0) {
@@ -204,18 +212,38 @@ static FsStatus write_block(Lanes *lanes, Block *block, FsError *err) {
 /* After a failure the lane stays taken, so nothing more is written to it. */
 static FsStatus write_in_turn(Lanes *lanes, Block *block, FsError *err) {
     Lane *lane = block->lane;
+    FsStatus status = FS_OK;
     pthread_mutex_lock(&lanes->lock);
     block->is_ready = true;
+    lanes->unwritten_bytes += block->bytes.size;
     while (!lane->is_writing && (block = lane->queue.first) && block->is_ready) {
+        size_t size_bytes = block->bytes.size;
         lane->is_writing = true;
         lane->queue.first = block->next;
+        lanes->writing_count++;
         pthread_mutex_unlock(&lanes->lock);
-        FS_TRY(write_block(lanes, block, err));
+        status = write_block(lanes, block, err);
         pthread_mutex_lock(&lanes->lock);
-        lane->is_writing = false;
+        lane->is_writing = status != FS_OK;
+        lanes->writing_count--;
+        lanes->unwritten_bytes -= size_bytes;
+        pthread_cond_broadcast(&lanes->written);
     }
     pthread_mutex_unlock(&lanes->lock);
-    return FS_OK;
+    return status;
+}
+
+/* Storage may be slower than the query, whose output would then pile up in memory. */
+static void wait_for_storage(Lanes *lanes) {
+    const QueryContext *query = lanes->execution->query;
+    size_t max_bytes = FS_MIN((size_t)MAX_UNWRITTEN_BYTES, query->budget->limit_bytes / 8);
+    if (lanes->unwritten_bytes <= max_bytes) return;
+    pool_release_core(query->pool);
+    pthread_mutex_lock(&lanes->lock);
+    while (lanes->unwritten_bytes > max_bytes && lanes->writing_count > 0)
+        pthread_cond_wait(&lanes->written, &lanes->lock);
+    pthread_mutex_unlock(&lanes->lock);
+    pool_acquire_core(query->pool);
 }
 
 FsStatus lanes_work(Lanes *lanes, EncoderWorker *encoder, FsError *err) {
@@ -227,6 +255,7 @@ FsStatus lanes_work(Lanes *lanes, EncoderWorker *encoder, FsError *err) {
         if (!block) return FS_OK;
         if (block->encoded.row_count == 0) FS_TRY(block_encode(lanes, encoder, block, NULL, err));
         FS_TRY(write_in_turn(lanes, block, err));
+        wait_for_storage(lanes);
     }
 }
 

@@ -32,11 +32,15 @@ typedef struct Lanes {
     Execution *execution;
     FileWrite *write;
     bool ends_files_by_size;
+    size_t max_block_bytes; /* every core may be encoding a block, which takes several times its size */
 
     pthread_mutex_t lock;
     KeyTable *folders;
     LIST_OF(Lane *) all;
     Block *made, *spare, *first_job, *last_job;
+    atomic_size_t unwritten_bytes; /* encoded, and in the lanes' queues */
+    uint32_t writing_count;
+    pthread_cond_t written;
 
     /* Only for the worker that has the turn. */
     uint32_t part;

@@ -26,8 +26,8 @@ typedef struct EncoderWorker {
 typedef struct Encoder {
     const Type *schema;
     const char *extension; /* as Spark names its files: ".snappy.parquet", ".csv.gz" */
-    /* A block has at least this many rows if the input has them, and under twice as many or one batch more. At 1 each
-     * batch is a block, and no row is copied. */
+    /* A block has at least this many rows if the input has them and memory allows, and under twice as many or one batch
+     * more. At 1 each batch is a block, and no row is copied. */
     uint32_t block_rows;
     Bytes header;
     /* The batches have the schema's columns, in any encoding, and at least one row. */

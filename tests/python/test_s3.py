@@ -175,6 +175,14 @@ def test_a_large_file_goes_up_in_parts(spark, lake):
     assert len(lake.ids()) == 2_500_000
 
 
+def test_a_slow_store_holds_the_query_back(start_server, lake):
+    spark = start_server("--memory-limit", "96MB", "--threads", "2", **lake.environment).connect()
+    parts = itertools.count()
+    lake.proxy.rule = lambda request: "partNumber" in request.target and next(parts) == 0 and time.sleep(2)
+    spark.range(16_000_000).select(F.xxhash64("id").alias("id")).write.parquet(lake.url)
+    assert spark.read.parquet(lake.url).count() == 16_000_000
+
+
 def test_a_failed_query_aborts_its_uploads(spark, lake):
     numbers(spark, 0, 6).parquet(lake.url)
     before = lake.names()
