@@ -72,6 +72,19 @@ static FsStatus push_into_join(const Typer *typer, Plan *join, ExprList conjunct
     return push_down(typer, &join->inputs.items[1], right);
 }
 
+/* A computed column that a pushed condition holds equal to a constant need not be computed again. */
+static void pin_column(Arena *arena, Plan *project, const Expr *conjunct) {
+    if (!expr_is_equality(conjunct)) return;
+    const Expr *column = conjunct->args.items[0], *value = conjunct->args.items[1];
+    const Type *type = column->type;
+    bool has_one_form = type_is_integral(type) || type->kind == TYPE_DATE || type_equal(type, &type_string);
+    if (column->kind != EXPR_COLUMN || !value->constant || !has_one_form || !type_equal(type, value->type)) return;
+    int32_t position = columns_find(project->output, column->id);
+    if (expr_unaliased(project->exprs.items[position])->kind == EXPR_COLUMN) return;
+    project->exprs = exprs_concatenate(arena, project->exprs, (ExprList){0});
+    project->exprs.items[position] = expr_with_args(arena, project->exprs.items[position], exprs_of(arena, value));
+}
+
 /* Through a projection, or through an aggregate if the condition reads only keys. */
 static FsStatus push_through(const Typer *typer, Plan *plan, ExprList named, ExprList conjuncts, ExprList *kept) {
     Arena *arena = typer->arena;
@@ -87,6 +100,7 @@ static FsStatus push_through(const Typer *typer, Plan *plan, ExprList named, Exp
             (below == *conjunct ||
              (expr_node_count(below, MAX_CONDITION_NODES) <= MAX_CONDITION_NODES && !expr_is_interpreted(below)));
         list_push(arena, moves ? &pushed : kept, moves ? below : *conjunct);
+        if (moves && plan->kind == PLAN_PROJECT) pin_column(arena, plan, *conjunct);
     }
     return push_down(typer, &plan->inputs.items[0], pushed);
 }

@@ -207,3 +207,17 @@ def test_a_repeated_join_is_shared_only_with_its_conditions(spark, tmp_path):
     query = spark.sql(" UNION ALL ".join(counts))
     assert query._explain_string().count("BroadcastHashJoin") == 2
     assert query.collect() == [(28572,), (28572,), (18182,)]
+
+
+def test_a_column_that_a_filter_fixes_is_not_computed_again(spark, capsys):
+    rows = spark.range(6).selectExpr(
+        "chr(IF(id < 3, 97, 65)) AS letter",
+        "collate(chr(IF(id < 3, 97, 65)), 'UTF8_LCASE') AS folded",
+        "(id % 2 * 2 - 1) * 0.0D AS zero",
+    )
+    fixed = rows.where("letter = 'a'").select("letter")
+    assert [row.letter for row in fixed.collect()] == ["a"] * 3
+    fixed.explain()
+    assert "'a' AS letter" in capsys.readouterr().out
+    assert [row.folded for row in rows.where("folded = 'a'").collect()] == list("aaaAAA")
+    assert [str(row.zero) for row in rows.where("zero = 0D").collect()] == ["-0.0", "0.0"] * 3
