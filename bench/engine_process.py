@@ -33,16 +33,20 @@ def failure(error: Exception) -> Fault:
     return Fault("failed", f"{type(error).__name__}: {first_line[:300]}")
 
 
+def peak_bytes(pid: int) -> int:
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    assert peak
+    return int(peak[1]) * 1024
+
+
 def _timed(program: Program, running: Running, folder: Path) -> Run:
-    process = Path(f"/proc/{running.pid}")
     with suppress(OSError):  # if it is refused, the peak is that since the start
-        (process / "clear_refs").write_text("5")
+        Path(f"/proc/{running.pid}/clear_refs").write_text("5")
     start = time.perf_counter()
     rows = program(running.session, folder)
     seconds = time.perf_counter() - start
-    peak = re.search(r"VmHWM:\s*(\d+) kB", (process / "status").read_text())
-    assert peak
-    return Run(seconds, rows if callable(rows) else [tuple(row) for row in rows], running.version, int(peak[1]) * 1024)
+    peak = peak_bytes(running.pid)
+    return Run(seconds, rows if callable(rows) else [tuple(row) for row in rows], running.version, peak)
 
 
 def _serve(pipe: Connection, engine_name: str, firesteel: str, suite_name: str, folder: Path) -> None:

@@ -1,12 +1,12 @@
 """Times a group-by, a join, a sort and a window over 2.5 GB of Parquet, with and without a memory limit."""
 
 import argparse
-import re
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
+from bench.engine_process import peak_bytes
 from bench.engines import connect
 
 ROWS = 44_000_000
@@ -47,12 +47,6 @@ def checksum_in_order(files: list[Any]) -> tuple[int, int]:
     return count, total
 
 
-def peak_megabytes(pid: int) -> float:
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    assert found
-    return int(found[1]) * 1024 / 1e6
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("queries", nargs="*", default=list(QUERIES))
@@ -76,7 +70,7 @@ def main() -> int:
                 runs = [answer(running.session, name, ROWS, table.with_name("sorted")) for _ in range(options.runs)]
                 seconds.append(min(run[0] for run in runs))
                 answers += [run[1] for run in runs]
-                peaks.append(peak_megabytes(running.pid))
+                peaks.append(peak_bytes(running.pid) / 1e6)
         is_equal = all(other == answers[0] for other in answers)
         are_equal &= is_equal
         figures = f"{seconds[0]:12.2f}{peaks[0]:10.0f}{seconds[1]:12.2f}{peaks[1]:10.0f}{seconds[1] / seconds[0]:8.2f}"
