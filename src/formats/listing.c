@@ -6,6 +6,8 @@
 #include "io/remote.h"
 #include "text/options.h"
 
+enum { FOLDERS_A_RUN = 16, RUNS_A_CORE = 4 };
+
 typedef struct Lister {
     Arena *arena;
     const QueryContext *query;
@@ -26,17 +28,52 @@ static void add_file(const Lister *lister, const FileInfo *file, bool is_nested)
     list_push(lister->arena, &lister->listing->files, (DataFile){.info = *file, .is_nested = is_nested});
 }
 
+/* Sibling folders, divided into runs that are listed side by side. */
+typedef struct FolderRuns {
+    NameList paths;
+    uint32_t depth, count;
+    Lister *listers;
+} FolderRuns;
+
+static FsStatus add_folder(const Lister *lister, const char *path, uint32_t depth, FsError *err);
+
+static FsStatus add_run(void *context, size_t run, FsError *err) {
+    const FolderRuns *runs = context;
+    for (size_t i = run * runs->paths.count / runs->count; i < (run + 1) * runs->paths.count / runs->count; i++)
+        FS_TRY(add_folder(&runs->listers[run], runs->paths.items[i], runs->depth, err));
+    return FS_OK;
+}
+
+static FsStatus add_folders(const Lister *lister, NameList paths, uint32_t depth, FsError *err) {
+    uint32_t count = FS_MIN(paths.count / FOLDERS_A_RUN, RUNS_A_CORE * pool_core_count(lister->query->pool));
+    /* A remote tree has been listed whole by now. */
+    if (count < 2 || !path_is_local(paths.items[0]))
+        return add_run(&(FolderRuns){paths, depth, 1, (Lister *)lister}, 0, err);
+    FolderRuns runs = {paths, depth, count, arena_array(lister->arena, Lister, count)};
+    for (uint32_t i = 0; i < count; i++) {
+        runs.listers[i] = *lister;
+        runs.listers[i].arena = arena_child(lister->arena);
+        runs.listers[i].listing = arena_new(runs.listers[i].arena, Listing);
+    }
+    FS_TRY(query_parallel_for(lister->query, count, add_run, &runs, err));
+    for (uint32_t i = 0; i < count; i++)
+        LIST_EACH (file, runs.listers[i].listing->files) list_push(lister->arena, &lister->listing->files, *file);
+    return FS_OK;
+}
+
 static FsStatus add_folder(const Lister *lister, const char *path, uint32_t depth, FsError *err) {
     FS_TRY(nesting_check(depth, err));
     FS_TRY(query_check_cancelled(lister->query, err));
     FileInfoList entries;
+    NameList folders = {0};
     FS_TRY(folder_list(lister->arena, lister->query, path, &entries, err));
     LIST_EACH (entry, entries) {
-        if (!entry->is_folder) add_file(lister, entry, depth > 0);
+        if (!entry->is_folder)
+            add_file(lister, entry, depth > 0);
+        else if (!is_hidden(entry))
+            list_push(lister->arena, &folders, entry->path);
     }
-    LIST_EACH (entry, entries) {
-        if (entry->is_folder && !is_hidden(entry)) FS_TRY(add_folder(lister, entry->path, depth + 1, err));
-    }
+    FS_TRY(add_folders(lister, folders, depth + 1, err));
     return arena_check(lister->arena, err);
 }
 

@@ -221,3 +221,11 @@ def test_a_column_that_a_filter_fixes_is_not_computed_again(spark, capsys):
     assert "'a' AS letter" in capsys.readouterr().out
     assert [row.folded for row in rows.where("folded = 'a'").collect()] == list("aaaAAA")
     assert [str(row.zero) for row in rows.where("zero = 0D").collect()] == ["-0.0", "0.0"] * 3
+
+
+def test_many_folders_are_listed_in_order(spark, tmp_path):
+    names = [f"{outer:02}/{inner:02}" for outer in range(40) for inner in range(40 if outer == 7 else 1)]
+    for name in [*names, "_hidden/00"]:
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.txt").write_text(name)
+    assert [row.value for row in spark.read.text(str(tmp_path), recursiveFileLookup=True).collect()] == names
