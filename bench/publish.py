@@ -30,7 +30,7 @@ def chart(suites: ResultsBySuite) -> str:
 
     shapes = [
         '<rect width="100%" height="100%" fill="white"/>',
-        _text(LEFT, 22, "Firesteel's speed over the fastest peer"),
+        _text(LEFT, 22, "Firesteel's speed over the fastest peer in the run"),
         _text(LEFT, 42, "Bar: the suite's geometric mean. Dot: its worst query."),
     ]
     for tick in (2.0**power for power in range(low, high + 1)):
