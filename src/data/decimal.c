@@ -126,8 +126,8 @@ bool unscaled_shift(Int128 unscaled, int64_t added, Rounding rounding, Int128 *o
         uint64_t factor = (uint64_t)powers_of_ten[added < 0 ? -added : added],
                  small = (uint64_t)int128_magnitude(unscaled);
         UInt128 result = added >= 0 ? (UInt128)small * factor
-                                    : (UInt128)(small / factor) + rounds_away(small / factor, small % factor, factor,
-                                                                              unscaled < 0, rounding);
+                                    : (UInt128)(small / factor) +
+                                          rounds_away(small / factor, small % factor, factor, unscaled < 0, rounding);
         *out = unscaled < 0 ? -(Int128)result : (Int128)result;
         return true;
     }

@@ -100,7 +100,8 @@ static FS_ALWAYS_INLINE uint32_t read_short_repeats(Hybrid *hybrid, uint32_t *ou
     const uint8_t *next = hybrid->in.next;
     uint32_t value_bytes = (hybrid->width + 7) / 8;
     uint64_t mask = (UINT64_C(1) << 8 * value_bytes) - 1;
-    for (uint64_t word; count - done > SHORT_RUN && hybrid->in.end - next >= (ptrdiff_t)sizeof(word); next += 1 + value_bytes) {
+    for (uint64_t word; count - done > SHORT_RUN && hybrid->in.end - next >= (ptrdiff_t)sizeof(word);
+         next += 1 + value_bytes) {
         memcpy(&word, next, sizeof(word));
         uint64_t value = word >> 8 & mask;
         if (word & 1 || (uint8_t)word > 2 * SHORT_RUN || value >> hybrid->width) break;

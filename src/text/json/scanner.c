@@ -247,14 +247,18 @@ static JsonValue read_odd_name(JsonScanner *scanner) {
 
 bool json_next_field(JsonScanner *scanner, JsonValue *name, JsonValue *value) {
     if (!next_item(scanner, '}')) return false;
-    if (FS_LIKELY(skip_space(scanner) == '"')) put_value(name, read_string(scanner));
-    else *name = read_odd_name(scanner);
+    if (FS_LIKELY(skip_space(scanner) == '"'))
+        put_value(name, read_string(scanner));
+    else
+        *name = read_odd_name(scanner);
     if (scanner->failed) return false;
     skip_space(scanner);
     bool has_colon = accept(scanner, ':');
     char first = (char)skip_space(scanner);
-    if (has_colon && first == '"') put_value(value, read_string(scanner));
-    else put_value(value, has_colon ? read_value(scanner) : fail(scanner));
+    if (has_colon && first == '"')
+        put_value(value, read_string(scanner));
+    else
+        put_value(value, has_colon ? read_value(scanner) : fail(scanner));
     if (scanner->failed) scanner->failed_after_name = !has_colon || (first != '"' && first != '\'');
     return !scanner->failed;
 }
