@@ -53,9 +53,8 @@ class Frame:
     def __init__(self, closure: Closure, variables: dict[str, Any]) -> None:
         self.code, self.namespace, self.variables = closure.code, closure.namespace, variables
         self.instructions, self.positions, self.handlers = _listing(self.code)
-        path().search.catches |= bool(self.handlers) or any(
-            step.opname == "SETUP_FINALLY" for step in self.instructions
-        )
+        # Not by `handlers`: from 3.12 on, generators and comprehensions have some of their own.
+        path().search.catches |= any(step.opname in ("SETUP_FINALLY", "PUSH_EXC_INFO") for step in self.instructions)
         self.stack: list[Any] = []
         self.try_blocks: list[tuple[int, int]] = []
         self.keyword_names: tuple[str, ...] = ()
