@@ -183,7 +183,7 @@ FsStatus handle_execute_plan(Request *request, const void *message, void *respon
     FsStatus status = start_first_stream(request, operation, err);
     if (status == FS_OK) {
         status = run_plan(request, operation, execute->plan, response, err);
-        if (request->query) history_end(request->query, status == FS_OK ? NULL : err);
+        if (request->query) history_finish(request->query, status == FS_OK ? NULL : err);
         operation_set_query(operation, NULL);
         operation_finish(operation, status == FS_OK ? NULL : err);
     }

@@ -73,7 +73,7 @@ static void keep(QueryRecord *record, const FsError *failure) {
     make_room(record->history, record);
 }
 
-void history_end(Query *query, const FsError *failure) {
+void history_finish(Query *query, const FsError *failure) {
     QueryRecord *record = query->record;
     if (!record) return;
     History *history = record->history;

@@ -6,10 +6,10 @@
 #include "session/session.h"
 
 /* Records the query from now on, if there is a history. `cancel(context)` may be called from any thread, until
- * `history_end` returns. The query is already watched for its progress. */
+ * `history_finish` returns. The query is already watched for its progress. */
 void history_begin(Query *query, void (*cancel)(void *context), void *context);
 /* `failure` is NULL on success. A query that did no more than analyse a plan is forgotten. */
-void history_end(Query *query, const FsError *failure);
+void history_finish(Query *query, const FsError *failure);
 
 /* The calls below need a history, and may come from any thread. docs/web-page.md describes the JSON. */
 
