@@ -1,11 +1,12 @@
 """Writes a synthetic year of sales, partitioned by date, and their stores. One store makes 30% of the sales."""
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from bench.data_command import generate
 
 FIRST_DAY, DAY_COUNT = np.datetime64("2023-06-01"), 366
 SALES_PER_DAY, STORE_COUNT, PRODUCT_COUNT = 60_000, 200_000, 50_000
@@ -44,15 +45,5 @@ def write_folder(folder: Path, scale: float) -> None:
     pq.write_table(stores_table(rng, store_count), folder / "stores.parquet")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.sales_data", description=__doc__)
-    parser.add_argument("folder", type=Path, help="a new or empty one")
-    parser.add_argument("--scale", type=float, default=1.0, help="1 gives 22 million sales in 200,000 stores")
-    arguments = parser.parse_args()
-    if any(arguments.folder.glob("*")):
-        parser.error(f"{arguments.folder} is not empty")
-    write_folder(arguments.folder, arguments.scale)
-
-
 if __name__ == "__main__":
-    main()
+    generate("bench.sales_data", __doc__, "1 gives 22 million sales in 200,000 stores", write_folder)

@@ -4,7 +4,6 @@ The trips have the columns, row counts, encodings and codec of New York's yellow
 2024. The zones are invented.
 """
 
-import argparse
 import csv
 import itertools
 from pathlib import Path
@@ -14,6 +13,8 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from bench.data_command import generate
 
 Array = npt.NDArray[Any]
 
@@ -100,15 +101,5 @@ def write_folder(folder: Path, scale: float) -> None:
     write_zones(folder / "taxi_zone_lookup.csv")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.taxi_data", description=__doc__)
-    parser.add_argument("folder", type=Path, help="a new or empty one")
-    parser.add_argument("--scale", type=float, default=1.0, help="1 gives 9.5 million trips in 155 MB")
-    arguments = parser.parse_args()
-    if any(arguments.folder.glob("*")):
-        parser.error(f"{arguments.folder} is not empty")
-    write_folder(arguments.folder, arguments.scale)
-
-
 if __name__ == "__main__":
-    main()
+    generate("bench.taxi_data", __doc__, "1 gives 9.5 million trips in 155 MB", write_folder)
