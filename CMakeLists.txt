@@ -34,7 +34,7 @@ target_compile_options(warnings INTERFACE -Wall -Wextra -Wshadow -Wvla -Wformat=
 
 include(cmake/Dependencies.cmake)
 
-set(layers base data text io functions plan eval formats catalog sql udf analyze optimize exec doctor session)
+set(layers base data text io functions plan eval formats catalog sql udf analyze optimize exec cluster doctor session)
 foreach(layer ${layers})
   file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.cpp)
   list(APPEND engine_sources ${layer_sources})

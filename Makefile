@@ -17,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test test-browser test-s3 test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-browser test-s3 test-cluster test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -40,6 +40,14 @@ build/seaweedfs/bin/weed:
 	@command -v micromamba >/dev/null || \
 	    { echo "The S3 tests need micromamba to install SeaweedFS, or WEED=/path/to/weed." >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs
+
+# The tests that start a Spark master and two workers.
+test-cluster: build build/spark/pyspark
+	$(call apt_install,tests/cluster-debian-packages.txt)
+	FIRESTEEL_BINARY=$(BUILD)/firesteel CLUSTER_SPARK_HOME=$(abspath build/spark/pyspark) $(BIN)/pytest -q -m cluster
+
+build/spark/pyspark: | $(BIN)/python
+	$(BIN)/pip install --quiet --no-deps --target build/spark pyspark==4.1.2
 
 # The UDF compiler reads bytecode, which differs in each version.
 PYTHONS := $(foreach version,3.10 3.11 3.12 3.13 3.14,build/python$(version)/bin/python)

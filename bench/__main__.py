@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +10,7 @@ from bench.engines import ENGINES, SUBJECT, Engine
 from bench.report import markdown_table, print_result, print_suite
 from bench.results import Fault, Result, save
 from bench.runner import Method, measure
-from bench.suites import SUITES
-from bench.workload import Suite
+from bench.suites import SUITES, suite_files
 
 
 def _named(names: list[str]) -> set[str]:
@@ -59,18 +57,6 @@ def _engines(chosen: list[str] | None) -> list[Engine]:
     return installed
 
 
-def _files(suite: Suite, data: Path, scale: float) -> Path:
-    folder = data.resolve() / (suite.name if scale == 1 else f"{suite.name}-{scale:g}")
-    if not folder.exists():
-        print(f"Generating {folder}", flush=True)
-        unfinished = folder.with_name(f"{folder.name}.unfinished")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir(parents=True)
-        suite.generate(unfinished, scale)
-        unfinished.rename(folder)
-    return folder
-
-
 def main() -> int:
     arguments = _arguments()
     os.environ["TZ"] = "UTC"  # so that every engine means the same by a wall-clock time
@@ -83,7 +69,7 @@ def main() -> int:
     for suite in SUITES.values():
         if not (workloads := [workload for workload in suite.workloads if workload.name in chosen]):
             continue
-        folder = _files(suite, arguments.data, arguments.scale)
+        folder = suite_files(suite, arguments.data, arguments.scale)
         if arguments.generate_only:
             continue
         results = found[suite.name] = []

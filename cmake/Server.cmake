@@ -23,7 +23,7 @@ add_custom_command(
   DEPENDS cmake/embed_page.py ${page_files}
   COMMENT "Embedding the web page")
 
-file(GLOB server_sources CONFIGURE_DEPENDS src/connect/*.c src/ui/*.c src/cli/*.c)
+file(GLOB server_sources CONFIGURE_DEPENDS src/api/*.c src/connect/*.c src/ui/*.c src/cli/*.c)
 list(FILTER server_sources EXCLUDE REGEX "/main\\.c$")
 add_library(server STATIC ${server_sources} ${generated}/protocol.pb-c.c ${generated}/page_text.c)
 target_include_directories(server SYSTEM PUBLIC ${generated})

@@ -70,6 +70,8 @@ def run(arguments: list[str]) -> None:
     """Runs the script in this process as Python would, so its exceptions and exit status are the command's."""
     options = _parse(arguments)
     private_server.PrivateServer.has_page = options.ui
+    master = options.settings.get("spark.master", "local")
+    private_server.PrivateServer.master = None if submit_flags.is_local(master) else master
     if not sys.flags.safe_path:
         del sys.path[0]  # the folder of the `firesteel` command
     adapt_client(options.threads, options.memory_limit, options.settings)

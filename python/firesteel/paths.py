@@ -11,6 +11,10 @@ def executable() -> str:
     return os.environ.get("FIRESTEEL_BINARY") or os.path.join(PACKAGE, "native", "firesteel")
 
 
+def library() -> str:
+    return os.path.join(os.path.dirname(executable()), "libfiresteel.so")
+
+
 def server_environment() -> dict[str, str]:
     """Tells the server to run Python functions with this interpreter."""
     return {"FIRESTEEL_PYTHON": sys.executable, **os.environ}

@@ -12,6 +12,8 @@ from firesteel import paths
 
 class PrivateServer:
     has_page = False
+    master: str | None = None
+    """Of the cluster that runs its queries."""
 
     def __init__(self, threads: int | None, memory_limit: str | None, variables: dict[str, str]) -> None:
         """Returns at once: the socket listens before the server starts, so a first call simply waits for it."""
@@ -25,6 +27,8 @@ class PrivateServer:
             command += ["--threads", str(threads)]
         if memory_limit is not None:
             command += ["--memory-limit", memory_limit]
+        if self.master:
+            command += ["--master", self.master]
         if self.has_page:
             command += ["--ui-port", "0"]
         # Python functions import what the script can, from the same client.

@@ -13,7 +13,7 @@ _SETTINGS = {
     "--archives": "spark.archives",
 }
 # These size or place a cluster's processes.
-_WITHOUT_EFFECT = {
+_FOR_A_CLUSTER = {
     "--deploy-mode": "spark.submit.deployMode",
     "--driver-class-path": "spark.driver.extraClassPath",
     "--driver-cores": "spark.driver.cores",
@@ -35,19 +35,19 @@ _REFUSED = {
     "--keytab": "there is no Kerberos",
     "--principal": "there is no Kerberos",
     "--proxy-user": "the job runs as you",
-    "--kill": "there is no cluster",
-    "--status": "there is no cluster",
+    "--kill": "the driver runs here",
+    "--status": "the driver runs here",
 }
 _BUILT_IN_LIBRARY = re.compile(r"(.*[:/])?(delta-(spark|core|storage)|hadoop-(aws|client|common)|aws-java-sdk)[^/]*")
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("as for spark-submit", f"Accepted without effect: {', '.join(_WITHOUT_EFFECT)}.")
+    group = parser.add_argument_group("as for spark-submit", f"Only for a cluster: {', '.join(_FOR_A_CLUSTER)}.")
     group.add_argument("--conf", "-c", metavar="KEY=VALUE", action="append", default=[], help="a setting")
     group.add_argument("--properties-file", metavar="FILE", help="settings, one on each line")
     for flag, key in _SETTINGS.items():
         group.add_argument(flag, dest=flag, metavar="VALUE", help=f"sets {key}")
-    for flag in (*_WITHOUT_EFFECT, *_REFUSED):
+    for flag in (*_FOR_A_CLUSTER, *_REFUSED):
         group.add_argument(flag, dest=flag, help=argparse.SUPPRESS)
     group.add_argument("--verbose", "-v", "--supervise", action="store_true", help=argparse.SUPPRESS)
 
@@ -57,6 +57,10 @@ def _read_properties(path: str) -> dict[str, str]:
         text = re.sub(r"\\\n\s*", "", file.read())
     entries = re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?(.*)", text, re.MULTILINE)
     return {key: value.strip() for key, value in entries}
+
+
+def is_local(master: str) -> bool:
+    return master.partition("[")[0] == "local"
 
 
 def listed(value: object) -> list[str]:
@@ -79,7 +83,7 @@ def settings(options: argparse.Namespace) -> dict[str, str]:
         key, equals, found[key] = entry.partition("=")
         if not equals:
             raise ValueError(f"--conf {entry} is not of the form KEY=VALUE")
-    found |= {key: given[flag] for flag, key in (_SETTINGS | _WITHOUT_EFFECT).items() if flag in given}
+    found |= {key: given[flag] for flag, key in (_SETTINGS | _FOR_A_CLUSTER).items() if flag in given}
     for key in found.keys() & {"spark.archives", "spark.files", "spark.submit.pyFiles"}:
         found[key] = ",".join(path if ":/" in path else os.path.abspath(path) for path in listed(found[key]))
     return found

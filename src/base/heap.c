@@ -1,5 +1,6 @@
 #include "base/heap.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -139,4 +140,11 @@ void heap_trim(void) {
     if (!heap.was_used) release_free_pages(0);
     heap.was_used = false;
     pthread_mutex_unlock(&heap.lock);
+}
+
+/* By default glibc gives large buffers back to the kernel at once, and each query would fault them in again. */
+void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
 }

@@ -15,3 +15,6 @@ void heap_free(void *block, size_t size_bytes);
 
 /* Gives free memory back to the system, unless a block was allocated since the last call. */
 void heap_trim(void);
+
+/* Makes `malloc` keep what is freed too. For a process that runs little but the engine. */
+void keep_freed_memory(void);

@@ -10,6 +10,14 @@ typedef struct QueryProgress {
     _Atomic uint32_t morsels_done, morsel_count; /* of the latest */
 } QueryProgress;
 
+/* `progress` may be NULL. */
+static inline void progress_start(QueryProgress *progress, uint32_t morsel_count) {
+    if (!progress) return;
+    progress->morsels_done = 0;
+    progress->morsel_count = morsel_count;
+    progress->pipelines_started++;
+}
+
 typedef struct QueryContext {
     MemoryBudget *budget;
     ThreadPool *pool;

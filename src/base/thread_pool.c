@@ -50,6 +50,27 @@ FsStatus thread_start(pthread_t *thread, void *(*run)(void *), void *argument, F
     return code ? fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot start a thread: %s.", strerror(code)) : FS_OK;
 }
 
+typedef struct ThreadCall {
+    FsStatus (*call)(void *context, FsError *err);
+    void *context;
+    FsError *err;
+    FsStatus status;
+} ThreadCall;
+
+static void *make_call(void *argument) {
+    ThreadCall *own = argument;
+    own->status = own->call(own->context, own->err);
+    return NULL;
+}
+
+FsStatus thread_call(FsStatus (*call)(void *context, FsError *err), void *context, FsError *err) {
+    ThreadCall own = {call, context, err};
+    pthread_t thread;
+    FS_TRY(thread_start(&thread, make_call, &own, err));
+    pthread_join(thread, NULL);
+    return own.status;
+}
+
 uint32_t pool_default_core_count(void) {
     cpu_set_t allowed;
     uint64_t count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : 1;

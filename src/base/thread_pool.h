@@ -30,3 +30,5 @@ void pool_run(ThreadPool *pool, uint32_t max_threads, void (*work)(void *context
 
 /* Starts a thread with a stack that is deep enough for any plan within the nesting limit. */
 FS_MUST_CHECK FsStatus thread_start(pthread_t *thread, void *(*run)(void *), void *argument, FsError *err);
+/* Makes a call on such a thread, and waits for it. */
+FS_MUST_CHECK FsStatus thread_call(FsStatus (*call)(void *context, FsError *err), void *context, FsError *err);

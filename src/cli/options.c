@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <stdio.h>
 
 #include "text/number_text.h"
@@ -36,11 +35,4 @@ bool parse_memory_limit(EngineOptions *options) {
         return complain("--memory-limit takes a size such as 512m or 8g");
     options->memory_limit_bytes = (size_t)size;
     return true;
-}
-
-/* By default glibc gives large buffers back to the kernel at once, and each query would fault them in again. */
-void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
 }

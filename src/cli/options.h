@@ -13,5 +13,3 @@ bool complain(const char *format, ...) FS_PRINTF(1, 2);
 bool parse_number(const char *option, int64_t min, int64_t max, int64_t *out);
 bool parse_threads(EngineOptions *options);
 bool parse_memory_limit(EngineOptions *options);
-
-void keep_freed_memory(void);

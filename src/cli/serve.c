@@ -10,6 +10,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "connect/server.h"
@@ -19,11 +20,13 @@ enum { DEFAULT_PORT = 15002, TOKEN_BYTES = 24 };
 
 static const char usage[] =
     "usage: firesteel serve [--port N] [--ui-port N] [--token T | --no-auth] [--threads N] [--memory-limit SIZE]\n"
+    "                       [--master URL]\n"
     "\n"
     "Starts a Spark Connect server on loopback, and prints the URL to connect to.\n"
     "\n"
     "  --port N              default 15002; 0 picks a free port\n"
     "  --ui-port N           also serve the web page there, and print its URL\n"
+    "  --master URL          run queries on this Spark cluster: spark://HOST:PORT, yarn or k8s://URL\n"
     "  --token T             the token that clients must send; by default a random one\n"
     "  --no-auth             admit every local user, who can then run code as you\n" ENGINE_OPTIONS_USAGE;
 
@@ -54,6 +57,7 @@ static bool parse_option(int option, ServeArguments *arguments) {
     switch (option) {
     case 'p': return parse_port("--port", &arguments->port);
     case 'u': arguments->engine.keeps_history = true; return parse_port("--ui-port", &arguments->ui_port);
+    case 'c': arguments->engine.master = optarg; return true;
     case 'j': return parse_threads(&arguments->engine);
     case 'm': return parse_memory_limit(&arguments->engine);
     case 's':
@@ -76,6 +80,7 @@ static bool parse_arguments(int argc, char **argv, ServeArguments *arguments) {
     static const struct option options[] = {{"port", required_argument, NULL, 'p'},
                                             {"ui-port", required_argument, NULL, 'u'},
                                             {"token", required_argument, NULL, 't'},
+                                            {"master", required_argument, NULL, 'c'},
                                             {"no-auth", no_argument, NULL, 'n'},
                                             {"threads", required_argument, NULL, 'j'},
                                             {"memory-limit", required_argument, NULL, 'm'},

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "cli/shell.h"

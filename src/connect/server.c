@@ -7,8 +7,14 @@
 
 #include "connect/service.h"
 
+/* Taking memory back from the system can double a query's time, so it is kept over a person's pause between two. */
+enum { IDLE_MEMORY_SECONDS = 30 };
+
 static void expire(void *context) {
+    static int64_t last_trim;
     registry_expire(&((Service *)context)->registry);
+    if (transport_clock() - last_trim < IDLE_MEMORY_SECONDS) return;
+    last_trim = transport_clock();
     heap_trim();
 }
 

@@ -43,3 +43,9 @@ void values_fill(void *out, const void *value, size_t width, size_t count) { fil
 void rows_fill_sequence(uint32_t *rows, uint32_t first, size_t count) {
     for (size_t i = 0; i < count; i++) rows[i] = first + (uint32_t)i;
 }
+
+uint32_t *rows_in_order(Arena *arena, size_t count) {
+    uint32_t *rows = arena_array(arena, uint32_t, count);
+    rows_fill_sequence(rows, 0, count);
+    return rows;
+}

@@ -1,7 +1,7 @@
 /* Loops that move fixed-width values, whatever their type. */
 #pragma once
 
-#include "base/common.h"
+#include "base/arena.h"
 
 /* `width` is 1, 2, 4, 8 or 16 bytes; 0 moves nothing. */
 void values_gather(void *out, const void *values, size_t width, const uint32_t *rows, size_t count);
@@ -10,3 +10,5 @@ void values_fill(void *out, const void *value, size_t width, size_t count);
 
 /* first, first + 1, ... */
 void rows_fill_sequence(uint32_t *rows, uint32_t first, size_t count);
+/* 0, 1, ... */
+uint32_t *rows_in_order(Arena *arena, size_t count);

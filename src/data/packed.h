@@ -1,4 +1,5 @@
-/* Columns as plain bytes, for this process to read back. The reader knows their types and lengths, and trusts them. */
+/* Columns as plain bytes, for this version of the engine to read back. The reader knows their types and lengths, and
+ * trusts them. */
 #pragma once
 
 #include "data/vector.h"

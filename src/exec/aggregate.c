@@ -84,7 +84,7 @@ static FsStatus feed_batch(const AggregateSink *sink, SinkState *state, Worker *
 static FsStatus push(Operator *op, void *context, Worker *worker, Batch *batch, FsError *err) {
     const AggregateSink *sink = (AggregateSink *)op;
     SinkState *state = context;
-    evaluator_start_morsel(state->evaluator, worker->morsel);
+    evaluator_start_morsel(state->evaluator, worker->partition);
     GroupedBatch input = {batch, arena_array(worker->scratch, const Vector *, sink->exprs.count)};
     input.listed = &(Batch){worker->scratch, batch->row_count, sink->key_count, input.keys};
     for (uint32_t i = 0; i < sink->key_count; i++)

@@ -63,7 +63,7 @@ FsStatus batches_sample(Arena *arena, BatchList batches, uint32_t count, Batch *
     return FS_OK;
 }
 
-static FsStatus sample_bucket(Arena *arena, const Bucket *bucket, uint32_t count, Batch **out, FsError *err) {
+FsStatus bucket_sample(Arena *arena, const Bucket *bucket, uint32_t count, Batch **out, FsError *err) {
     size_t block_count = FS_MIN(bucket->block_count, (size_t)count / SAMPLES_A_BLOCK);
     Arena *scratch = arena_child(arena);
     BatchList samples = {0};
@@ -103,7 +103,7 @@ FsStatus bucket_divide(Execution *execution, Arena *arena, const Bucket *bucket,
     const Router *router;
     Divider divider;
     if (routing->method == ROUTE_BY_RANGE)
-        FS_TRY(sample_bucket(temporary, bucket, routing_sample_rows(routing), &sample, err));
+        FS_TRY(bucket_sample(temporary, bucket, routing_sample_rows(routing), &sample, err));
     FS_TRY(router_new(execution->query, arena, routing, sample, &router, err));
     FS_TRY(spool_new(execution, arena, bucket->spool, router, &divider.spool, err));
     FS_TRY(stream_run(stream_new(execution, scan_bucket(temporary, bucket), (ExprList){0}, temporary), &divider.op,

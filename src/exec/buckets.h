@@ -21,6 +21,7 @@ FS_MUST_CHECK FsStatus buckets_refine(Execution *execution, Arena *arena, Bucket
 
 /* Spreads `count` rows evenly over the batches, which have all their columns set. */
 FS_MUST_CHECK FsStatus batches_sample(Arena *arena, BatchList batches, uint32_t count, Batch **out, FsError *err);
+FS_MUST_CHECK FsStatus bucket_sample(Arena *arena, const Bucket *bucket, uint32_t count, Batch **out, FsError *err);
 uint32_t routing_sample_rows(const Routing *routing);
 
 /* The rows of the buckets in order; with `is_partitioned`, a morsel for each bucket. */

@@ -132,6 +132,7 @@ static FsStatus open_union(Execution *execution, const Plan *plan, Stream **out,
         stream_concatenate(*out, later);
     }
     (*out)->columns = (ExprList){plan->output.items, plan->output.count};
+    if (plan->slice) (*out)->partition_shift += plan->slice->shift;
     return FS_OK;
 }
 
@@ -157,6 +158,11 @@ static FsStatus open_node(Execution *execution, const Plan *plan, int64_t wanted
     switch (plan->kind) {
     case PLAN_VALUES:
         *out = stream_new(execution, scan_batches(arena, plan->values.batches), plan->output, NULL);
+        break;
+    case PLAN_EXCHANGE:
+        *out =
+            stream_new(execution, plan->exchange.scan ? plan->exchange.scan : scan_batches(arena, plan->exchange.rows),
+                       plan->output, NULL);
         break;
     case PLAN_RANGE:
         *out = stream_new(execution,
@@ -184,13 +190,14 @@ static FsStatus open_first_rows(Execution *execution, const Plan *plan, int64_t 
     FS_TRY(arena_check(execution->arena, err));
     const Plan *parent = execution_enter(execution, plan);
     FsStatus status = open_node(execution, plan, wanted_rows, out, err);
+    if (status == FS_OK && plan->slice && plan->kind != PLAN_SET) stream_slice(*out, plan->slice);
     if (status == FS_OK && plan->inputs.count == 0) stream_apply_join_filters(*out, plan);
     if (status == FS_OK) stream_count_rows(*out);
     execution_enter(execution, parent);
     return status;
 }
 
-static FsStatus write_files(Execution *execution, const Plan *plan, FsError *err) {
+FsStatus execute_write(Execution *execution, const Plan *plan, FsError *err) {
     Stream *stream;
     FS_TRY(execute_open(execution, plan->inputs.items[0], plan->inputs.items[0]->output, &stream, err));
     return stream_write(stream, plan->write.files, plan->write.part_count, err);
@@ -201,7 +208,7 @@ FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *con
     Execution execution = {query, &arena, PTHREAD_MUTEX_INITIALIZER};
     if (plan->kind == PLAN_ROOT) plan = plan->inputs.items[plan->inputs.count - 1]; /* the rest run when first read */
     execution_enter(&execution, plan);
-    FsStatus status = plan->kind == PLAN_WRITE ? write_files(&execution, plan, err)
+    FsStatus status = plan->kind == PLAN_WRITE ? execute_write(&execution, plan, err)
                                                : deliver(&execution, plan, consume, context, err);
     execution_enter(&execution, NULL);
     arena_free(&arena);

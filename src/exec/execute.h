@@ -7,6 +7,9 @@
 FS_MUST_CHECK FsStatus execute(const QueryContext *query, const Plan *plan, BatchConsumer *consume, void *context,
                                FsError *err);
 
+/* Runs a PLAN_WRITE, which is the current node of the execution. */
+FS_MUST_CHECK FsStatus execute_write(Execution *execution, const Plan *write, FsError *err);
+
 /* Runs only the blocking steps. */
 FS_MUST_CHECK FsStatus execute_count_morsels(const QueryContext *query, const Plan *plan, uint32_t *out, FsError *err);
 

@@ -44,10 +44,10 @@ static FsStatus start_spilling(Collector *collector, Arena *scratch, FsError *er
     const QueryContext *query = collector->execution->query;
     Routing routing = *collector->routing;
     if (routing.count == 0) routing.count = spool_usual_bucket_count(query);
-    Batch *sample = NULL;
+    Batch *sample = routing.sample;
     const Router *router;
     Spool *spool;
-    if (routing.method == ROUTE_BY_RANGE)
+    if (routing.method == ROUTE_BY_RANGE && !sample)
         FS_TRY(batches_sample(scratch, held_batches(collector, scratch), routing_sample_rows(&routing), &sample, err));
     FS_TRY(router_new(query, collector->arena, &routing, sample, &router, err));
     FS_TRY(spool_new(collector->execution, collector->arena, NULL, router, &spool, err));

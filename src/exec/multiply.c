@@ -74,7 +74,7 @@ static FsStatus emit_elements(Operator *op, Worker *worker, Batch *batch, const 
 static FsStatus push_generated(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
     Evaluator *evaluator = *(Evaluator **)state;
     const Vector *arrays;
-    evaluator_start_morsel(evaluator, worker->morsel);
+    evaluator_start_morsel(evaluator, worker->partition);
     FS_TRY(evaluator_run(evaluator, 0, batch, &arrays, err));
     arrays = vector_flatten(worker->scratch, arrays);
     for (uint32_t row = 0, done = 0; row < batch->row_count && worker_is_needed(worker);) {

@@ -122,7 +122,7 @@ static FsStatus run_morsel(Worker *worker, Reader *reader, const Claim *claim, F
         reader->scan = scan;
         FS_TRY(scan->ops->open_cursor(scan, &reader->arena, &reader->cursor, err));
     }
-    FS_TRY(scan->ops->start_morsel(reader->cursor, worker->morsel - claim->base, err));
+    FS_TRY(scan->ops->start_morsel(reader->cursor, worker->morsel - claim->base + claim->branch->skipped_morsels, err));
     for (uint32_t count = 1;; count++) {
         Batch *batch;
         /* A morsel can be long: a file that cannot be split, or a share of a vast range. */
@@ -157,6 +157,7 @@ static FsStatus run_measured_morsel(Worker *worker, Reader *reader, const Claim 
     Tally *scan_tally = worker->running = &worker->tallies[run->stream->operator_count];
     int64_t start = worker->since_nanos = clock_nanos();
     reader->row_count = 0;
+    worker->partition = stream_first_partition(run->stream) + worker->morsel;
     FsStatus status = run_morsel(worker, reader, claim, err);
     if (execution->is_inner) return status;
     switch_tally(worker, scan_tally);
@@ -228,13 +229,10 @@ static void number_operators(const Stream *stream) {
 }
 
 static void note_start(const Stream *stream) {
-    QueryProgress *progress = stream->execution->query->progress;
-    execution_enter(stream->execution, stream->execution->node);
-    stream->execution->pipeline_count++;
-    if (!progress || stream->execution->is_inner) return;
-    progress->morsels_done = 0;
-    progress->morsel_count = stream_morsel_count(stream);
-    progress->pipelines_started++;
+    Execution *execution = stream->execution;
+    execution_enter(execution, execution->node);
+    execution->pipeline_count++;
+    if (!execution->is_inner) progress_start(execution->query->progress, stream_morsel_count(stream));
 }
 
 FsStatus stream_run(Stream *stream, Operator *sink, const OperatorOps *ops, FsError *err) {

@@ -16,7 +16,8 @@ typedef struct Execution {
     const Plan *node;    /* that is being set up. Time between pipelines is its own, and so are new operators */
     int64_t since_nanos; /* when that time last began */
     uint32_t pipeline_count;
-    bool is_inner; /* it runs within an operator of another, which measures it */
+    uint32_t first_partition; /* of each new stream */
+    bool is_inner;            /* it runs within an operator of another, which measures it */
 } Execution;
 
 /* Makes `node` the current one, and returns the one before. */
@@ -29,9 +30,10 @@ typedef struct Operator Operator;
 
 typedef struct Worker {
     Execution *execution;
-    Arena *arena;    /* lives as long as the worker */
-    Arena *scratch;  /* reset before each batch of the scan */
-    uint32_t morsel; /* numbered in row order across the stream */
+    Arena *arena;       /* lives as long as the worker */
+    Arena *scratch;     /* reset before each batch of the scan */
+    uint32_t morsel;    /* numbered in row order across the stream */
+    uint32_t partition; /* the morsel as a query sees it, which on a cluster counts those of other tasks */
     void **states;
     struct Run *run;
     struct Tally *tallies, *running; /* for each operator, then the scan; and that of the one at work */
@@ -66,8 +68,9 @@ typedef struct Branch {
     Scan *scan;
     Operator *first;
     Measures *measures;
-    uint32_t first_morsel; /* set before any of them runs */
-    bool waits;            /* for all earlier branches to end */
+    uint32_t skipped_morsels; /* of the scan */
+    uint32_t first_morsel;    /* set before any of them runs */
+    bool waits;               /* for all earlier branches to end */
 } Branch;
 
 /* Rows that can be produced without materialising any more: scans, and the operators that they feed. */
@@ -79,6 +82,7 @@ typedef struct Stream {
     LIST_OF(Arena *) arenas;                /* what its scans and operators hold, given back once it has run */
     LIST_OF(const struct Lookup *) lookups; /* those that hold of all its rows */
     uint32_t operator_count;
+    uint32_t first_partition, partition_shift; /* see PartitionSlice */
     double estimated_rows;
 } Stream;
 
@@ -89,6 +93,11 @@ void stream_count_rows(Stream *stream);
 void stream_hold(Stream *stream, Arena *arena);
 /* Adds the rows of `later`, whose batches have the same layout. */
 void stream_concatenate(Stream *stream, Stream *later);
+/* Unless all morsels are kept, the stream has one scan. */
+void stream_slice(Stream *stream, const PartitionSlice *slice);
+static inline uint32_t stream_first_partition(const Stream *stream) {
+    return stream->first_partition + stream->partition_shift;
+}
 uint32_t stream_morsel_count(const Stream *stream);
 uint64_t stream_scanned_rows(const Stream *stream);
 

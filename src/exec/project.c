@@ -15,7 +15,7 @@ static FsStatus open_evaluator(Operator *op, void *state, Worker *worker, FsErro
 
 static FsStatus push_filter(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
     Evaluator *evaluator = *(Evaluator **)state;
-    evaluator_start_morsel(evaluator, worker->morsel);
+    evaluator_start_morsel(evaluator, worker->partition);
     const uint32_t *rows;
     uint32_t count;
     FS_TRY(evaluator_select(evaluator, 0, batch, &rows, &count, err));
@@ -25,7 +25,7 @@ static FsStatus push_filter(Operator *op, void *state, Worker *worker, Batch *ba
 static FsStatus push_projection(Operator *op, void *state, Worker *worker, Batch *batch, FsError *err) {
     const Projection *projection = (Projection *)op;
     Evaluator *evaluator = *(Evaluator **)state;
-    evaluator_start_morsel(evaluator, worker->morsel);
+    evaluator_start_morsel(evaluator, worker->partition);
     uint32_t count = projection->exprs.count;
     Batch *out = projection->keeps_input ? batch_extend(batch, NULL, batch->row_count, count)
                                          : batch_new(batch->arena, batch->row_count, count);

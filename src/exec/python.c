@@ -15,7 +15,8 @@ typedef struct PythonOperator {
     Operator op;
     const Expr *call;
     const Branch *first_branch; /* of its input */
-    const Type *schema;         /* of the worker's results */
+    uint32_t first_partition;
+    const Type *schema; /* of the worker's results */
     bool has_positions;
     uint32_t carried_count; /* the batches have these columns, then the arguments */
 } PythonOperator;
@@ -128,8 +129,8 @@ static FsStatus start(const PythonOperator *python, PythonState *state, Worker *
     if (has_started(state, worker)) return FS_OK;
     drop_all(state);
     *state = (PythonState){state->caller, .is_started = true, .morsel = worker->morsel};
-    uint32_t input_partition = worker->morsel - python->first_branch->first_morsel;
-    return python_partition_start(state->caller, worker->morsel, input_partition, is_needed, worker, err);
+    uint32_t input_partition = python->first_partition + worker->morsel - python->first_branch->first_morsel;
+    return python_partition_start(state->caller, worker->partition, input_partition, is_needed, worker, err);
 }
 
 static FsStatus push(Operator *op, void *context, Worker *worker, Batch *batch, FsError *err) {
@@ -179,6 +180,7 @@ void stream_python(Stream *stream, const Plan *plan) {
     PythonOperator *python = arena_new(arena, PythonOperator);
     *python = (PythonOperator){.call = call,
                                .first_branch = stream->branches.items[0],
+                               .first_partition = stream_first_partition(stream),
                                .schema = result_schema(arena, plan, has_positions),
                                .has_positions = has_positions,
                                .carried_count = carried.count};

@@ -61,7 +61,7 @@ static FsStatus push(Operator *op, void *state, Worker *worker, Batch *batch, Fs
     if (leaders->word_count > MAX_WORDS / 2)
         return operator_emit(op, worker, batch, err); /* too many partitions to pay */
     const Vector **values = arena_array(scratch, const Vector *, key_count + 1);
-    evaluator_start_morsel(leaders->evaluator, worker->morsel);
+    evaluator_start_morsel(leaders->evaluator, worker->partition);
     for (uint32_t i = 0; i <= key_count; i++) FS_TRY(evaluator_run(leaders->evaluator, i, batch, &values[i], err));
     uint32_t *partitions = arena_new_array(scratch, uint32_t, count);
     if (key_count > 0) FS_TRY(grouper_assign(leaders->grouper, scratch, values, count, partitions, err));

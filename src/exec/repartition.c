@@ -83,8 +83,9 @@ static Scan *scan_grouped(const SortedRows *sorted, const uint32_t *partitions, 
     return scan_partitions(sorted->arena, sorted->rows, rows, starts, is_merged ? merged_count : count);
 }
 
-static FsStatus divide_in_memory(Execution *execution, const Plan *plan, SortedRows *sorted, uint32_t old_count,
-                                 uint32_t count, Stream **out, FsError *err) {
+static FsStatus divide_in_memory(Execution *execution, const Plan *plan, SortedRows *sorted, const Routing *routing,
+                                 Stream **out, FsError *err) {
+    uint32_t count = routing->count;
     PartitionMethod method = plan->partitions.method;
     uint32_t *partitions = arena_array(sorted->arena, uint32_t, sorted->count);
     if (method == PARTITION_BY_RANGE)
@@ -92,8 +93,10 @@ static FsStatus divide_in_memory(Execution *execution, const Plan *plan, SortedR
     else if (method == PARTITION_IN_TURN)
         FS_TRY(deal_in_turn(execution->query, sorted, plan->output.count, count, partitions, err));
     for (uint32_t row = 0; method >= PARTITION_BY_ID && row < sorted->count; row++)
-        partitions[row] = method == PARTITION_BY_ID ? leading_key(sorted, row)
-                                                    : coalesced_partition(leading_key(sorted, row), old_count, count);
+        partitions[row] =
+            method == PARTITION_BY_ID
+                ? leading_key(sorted, row)
+                : coalesced_partition(leading_key(sorted, row) - routing->first_number, routing->number_count, count);
     *out = stream_new(execution, scan_grouped(sorted, partitions, count, plan->partitions.is_merged), sorted->columns,
                       sorted->arena);
     return arena_check(sorted->arena, err);
@@ -145,11 +148,13 @@ FsStatus repartition_run(Stream *input, const Plan *plan, Stream **out, FsError 
     routing.method = routes[method];
     routing.count = count;
     routing.number_count = method == PARTITION_COALESCE ? old_count : count;
+    routing.first_number = method == PARTITION_COALESCE ? stream_first_partition(input) : 0;
     SortedRows sorted = {arena_child(execution->arena), .columns = input->columns};
     Materialized all;
     FS_TRY(stream_materialize(input, sorted.arena, &routing, false, &all, err));
-    if (!all.rows) return divide_on_disk(execution, plan, by, &sorted, all.buckets, count, out, err);
-    sorted.rows = all.rows;
-    FS_TRY(sort_rows(execution->query, &by, &sorted, err));
-    return divide_in_memory(execution, plan, &sorted, old_count, count, out, err);
+    if ((sorted.rows = all.rows)) FS_TRY(sort_rows(execution->query, &by, &sorted, err));
+    FS_TRY(all.rows ? divide_in_memory(execution, plan, &sorted, &routing, out, err)
+                    : divide_on_disk(execution, plan, by, &sorted, all.buckets, count, out, err));
+    (*out)->first_partition = routing.first_number;
+    return FS_OK;
 }

@@ -101,7 +101,7 @@ static void route_by_hash(const Router *router, Arena *scratch, const Vector *co
             if (!bitmap_get(keys[i]->validity, row)) buckets[row] = row % router->bucket_count;
 }
 
-const uint32_t *router_route(const Router *router, Arena *scratch, const Batch *rows) {
+static const uint32_t *route(const Router *router, Arena *scratch, const Batch *rows) {
     const Routing *routing = &router->routing;
     const Vector **keys = keys_of(routing, scratch, rows);
     uint32_t *buckets = arena_new_array(scratch, uint32_t, rows->row_count);
@@ -111,7 +111,19 @@ const uint32_t *router_route(const Router *router, Arena *scratch, const Batch *
         uint32_t number = ((const uint32_t *)keys[0]->values)[row];
         buckets[row] = routing->method == ROUTE_IN_TURN
                            ? (number * 0x9E3779B9 + row) % routing->count
-                           : coalesced_partition(number, routing->number_count, routing->count);
+                           : coalesced_partition(number - routing->first_number, routing->number_count, routing->count);
     }
     return buckets;
+}
+
+void router_order(const Router *router, Arena *scratch, const Batch *rows, uint32_t *order, uint32_t *ends) {
+    uint32_t count = rows->row_count;
+    const uint32_t *buckets = route(router, scratch, rows);
+    for (uint32_t row = 0; row < count; row++) ends[buckets[row]]++;
+    for (uint32_t bucket = 0, start = 0; bucket < router->bucket_count; bucket++) {
+        uint32_t size = ends[bucket];
+        ends[bucket] = start;
+        start += size;
+    }
+    for (uint32_t row = 0; row < count; row++) order[ends[buckets[row]]++] = row;
 }

@@ -14,14 +14,15 @@ typedef enum RouteMethod {
 
 typedef struct Routing {
     RouteMethod method;
-    IndexList positions;      /* of the keys among the columns */
-    ExprList sort_keys;       /* for a range: each key's direction */
-    const bool *null_safe;    /* for a hash, or NULL. A row with a null in another key may go anywhere */
-    uint32_t depth;           /* how often the rows have been divided before */
-    uint32_t count;           /* of the buckets; a range may have fewer. 0: as suits the memory */
-    uint32_t number_count;    /* the numbers are below this */
-    bool parts_hot_keys;      /* a range gives a frequent key a bucket to itself, beyond `count` */
-    uint32_t extra_row_bytes; /* what the operator needs for each row, beside its values */
+    IndexList positions;                 /* of the keys among the columns */
+    ExprList sort_keys;                  /* for a range: each key's direction */
+    const bool *null_safe;               /* for a hash, or NULL. A row with a null in another key may go anywhere */
+    uint32_t depth;                      /* how often the rows have been divided before */
+    uint32_t count;                      /* of the buckets; a range may have fewer. 0: as suits the memory */
+    uint32_t first_number, number_count; /* that the rows may have */
+    Batch *sample;                       /* for a range, if it is known beforehand */
+    bool parts_hot_keys;                 /* a range gives a frequent key a bucket to itself, beyond `count` */
+    uint32_t extra_row_bytes;            /* what the operator needs for each row, beside its values */
 } Routing;
 
 typedef struct Router {
@@ -42,5 +43,5 @@ static inline uint32_t coalesced_partition(uint32_t old, uint32_t old_count, uin
 FS_MUST_CHECK FsStatus router_new(const QueryContext *query, Arena *arena, const Routing *routing, Batch *sample,
                                   const Router **out, FsError *err);
 
-/* The bucket of each row of a flat batch. */
-const uint32_t *router_route(const Router *router, Arena *scratch, const Batch *rows);
+/* Orders the rows of a flat batch by bucket, and otherwise as they are. `ends` has a zero for each bucket. */
+void router_order(const Router *router, Arena *scratch, const Batch *rows, uint32_t *order, uint32_t *ends);

@@ -79,27 +79,13 @@ static FsStatus list_blocks(Spool *spool, const Batch *rows, const SpoolBlock *b
     return FS_OK;
 }
 
-/* The staged rows by bucket. `ends` has an item for each bucket. */
-static const uint32_t *order_by_bucket(const SpoolWriter *writer, uint32_t *ends) {
-    const Router *router = writer->spool->router;
-    uint32_t count = writer->rows->row_count, *order = arena_array(writer->stage, uint32_t, count);
-    const uint32_t *buckets = router_route(router, writer->stage, writer->rows);
-    for (uint32_t row = 0; row < count; row++) ends[buckets[row]]++;
-    for (uint32_t bucket = 0, start = 0; bucket < router->bucket_count; bucket++) {
-        uint32_t size = ends[bucket];
-        ends[bucket] = start;
-        start += size;
-    }
-    for (uint32_t row = 0; row < count; row++) order[ends[buckets[row]]++] = row;
-    return order;
-}
-
 FsStatus spool_flush(SpoolWriter *writer, FsError *err) {
     if (!writer->rows) return FS_OK;
     Spool *spool = writer->spool;
     Packer *packer = &writer->packer;
     uint32_t *ends = arena_new_array(writer->stage, uint32_t, spool->router->bucket_count);
-    const uint32_t *order = order_by_bucket(writer, ends);
+    uint32_t *order = arena_array(writer->stage, uint32_t, writer->rows->row_count);
+    router_order(spool->router, writer->stage, writer->rows, order, ends);
     LIST_OF(SpoolBlock) blocks = {0};
     packer->size = 0;
     for (uint32_t bucket = 0, first = 0; bucket < spool->router->bucket_count; bucket++) {

@@ -22,7 +22,10 @@ const Plan *execution_enter(Execution *execution, const Plan *node) {
 Stream *stream_new(Execution *execution, Scan *scan, ExprList columns, Arena *held) {
     Arena *arena = execution->arena;
     Stream *stream = arena_new(arena, Stream);
-    *stream = (Stream){execution, {columns.items, columns.count}, .estimated_rows = (double)scan->row_count};
+    *stream = (Stream){execution,
+                       {columns.items, columns.count},
+                       .first_partition = execution->first_partition,
+                       .estimated_rows = (double)scan->row_count};
     Branch *branch = arena_new(arena, Branch);
     *branch = (Branch){scan, .measures = execution->node->measures};
     list_push(arena, &stream->branches, branch);
@@ -65,6 +68,17 @@ void stream_concatenate(Stream *stream, Stream *later) {
     stream->lookups.count = 0;
     stream->operator_count += later->operator_count;
     stream->estimated_rows += later->estimated_rows;
+}
+
+void stream_slice(Stream *stream, const PartitionSlice *slice) {
+    stream->first_partition = slice->first_partition;
+    stream->partition_shift = 0;
+    if (slice->morsel_count == 0) return;
+    Branch *branch = stream->branches.items[0];
+    branch->skipped_morsels = slice->first_morsel;
+    branch->scan->row_count = branch->scan->row_count / branch->scan->morsel_count * slice->morsel_count;
+    branch->scan->morsel_count = slice->morsel_count;
+    stream->estimated_rows = (double)branch->scan->row_count;
 }
 
 uint32_t stream_morsel_count(const Stream *stream) {

@@ -295,6 +295,20 @@ static const Expr *divide_request(Arena *arena, const ScanRequest *request, File
     return expr_conjunction(arena, on_partitions);
 }
 
+static uint64_t unit_position(const FileScan *scan, const FilePiece *piece) {
+    return scan->request.source->source.numbers_rows ? piece->first_row - piece->begin : piece->begin;
+}
+
+static void keep_part(const FileScan *scan, ScanFile *file) {
+    const FilePart *part = file->listed->part;
+    uint32_t count = 0;
+    LIST_EACH (piece, file->pieces)
+        if (unit_position(scan, piece) >= part->first && unit_position(scan, piece) <= part->last)
+            file->pieces.items[count++] = *piece;
+    file->pieces.count = count;
+    file->deleted = part->deleted;
+}
+
 static FsStatus split_file(void *context, uint32_t index, const File *file, Arena *arena, Arena *scratch,
                            FsError *err) {
     const FileScan *scan = context;
@@ -304,7 +318,10 @@ static FsStatus split_file(void *context, uint32_t index, const File *file, Aren
     if (log && file->info.size_bytes == 0) return read_fail(err, "It is empty, though the table's log lists it.");
     if (log) FS_TRY(log->find_deleted(arena, scratch, &scan->request, own->listed, &own->deleted, err));
     if (file->info.size_bytes == 0) return FS_OK; /* Spark skips these, whatever the format */
-    return scan->request.source->format->split(arena, scratch, &scan->request, file, &own->pieces, err);
+    if (own->listed->part) FS_TRY(file_check_unchanged(file, &own->listed->info, err));
+    FS_TRY(scan->request.source->format->split(arena, scratch, &scan->request, file, &own->pieces, err));
+    if (own->listed->part) keep_part(scan, own);
+    return FS_OK;
 }
 
 static FsStatus number_morsels(Arena *arena, DataFileList files, FileScan *scan, FsError *err) {
@@ -351,4 +368,25 @@ FsStatus source_scan(Arena *arena, const QueryContext *query, const Source *sour
     if (log && scan->request.condition) FS_TRY(log->skip_files(&scan->request, &files, arena, err));
     *out = &scan->scan;
     return number_morsels(arena, files, scan, err);
+}
+
+ScanUnitList scan_units(Arena *arena, const Scan *base, const Source **source) {
+    const FileScan *scan = (const FileScan *)base;
+    ScanUnitList units = {0};
+    UInt128 file_rows = 0;
+    *source = &scan->request.source->source;
+    LIST_EACH (morsel, scan->morsels) {
+        const ScanFile *file = morsel->file;
+        if (morsel->piece == file->pieces.items) {
+            file_rows = 1;
+            LIST_EACH (piece, file->pieces) file_rows += piece->estimated_rows;
+        }
+        if (!morsel->piece->continues_previous)
+            list_push(arena, &units,
+                      (ScanUnit){file->listed, &file->info, file->deleted, unit_position(scan, morsel->piece)});
+        ScanUnit *unit = &units.items[units.count - 1];
+        unit->size_bytes += (uint64_t)((UInt128)file->info.size_bytes * morsel->piece->estimated_rows / file_rows);
+        unit->morsel_count++;
+    }
+    return units;
 }

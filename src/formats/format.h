@@ -44,12 +44,6 @@ typedef struct FileRequest {
     struct PageCache *cache;        /* or NULL */
 } FileRequest;
 
-/* By position in the file. Rows past the bitmap are not deleted. */
-typedef struct DeletedRows {
-    const uint64_t *bits;
-    uint64_t bit_count;
-} DeletedRows;
-
 /* What a table's log knows of its files. */
 struct FileLog {
     /* Drops files that cannot meet the request's condition. */
@@ -106,6 +100,24 @@ extern const Format parquet_format, csv_format, json_format, text_format;
 /* Completes a source of these Parquet files, of which the caller has set the settings and the schemas. */
 FS_MUST_CHECK FsStatus source_open_parquet(Arena *arena, const QueryContext *query, DataFileList files,
                                            FileSource *source, FsError *err);
+
+/* Sets `format` by the request's name for it, and the format's options. The schemas are set. */
+FS_MUST_CHECK FsStatus source_open_format(Arena *arena, const QueryContext *query, FileSource *source, FsError *err);
+
+/* Morsels that are best read together: a row group, or a piece of text. */
+typedef struct ScanUnit {
+    const DataFile *file;
+    const FileInfo *version; /* that was split */
+    DeletedRows deleted;
+    uint64_t position; /* in the file, whatever the scan's condition */
+    uint64_t size_bytes;
+    uint32_t morsel_count;
+} ScanUnit;
+
+typedef LIST_OF(ScanUnit) ScanUnitList;
+
+/* For what `source_scan` made. Also yields the source, which it may have listed again. */
+ScanUnitList scan_units(Arena *arena, const Scan *scan, const Source **source);
 
 /* Widens the range by the valid rows, if they are numbers or times. */
 void range_include(ValueRange *range, const Vector *values);

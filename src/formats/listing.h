@@ -8,12 +8,25 @@ typedef struct IgnoredFiles {
     bool missing, corrupt;
 } IgnoredFiles;
 
+/* By position in the file. Rows past the bitmap are not deleted. */
+typedef struct DeletedRows {
+    const uint64_t *bits;
+    uint64_t bit_count;
+} DeletedRows;
+
+/* What one task of a cluster reads of a file: the scan units from one position to another. */
+typedef struct FilePart {
+    uint64_t first, last;
+    DeletedRows deleted;
+} FilePart;
+
 typedef struct DataFile {
     FileInfo info;
     bool is_nested;     /* in a folder below the one that was named */
     uint32_t partition; /* the row of its partition values */
     IgnoredFiles ignored;
-    const File *held; /* open already, for a cache; or NULL */
+    const File *held;     /* open already, for a cache; or NULL */
+    const FilePart *part; /* NULL: all of it */
 } DataFile;
 
 FS_MUST_CHECK static inline FsStatus data_file_open(const QueryContext *query, const DataFile *file, File *out,

@@ -194,6 +194,14 @@ FsStatus source_open_parquet(Arena *arena, const QueryContext *query, DataFileLi
     return source->format->open(arena, query, source->request.options, source, err);
 }
 
+FsStatus source_open_format(Arena *arena, const QueryContext *query, FileSource *source, FsError *err) {
+    uint64_t estimated_rows = source->source.estimated_rows;
+    FS_TRY(find_format(source->request.format, &source->format, err));
+    FS_TRY(source->format->open(arena, query, source->request.options, source, err));
+    source->source.estimated_rows = estimated_rows;
+    return FS_OK;
+}
+
 FsStatus source_reopen(Arena *arena, const QueryContext *query, const Source *source, const Source **out,
                        FsError *err) {
     *out = source;

@@ -19,7 +19,8 @@ const char *partition_folder(Arena *arena, const FileWrite *write, const Vector 
     *values = (NameList){0};
     for (uint32_t i = 0; i < write->partition_names.count; i++) {
         TextBuffer value = text_make(arena);
-        if (!vector_is_null(columns[i], row)) value_print(&value, columns[i], row, VALUE_AS_CAST, write->zone);
+        if (!vector_is_null(columns[i], row))
+            value_print(&value, columns[i], row, VALUE_AS_CAST, write->settings->zone);
         append_escaped(&folder, bytes_of(write->partition_names.items[i]));
         text_putc(&folder, '=');
         append_escaped(&folder, value.size ? text_bytes(&value) : bytes_of("__HIVE_DEFAULT_PARTITION__"));
@@ -47,9 +48,9 @@ FsStatus series_start_file(FileSeries *series, const QueryContext *query, uint32
     FS_TRY(series_end_file(series, err));
     if (part != series->part) series->number_in_part = 0;
     series->part = part;
-    const char *name =
-        arena_printf(series->arena, "%spart-%05u-%s%cc%03u%s", series->relative_folder, part, write->id,
-                     write->partition_names.count ? '.' : '-', series->number_in_part++, write->encoder->extension);
+    const char *name = arena_printf(series->arena, "%spart-%05u-%s%cc%03u%s", series->relative_folder,
+                                    write->first_part + part, write->id, write->partition_names.count ? '.' : '-',
+                                    series->number_in_part++, write->encoder->extension);
     list_push(series->arena, &series->files,
               (WrittenFile){.relative_path = name, .partition_values = series->partition_values});
     series->blocks.count = 0;

@@ -17,11 +17,14 @@ typedef LIST_OF(WrittenFile) WrittenFileList;
 typedef struct FileWrite {
     Arena *arena; /* for `files` */
     const Encoder *encoder;
+    const char *format; /* these three are what it was opened with */
+    OptionList options;
+    const SqlSettings *settings;
     const char *folder;
     const char *id; /* from `unique_name`; part of each file's name */
     /* The rows have the encoder's columns, and then these. Their values name a row's folder. */
     NameList partition_names;
-    const TimeZone *zone;
+    uint32_t first_part;
     uint64_t max_file_rows; /* 0: any number */
     bool wants_empty_file;  /* if there are no rows, and no partition columns */
 

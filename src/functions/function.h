@@ -110,6 +110,16 @@ typedef struct Argument {
     const char *metadata;   /* of the column or alias, or NULL */
 } Argument;
 
+/* What `function_bind` was given, so that another process can do the same. */
+typedef struct FunctionOrigin {
+    const char *name;
+    const Argument *args;
+    uint32_t arg_count;
+    SqlSettings settings;
+} FunctionOrigin;
+
+typedef enum AggregatePhase { PHASE_WHOLE, PHASE_PARTIAL, PHASE_FINAL } AggregatePhase;
+
 /* A function with its overload chosen. Immutable, and shared by all threads. */
 struct BoundFunction {
     const struct FunctionDef *def;
@@ -129,8 +139,11 @@ struct BoundFunction {
     /* For a function that is not in the table: what eval/ranges.h can know of its result. May be NULL. */
     struct Interval (*follow)(const BoundFunction *function, const struct IntervalScope *scope,
                               const struct Interval *args);
-    const void *data;    /* whatever `bind` prepared */
-    const char *display; /* see FunctionDef */
+    const void *data;             /* whatever `bind` prepared */
+    const char *display;          /* see FunctionDef */
+    const FunctionOrigin *origin; /* NULL for a cast */
+    const BoundFunction *whole;   /* that it is a phase of, or NULL; see aggregate_phases.h */
+    AggregatePhase phase;
 };
 
 /* Whether `data` is the int64_t that its random numbers start from. */
@@ -200,6 +213,7 @@ FunctionList function_list(Arena *arena, const FunctionFamily *only);
 /* Fails with WRONG_NUM_ARGS unless `first` or one of its overloads takes so many arguments. */
 FS_MUST_CHECK FsStatus function_check_arity(Arena *arena, const FunctionDef *first, uint32_t arg_count, FsError *err);
 
-/* Chooses the overload and the implicit casts. Fails with Spark's condition; the caller adds the expression's text. */
+/* Chooses the overload and the implicit casts. Fails with Spark's condition; the caller adds the expression's text. The
+ * result borrows `args`. */
 FS_MUST_CHECK FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uint32_t arg_count,
                                      const SqlSettings *settings, const BoundFunction **out, FsError *err);

@@ -76,6 +76,8 @@ FsStatus function_bind(Arena *arena, const char *name, const Argument *args, uin
     if (bound->def->bind) FS_TRY(bound->def->bind(arena, args, bound, err));
     if (!bound->kernel && bound->rule) bound->kernel = run_rule;
     bound->nullable = is_nullable(bound, args);
+    bound->origin =
+        arena_copy(arena, &(FunctionOrigin){first->name, args, arg_count, *settings}, sizeof(FunctionOrigin));
     *out = arg_count == 1 ? cast_of_constant(arena, bound, args[0].constant) : bound;
     return FS_OK;
 }

@@ -46,6 +46,13 @@ FsStatus folder_make(const QueryContext *query, const char *path, FsError *err) 
     return status;
 }
 
+FsStatus file_move(const QueryContext *query, const char *from, const char *to, FsError *err) {
+    Arena arena = arena_make(query->budget);
+    FsStatus status = make_folders(&arena, folder_of(&arena, to), err);
+    arena_free(&arena);
+    return status == FS_OK && rename(from, to) != 0 ? output_fail("create", to, err) : status;
+}
+
 static void remove_unfinished(void *resource) {
     const OutputFile *file = resource;
     if (!file->is_finished) unlink(file->path);

@@ -19,6 +19,9 @@ FS_MUST_CHECK FsStatus output_finish(OutputFile *file, FileInfo *info, FsError *
 FS_MUST_CHECK FsStatus file_put(const QueryContext *query, const char *path, Bytes contents, bool *was_taken,
                                 FsError *err);
 
+/* For local paths. Makes the folders above `to`, and syncs none. */
+FS_MUST_CHECK FsStatus file_move(const QueryContext *query, const char *from, const char *to, FsError *err);
+
 FS_MUST_CHECK FsStatus folder_make(const QueryContext *query, const char *path, FsError *err);
 
 /* A file, or a folder with all that it holds. It need not exist. Links are removed, not followed. */

@@ -186,7 +186,7 @@ static double unfiltered_rows(const Estimator *estimator, const Plan *plan) {
     case PLAN_RANGE: return (double)range_row_count(plan->range.start, plan->range.end, plan->range.step);
     case PLAN_VALUES:
         LIST_EACH (batch, plan->values.batches) rows += (*batch)->row_count;
-        return rows;
+        return rows + (double)plan->values.kept_row_count;
     case PLAN_REREAD: return plan->reread.source->estimated_rows;
     case PLAN_ROOT: return plan->inputs.items[plan->inputs.count - 1]->estimated_rows;
     case PLAN_EXPAND: return rows * plan->exprs.count / plan->defined.count;

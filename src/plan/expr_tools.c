@@ -2,10 +2,11 @@
 
 #include "data/compare.h"
 
-ColumnId column_id_new(void) {
-    static _Atomic ColumnId last_id;
-    return ++last_id;
-}
+static _Atomic ColumnId last_column_id;
+
+ColumnId column_id_new(void) { return ++last_column_id; }
+
+void column_ids_skip_to(ColumnId last) { last_column_id += last - FS_MIN(last, last_column_id); }
 
 Expr *expr_copy(Arena *arena, const Expr *expr) {
     Expr *copy = arena_copy(arena, expr, sizeof(*expr));

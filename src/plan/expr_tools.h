@@ -4,6 +4,8 @@
 #include "plan/expr.h"
 
 ColumnId column_id_new(void);
+/* Keeps new ids clear of those that another process has used. */
+void column_ids_skip_to(ColumnId last);
 Expr *expr_copy(Arena *arena, const Expr *expr);
 
 ExprList exprs_of(Arena *arena, const Expr *only);

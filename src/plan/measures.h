@@ -41,7 +41,8 @@ typedef struct MorselRun {
     uint64_t rows;                  /* from the scan */
 } MorselRun;
 
-/* A query may run several plans, one after another: those that fill the cache come first. Any call may be NULL. */
+/* A query may run several plans, one after another: the stages on a cluster, and those that fill the cache, come first.
+ * Any call may be NULL. */
 typedef struct Watcher {
     struct Watcher *next;
     /* The plan and the rewrites are valid from the first of these calls until the second returns. */
@@ -50,6 +51,16 @@ typedef struct Watcher {
     /* Called by many workers at once. */
     void (*morsel_ended)(struct Watcher *watcher, const MorselRun *run);
 } Watcher;
+
+static inline void watchers_note_start(const QueryContext *query, const Plan *plan, RewriteList rewrites) {
+    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
+        if (watcher->plan_started) watcher->plan_started(watcher, plan, rewrites);
+}
+
+static inline void watchers_note_end(const QueryContext *query, const Plan *plan, RewriteList rewrites) {
+    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
+        if (watcher->plan_ended) watcher->plan_ended(watcher, plan, rewrites);
+}
 
 static inline void measure_at_least(_Atomic uint64_t *measure, uint64_t value) {
     uint64_t seen = *measure;

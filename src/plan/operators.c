@@ -98,6 +98,9 @@ void describe_plain(Describer *describer, const Plan *plan) {
     case PLAN_EXPAND: operator_add(describer, "Expand", "[%s], [%s]", exprs, defined); break;
     case PLAN_RECURSION: operator_add(describer, "UnionLoop", "[%s]", described_list(describer, plan->output)); break;
     case PLAN_SHARED: operator_add(describer, "SharedSubplan", "%u", plan->shared.number); break;
+    case PLAN_EXCHANGE:
+        operator_add(describer, plan->inputs.count ? "Exchange" : "ShuffleQueryStage", "%s", name);
+        break;
     case PLAN_WRITE: operator_add(describer, "WriteFiles", "%s", ""); break;
     default: operator_add(describer, "WithSharedSubplans", "%s", ""); break;
     }

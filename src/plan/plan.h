@@ -76,6 +76,7 @@ typedef enum PlanKind {
     PLAN_SHARED,    /* its input's rows, computed once for all the rereads of it */
     PLAN_REREAD,    /* the columns `reread.columns` of a PLAN_SHARED, or of a PLAN_RECURSION's previous step */
     PLAN_WRITE,     /* puts its rows in `write.files`, and yields none */
+    PLAN_EXCHANGE,  /* on a cluster: sends its input's rows to the next stage; without an input, receives `exchange` */
     PLAN_ROOT,      /* its last input. The others are the PLAN_SHARED nodes, each before those that read it */
 } PlanKind;
 
@@ -159,15 +160,23 @@ typedef struct UnpivotGroup {
     const char *label; /* NULL: the columns' names */
 } UnpivotGroup;
 
+/* What one task of a cluster keeps of a node's morsels, and how it numbers them. */
+typedef struct PartitionSlice {
+    uint32_t first_morsel, morsel_count; /* 0 and 0: all */
+    uint32_t first_partition;
+    uint32_t shift; /* for a union, in place of the others: the partitions of its earlier inputs */
+} PartitionSlice;
+
 struct Plan {
     PlanKind kind;
     PlanList inputs;
     FrameTag frame_tag;
-    ExprList output;           /* after analysis: an EXPR_COLUMN for each column */
-    ExprList hidden;           /* columns below it that a qualified name still finds: the keys of a USING join */
-    uint32_t depth;            /* after analysis: nodes on the longest path down */
-    double estimated_rows;     /* from the optimizer */
-    struct Measures *measures; /* in an optimised plan; see measures.h */
+    ExprList output;             /* after analysis: an EXPR_COLUMN for each column */
+    ExprList hidden;             /* columns below it that a qualified name still finds: the keys of a USING join */
+    uint32_t depth;              /* after analysis: nodes on the longest path down */
+    double estimated_rows;       /* from the optimizer */
+    struct Measures *measures;   /* in an optimised plan; see measures.h */
+    const PartitionSlice *slice; /* or NULL */
 
     const char *name;
     NameList names;
@@ -262,11 +271,17 @@ struct Plan {
         };
         struct {
             const Type *schema;
-            BatchList batches;  /* flat, of any length */
-            Fingerprint digest; /* of the rows; zero if it has not been computed */
-            bool is_stored;     /* the rows of a cache or a checkpoint */
-            const Plan *origin; /* the analysed plan whose cached rows these are, or NULL */
+            BatchList batches;           /* flat, of any length */
+            Fingerprint digest;          /* of the rows; zero if it has not been computed */
+            bool is_stored;              /* the rows of a cache or a checkpoint */
+            const Plan *origin;          /* the analysed plan whose cached rows these are, or NULL */
+            const struct Exchange *kept; /* on a cluster, in place of the batches; or NULL */
+            uint64_t kept_row_count;
         } values;
+        struct {
+            struct Scan *scan; /* or NULL, and then `rows` */
+            BatchList rows;
+        } exchange;
         struct {
             int64_t start, end, step;
             int32_t partition_count; /* 0: as suits the executor */

@@ -24,6 +24,7 @@ static void drop_rows(CacheEntry *entry) {
     if (entry->rows) frame_release(entry->rows);
     entry->rows = NULL;
     entry->pages = NULL;
+    entry->kept = NULL;
 }
 
 static void remove_entry(CacheEntry **link) {
@@ -138,6 +139,8 @@ void cache_store(const CacheEntry *filled) {
         entry->is_too_large = !filled->rows;
         entry->batches = filled->batches;
         entry->pages = filled->pages;
+        entry->kept = filled->kept;
+        entry->kept_row_count = filled->kept_row_count;
         if ((entry->rows = filled->rows)) frame_retain(entry->rows);
     }
     unlock_cache(filled->session);
@@ -158,7 +161,7 @@ void cache_describe(Engine *engine, Arena *arena, CacheSummaryList *out) {
     for (const CacheEntry *entry = engine->cache.entries; entry; entry = entry->next) {
         CacheSummary summary = {arena_printf(&unlimited, "%s of %s", entry->rows && entry->pages ? "Pages" : "Rows",
                                              entry->paths_size ? entry->paths : "a frame without files"),
-                                .is_filled = entry->rows};
+                                .rows = entry->kept ? entry->kept_row_count : 0, .is_filled = entry->rows};
         if (entry->rows) summary.bytes = entry->pages ? page_cache_bytes(entry->pages) : entry->rows->arena.held_bytes;
         for (uint32_t i = 0; entry->rows && i < entry->batches.count; i++)
             summary.rows += entry->batches.items[i]->row_count;

@@ -11,6 +11,8 @@ typedef struct CacheEntry {
     StorageLevel level;
     Frame *rows; /* NULL: not filled */
     BatchList batches;
+    const struct Exchange *kept; /* in place of the batches, or NULL: rows that a cluster has */
+    uint64_t kept_row_count;
     PageCache *pages; /* in place of the batches, or NULL. It lives in `rows` */
     bool is_too_large;
     uint32_t write_count; /* of writes to its files; after one they are listed anew */

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/nesting.h"
+#include "exec/execute.h"
 #include "functions/file_facts.h"
 #include "plan/fingerprint.h"
 #include "plan/partitions.h"
@@ -62,6 +63,17 @@ static FsStatus substitute_below(Substitution *job, const Plan *plan, Need needs
     return job->status;
 }
 
+/* What a cluster keeps lives in the frame, and so does the job that made it. */
+static FsStatus compute_rows(Query *query, const Plan *plan, CacheEntry *wanted, RowStore *store, FsError *err) {
+    Arena *arena = &wanted->rows->arena;
+    ClusterQuery remote = query_on_cluster(query, arena, err);
+    if (!remote.cluster) return query_run_uncached(query, plan, row_store_add, store, err);
+    RewriteList rewrites = {0};
+    FS_TRY(query_optimize(query, arena, plan, &plan, &rewrites, err));
+    FS_TRY(cluster_keep(&remote, (Plan *)plan, &wanted->kept, &wanted->kept_row_count, &plan));
+    return wanted->kept ? FS_OK : execute(&query->context, plan, row_store_add, store, err);
+}
+
 /* Sets the rows of `wanted`, with a reference for the caller, unless they do not fit half of the budget. */
 static FsStatus fill(Substitution *job, const Plan *plan, CacheEntry *wanted) {
     Query *query = job->query;
@@ -75,7 +87,7 @@ static FsStatus fill(Substitution *job, const Plan *plan, CacheEntry *wanted) {
     RowStore store = row_store_make(&wanted->rows->arena, plan);
     store.limit_bytes = query_budget(query)->limit_bytes / 2;
     wanted->pages = is_raw ? page_cache_new(&wanted->rows->arena) : NULL;
-    if (!is_raw && query_run_uncached(query, plan, row_store_add, &store, job->err) != FS_OK) {
+    if (!is_raw && compute_rows(query, plan, wanted, &store, job->err) != FS_OK) {
         frame_release(wanted->rows);
         wanted->rows = NULL;
         if (!error_is(job->err, "UNABLE_TO_ACQUIRE_MEMORY")) return FS_FAILED;
@@ -129,6 +141,7 @@ static FsStatus read_if_cached(Substitution *job, const Plan *plan, Need needs, 
     } else if (job->fills) {
         return FS_OK;
     }
+    if (seen.kept && !query_on_cluster(job->query, job->arena, job->err).cluster) return FS_OK;
     if (seen.pages) {
         if (seen.write_count > 0) FS_TRY(plan_reopen_sources(job->arena, &job->query->context, plan, &plan, job->err));
         FS_TRY(substitute_below(job, plan, needs, &plan));
@@ -141,6 +154,8 @@ static FsStatus read_if_cached(Substitution *job, const Plan *plan, Need needs, 
     values->values.origin = plan;
     values->values.digest = fingerprint;
     if (seen.rows) values->values.batches = seen.batches;
+    values->values.kept = seen.kept;
+    values->values.kept_row_count = seen.kept ? seen.kept_row_count : 0;
     *out = needs & NEEDS_PARTITIONS ? in_spark_partitions(job, plan, values) : values;
     return FS_OK;
 }

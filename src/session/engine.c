@@ -22,6 +22,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
     uint32_t core_count = options->thread_count ? options->thread_count : default_core_count(&engine->budget);
     if (pool_create(core_count, &engine->pool, err) != FS_OK ||
         python_pool_create(options->python, &engine->python, err) != FS_OK ||
+        (options->master && cluster_create(options->master, options->python, &engine->cluster, err) != FS_OK) ||
         (options->keeps_history && history_create(&engine->history, err) != FS_OK)) {
         engine_destroy(engine);
         return FS_FAILED;
@@ -33,6 +34,7 @@ FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err)
 void engine_destroy(Engine *engine) {
     shelf_free(&engine->global_views);
     if (engine->history) history_destroy(engine->history);
+    if (engine->cluster) cluster_destroy(engine->cluster);
     if (engine->python) python_pool_destroy(engine->python);
     if (engine->pool) pool_destroy(engine->pool);
     free(engine);

@@ -37,7 +37,10 @@ static FsStatus analyze_plan(const Examiner *examiner, const Plan *unresolved, c
 }
 
 static FsStatus run_plan(const Examiner *examiner, const Plan *plan, RowVisitor *visit, void *context) {
-    return execute(&query_of(examiner)->context, plan, visit, context, examiner->typer.err);
+    Query *query = query_of(examiner);
+    ClusterQuery remote = query_on_cluster(query, &query->arena, examiner->typer.err);
+    if (remote.cluster) FS_TRY(cluster_run(&remote, (Plan *)plan, &plan));
+    return execute(&query->context, plan, visit, context, examiner->typer.err);
 }
 
 FsStatus query_examine(Query *query, const Plan *plan, NameList probed, const char **json, FsError *err) {

@@ -12,13 +12,15 @@ static bool is_partition_field(const Source *source, uint32_t field) {
 
 PlanStyle explain_style(const SqlSettings *settings) { return (PlanStyle){{settings}, is_partition_field}; }
 
+#define STAGE_TITLE "Stage on the Cluster"
+
 typedef struct Explanation {
     Watcher watcher; /* for EXPLAIN ANALYZE */
     Query *query;
     TextBuffer text;
     PlanStyle style;
     RewriteList rewrites;
-    NameList runs; /* the text of each plan that has run; the query's own is the last */
+    OptionList runs; /* a title and the text of each plan that has run; the query's own is the last */
 } Explanation;
 
 static void print_section(Explanation *explanation, const char *title, const Plan *plan, PlanStyle style) {
@@ -64,6 +66,22 @@ static void print_analysis(Explanation *explanation, const Plan *plan, PlanStyle
     plan_print(text, plan, style);
 }
 
+static FsStatus print_physical(Explanation *explanation, Plan *optimized, PlanStyle style, FsError *err) {
+    Query *query = explanation->query;
+    ClusterQuery remote = query_on_cluster(query, &query->arena, err);
+    const Plan *rest = optimized;
+    PlanList stages = {0};
+    if (remote.cluster) {
+        pool_acquire_core(query->context.pool);
+        FsStatus status = cluster_foresee(&remote, optimized, &rest, &stages);
+        pool_release_core(query->context.pool);
+        FS_TRY(status);
+    }
+    print_section(explanation, "Physical Plan", rest, style);
+    for (uint32_t i = stages.count; i-- > 0;) print_section(explanation, STAGE_TITLE, stages.items[i], style);
+    return FS_OK;
+}
+
 static FsStatus explain_planned(Explanation *explanation, const Plan *plan, ExplainMode mode, FsError *err) {
     Query *query = explanation->query;
     const Plan *reading;
@@ -82,8 +100,10 @@ static FsStatus explain_planned(Explanation *explanation, const Plan *plan, Expl
     logical.shows_estimates = mode == EXPLAIN_COST;
     if (mode == EXPLAIN_EXTENDED || mode == EXPLAIN_COST)
         print_section(explanation, "Optimized Logical Plan", optimized, logical);
-    print_section(explanation, "Physical Plan", optimized, physical);
-    rewrites_print(&explanation->text, explanation->rewrites, optimized, query->settings);
+    TextBuffer rewrites = text_make(&query->arena);
+    rewrites_print(&rewrites, explanation->rewrites, optimized, query->settings);
+    FS_TRY(print_physical(explanation, optimized, physical, err));
+    text_append(&explanation->text, text_bytes(&rewrites));
     return FS_OK;
 }
 
@@ -92,7 +112,9 @@ static void keep_measured(Watcher *watcher, const Plan *plan, RewriteList rewrit
     TextBuffer text = text_make(explanation->text.arena);
     plan_print(&text, plan, explanation->style);
     rewrites_print(&text, rewrites, plan, explanation->query->settings);
-    list_push(text.arena, &explanation->runs, text_string(&text));
+    bool is_stage = plan->kind == PLAN_EXCHANGE && plan->inputs.count > 0;
+    list_push(text.arena, &explanation->runs,
+              (Option){is_stage ? STAGE_TITLE : "Plan Run Beforehand, for a Cache", text_string(&text)});
 }
 
 static FsStatus discard(void *context, Batch *batch, FsError *err) { return FS_OK; }
@@ -105,8 +127,10 @@ static FsStatus explain_measured(Explanation *explanation, const Plan *plan, FsE
     FsStatus status = query_execute(query, plan, discard, NULL, err);
     explanation->watcher.plan_ended = NULL; /* the query goes on to yield the text */
     for (uint32_t i = explanation->runs.count; i-- > 0;) {
-        const char *title = explanation->text.size ? "\n== Plan Run Beforehand, for a Cache ==" : "== Physical Plan ==";
-        text_printf(&explanation->text, "%s\n%s", title, explanation->runs.items[i]);
+        const Option *run = &explanation->runs.items[i];
+        bool is_first = explanation->text.size == 0;
+        text_printf(&explanation->text, "%s== %s ==\n%s", is_first ? "" : "\n", is_first ? "Physical Plan" : run->key,
+                    run->value);
     }
     return status;
 }

@@ -105,7 +105,8 @@ static void on_plan_ended(Watcher *watcher, const Plan *plan, RewriteList rewrit
         if (recorded->nodes.items[0].running != plan) continue;
         recorded->end_nanos = clock_nanos();
         LIST_EACH (node, recorded->nodes) {
-            if (node->running->kind == PLAN_JOIN) set_text(record, node); /* it has chosen its build side */
+            PlanKind kind = node->running->kind; /* a join has chosen its build side, and a stage has its sizes */
+            if (kind == PLAN_JOIN || kind == PLAN_EXCHANGE) set_text(record, node);
             node->figures = recorded_figures(node);
             node->running = NULL;
             record->history->spill_bytes += node->figures.spill_bytes;

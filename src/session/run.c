@@ -1,4 +1,6 @@
 /* Optimises and executes an analysed plan. */
+#include <strings.h>
+
 #include "exec/execute.h"
 #include "formats/advice.h"
 #include "optimize/optimize.h"
@@ -12,13 +14,22 @@ FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan
     return optimize(&(Typer){arena, &query->context, query->settings, err, rewrites}, plan, excluded, out);
 }
 
-static FsStatus execute_watched(const QueryContext *query, const Plan *plan, RewriteList rewrites,
-                                ResultConsumer *consume, void *context, FsError *err) {
-    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
-        if (watcher->plan_started) watcher->plan_started(watcher, plan, rewrites);
-    FsStatus status = execute(query, plan, consume, context, err);
-    for (Watcher *watcher = query->watchers; watcher; watcher = watcher->next)
-        if (watcher->plan_ended) watcher->plan_ended(watcher, plan, rewrites);
+ClusterQuery query_on_cluster(Query *query, Arena *arena, FsError *err) {
+    Session *session = query->session;
+    Cluster *cluster = session->engine->cluster;
+    const char *is_enabled = cluster ? config_get(session->config, arena, "spark.firesteel.cluster.enabled") : NULL;
+    if (is_enabled && strcasecmp(is_enabled, "false") == 0) cluster = NULL;
+    return (ClusterQuery){cluster, {arena, &query->context, query->settings, err}, session->config};
+}
+
+FsStatus query_run_optimized(Query *query, Arena *arena, const Plan *plan, RewriteList rewrites,
+                             ResultConsumer *consume, void *context, FsError *err) {
+    ClusterQuery remote = query_on_cluster(query, arena, err);
+    if (remote.cluster) FS_TRY(cluster_run(&remote, (Plan *)plan, &plan));
+    if (!plan) return FS_OK;
+    watchers_note_start(&query->context, plan, rewrites);
+    FsStatus status = execute(&query->context, plan, consume, context, err);
+    watchers_note_end(&query->context, plan, rewrites);
     return status;
 }
 
@@ -26,7 +37,7 @@ FsStatus query_run_uncached(Query *query, const Plan *plan, ResultConsumer *cons
     Arena arena = arena_make(query_budget(query));
     RewriteList rewrites = {0};
     FsStatus status = query_optimize(query, &arena, plan, &plan, &rewrites, err);
-    if (status == FS_OK) status = execute_watched(&query->context, plan, rewrites, consume, context, err);
+    if (status == FS_OK) status = query_run_optimized(query, &arena, plan, rewrites, consume, context, err);
     if (status != FS_OK) advise_on_files(&query->context, &plan, 1, err);
     arena_free(&arena);
     return status;
@@ -48,6 +59,8 @@ static FsStatus count_partitions(Query *query, Arena *arena, const Plan *analyze
         FS_TRY(query_optimize(query, arena, plan, &plan, &(RewriteList){0}, err));
         if ((*out = stated_partition_count(plan))) return FS_OK;
     }
+    ClusterQuery remote = query_on_cluster(query, arena, err);
+    if (remote.cluster) return cluster_count_partitions(&remote, (Plan *)plan, out);
     return execute_count_morsels(&query->context, plan, out, err);
 }
 

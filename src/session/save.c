@@ -96,12 +96,14 @@ static FsStatus open_encoder(Statement *statement, const Plan *arranged, const c
     SqlSettings *settings = arena_copy(arena, statement->query->settings, sizeof(SqlSettings));
     const char *zone = option_text(options, "timeZone", NULL);
     if (zone) FS_TRY(time_zone_find(bytes_of(zone), &settings->zone, statement->err));
-    write->zone = settings->zone;
     OptionList with_settings = config_entries(statement->query->session->config, arena);
     for (uint32_t i = with_settings.count; i-- > 0;)
         if (strncmp(with_settings.items[i].key, "spark.", strlen("spark.")) != 0)
             with_settings.items[i] = with_settings.items[--with_settings.count];
     LIST_EACH (option, options) list_push(arena, &with_settings, *option);
+    write->format = format;
+    write->options = with_settings;
+    write->settings = settings;
     return encoder_open(arena, format, schema, with_settings, settings, &write->encoder, statement->err);
 }
 

@@ -13,6 +13,7 @@ typedef struct EngineOptions {
     uint32_t thread_count;     /* 0: all cores */
     size_t memory_limit_bytes; /* 0: most of the machine's */
     const char *python;        /* the interpreter for Python functions, or NULL */
+    const char *master;        /* of the Spark cluster that runs the queries, or NULL */
     bool keeps_history;        /* see history.h */
 } EngineOptions;
 

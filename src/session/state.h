@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/analyze.h"
+#include "cluster/cluster.h"
 #include "session/session.h"
 #include "udf/python_scope.h"
 
@@ -16,6 +17,7 @@ struct Engine {
     MemoryBudget budget;
     ThreadPool *pool;
     PythonPool *python;
+    Cluster *cluster; /* or NULL */
     Shelf global_views;
     struct History *history; /* NULL unless it keeps one */
 };
@@ -60,6 +62,11 @@ FS_MUST_CHECK FsStatus run_command(Query *query, const Command *command, const P
 /* run.c. The result and the rewrites live in `arena`. */
 FS_MUST_CHECK FsStatus query_optimize(Query *query, Arena *arena, const Plan *plan, const Plan **out,
                                       RewriteList *rewrites, FsError *err);
+/* The caller holds a core. Executes an optimised plan, which it may change. `arena` is the plan's. */
+FS_MUST_CHECK FsStatus query_run_optimized(Query *query, Arena *arena, const Plan *plan, RewriteList rewrites,
+                                           ResultConsumer *consume, void *context, FsError *err);
+/* It has no cluster if the query is to run here. */
+ClusterQuery query_on_cluster(Query *query, Arena *arena, FsError *err);
 /* The caller holds a core. Optimises and executes the plan, reading and filling the cache. */
 FS_MUST_CHECK FsStatus query_run(Query *query, const Plan *plan, ResultConsumer *consume, void *context, FsError *err);
 /* The same for the plan just as it is. */

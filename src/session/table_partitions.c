@@ -16,7 +16,7 @@ NameList names_except(Statement *statement, NameList names, NameList others) {
 
 /* `value` may be NULL. */
 static const char *folder_of_value(Statement *statement, const char *column, const Vector *value) {
-    FileWrite write = {.partition_names = {&column, 1}, .zone = statement->query->settings->zone};
+    FileWrite write = {.partition_names = {&column, 1}, .settings = statement->query->settings};
     if (!value) value = typed_null(statement->arena, &type_string)->constant;
     const char *folder = partition_folder(statement->arena, &write, &value, 0, &(NameList){0});
     return arena_string(statement->arena, (Bytes){folder, strlen(folder) - 1});

@@ -23,7 +23,7 @@ static int spawn(ForkServer *server, int orders) {
     posix_spawnattr_setsigmask(&attributes, &no_signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
 
-    char *arguments[] = {(char *)server->python, "-P", "-m", "firesteel.worker", NULL};
+    char *arguments[] = {(char *)server->python, "-P", "-m", (char *)server->module, NULL};
     int failure = posix_spawnp(&server->process, server->python, &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

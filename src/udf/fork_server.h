@@ -1,4 +1,5 @@
 /* The Python process that has done its imports and forks the workers (python/firesteel/worker/fork_server.py).
+ * The bridge to a cluster takes the same orders, and has a thread for each worker.
  * It takes one-way orders, and kills every worker when its socket closes, so none outlives us. Not thread-safe. */
 #pragma once
 
@@ -7,7 +8,7 @@
 #include "base/error.h"
 
 typedef struct ForkServer {
-    const char *python;
+    const char *python, *module;
     pid_t process; /* 0 until it is needed */
     int socket;
     uint64_t started_count;

@@ -10,8 +10,9 @@
 typedef struct PythonBinding {
     PythonPool *pool;
     const Expr *call;
-    bool is_pure;    /* proven so: equal arguments need one call */
-    Program program; /* if it has a root */
+    bool is_pure;      /* proven so: equal arguments need one call */
+    Program program;   /* if it has a root */
+    Bytes translation; /* the compiler's answer, from which those two come */
 } PythonBinding;
 
 typedef struct PythonState {
@@ -127,28 +128,47 @@ const Program *python_function_program(const Expr *call) {
     return &((const PythonBinding *)call->python_call->data)->program;
 }
 
-static void free_json(void *json) { json_decref(json); }
+static FsStatus adopt_translation(const Typer *typer, Bytes translation, PythonBinding *binding, FunctionFlags *flags,
+                                  const char **verdict) {
+    json_t *answer = json_loadb(translation.data, translation.size, JSON_ALLOW_NUL, NULL);
+    const json_t *root = json_object_get(answer, "program"), *reason = json_object_get(answer, "reason");
+    Program program = {0};
+    FsStatus status = root ? program_load(typer, root, binding->call->args, binding->call->type, &program) : FS_OK;
+    if (status == FS_OK) {
+        binding->is_pure = json_is_true(json_object_get(answer, "pure"));
+        binding->program = program;
+        binding->translation = (Bytes){arena_string(typer->arena, translation), translation.size};
+        if (root) *flags = FN_TAKES_CONSTANTS | (json_is_true(json_object_get(answer, "total")) ? FN_NEVER_FAILS : 0);
+        if (root)
+            *verdict = "compiled";
+        else if (json_is_string(reason))
+            *verdict =
+                arena_printf(typer->arena, "runs in Python%s: %s",
+                             binding->is_pure ? ", once for each distinct input" : "", json_string_value(reason));
+    }
+    json_decref(answer);
+    return status;
+}
 
 /* A function that cannot even be loaded fails when it is called. */
 static FsStatus ask_compiler(const Typer *typer, Arena *scratch, PythonBinding *binding, FunctionFlags *flags,
                              const char **verdict) {
     PythonCaller *caller;
-    Bytes reply;
+    Bytes translation;
     FS_TRY(python_caller_open(scratch, binding->pool, typer->query, binding->call, &caller, typer->err));
-    FS_TRY(python_caller_compile(caller, &reply, typer->err));
-    json_t *answer = json_loadb(reply.data, reply.size, JSON_ALLOW_NUL, NULL);
-    arena_defer(scratch, free_json, answer);
-    const json_t *root = json_object_get(answer, "program"), *reason = json_object_get(answer, "reason");
-    binding->is_pure = json_is_true(json_object_get(answer, "pure"));
-    if (json_is_string(reason))
-        *verdict = arena_printf(typer->arena, "runs in Python%s: %s",
-                                binding->is_pure ? ", once for each distinct input" : "", json_string_value(reason));
-    if (!root) return FS_OK;
-    Program program;
-    FS_TRY(program_load(typer, root, binding->call->args, binding->call->type, &program));
-    binding->program = program;
-    *flags = FN_TAKES_CONSTANTS | (json_is_true(json_object_get(answer, "total")) ? FN_NEVER_FAILS : 0);
-    *verdict = "compiled";
+    FS_TRY(python_caller_compile(caller, &translation, typer->err));
+    return adopt_translation(typer, translation, binding, flags, verdict);
+}
+
+Bytes python_function_translation(const Expr *call) {
+    return ((const PythonBinding *)call->python_call->data)->translation;
+}
+
+FsStatus python_function_restore(const Typer *typer, PythonPool *pool, Bytes translation, Expr *call) {
+    PythonBinding binding = {pool, call};
+    FunctionFlags flags = FN_NONDETERMINISTIC;
+    if (translation.size > 0) FS_TRY(adopt_translation(typer, translation, &binding, &flags, &(const char *){NULL}));
+    call->python_call = bind(typer->arena, &binding, flags);
     return FS_OK;
 }
 

@@ -15,5 +15,9 @@ FS_MUST_CHECK FsStatus python_function_open(Arena *arena, const QueryContext *qu
 /* The same call, run by the engine as far as a worker can translate the function. Sets its `verdict`. */
 FS_MUST_CHECK FsStatus python_function_compile(const Typer *typer, const Expr *call, const Expr **out);
 
+/* What a worker made of the function, if one was asked. With it, another process can bind its copy of the call. */
+Bytes python_function_translation(const Expr *call);
+FS_MUST_CHECK FsStatus python_function_restore(const Typer *typer, PythonPool *pool, Bytes translation, Expr *call);
+
 /* Of a call that `is_compiled`. */
 const Program *python_function_program(const Expr *call);

@@ -45,7 +45,7 @@ static FsStatus fail_for_memory(FsError *err) {
 FsStatus python_pool_create(const char *python, PythonPool **out, FsError *err) {
     PythonPool *pool = *out = malloc(sizeof(PythonPool));
     if (!pool) return fail_for_memory(err);
-    *pool = (PythonPool){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (PythonPool){.lock = PTHREAD_MUTEX_INITIALIZER, .fork_server.module = "firesteel.worker"};
     if (python) pool->fork_server.python = arena_string(&pool->arena, bytes_of(python));
     return FS_OK;
 }

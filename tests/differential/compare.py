@@ -59,14 +59,14 @@ def difference(ours, theirs):
 
 
 class Tester:
-    def __init__(self, connect, seed, folder, spark=None):
+    def __init__(self, connect, seed, folder, spark=None, row_group_size=None):
         self.rng = random.Random(seed)
         self.optimized, self.plain, self.spark = connect(), connect(), spark
         self.sessions = [session for session in (self.optimized, self.plain, spark) if session]
         self.configure("spark.sql.session.timeZone", "UTC")
         self.plain.conf.set("spark.firesteel.optimizer.excludedRules", "*")
         self.rows = make_rows(self.rng)
-        write_files(self.optimized, self.rows, folder)
+        write_files(self.optimized, self.rows, folder, row_group_size)
         for session in self.sessions:
             for name in ("flat", "dictionary"):
                 session.read.parquet(str(folder / f"{name}.parquet")).createOrReplaceTempView(name)

@@ -53,9 +53,9 @@ def make_rows(rng):
     ]
 
 
-def write_files(spark, rows, folder):
+def write_files(spark, rows, folder, row_group_size):
     """Writes flat.parquet and dictionary.parquet."""
     values = ", ".join(f"({', '.join(row.values())})" for row in rows)
     table = spark.sql(f"SELECT * FROM VALUES {values} AS t({', '.join(rows[0])})").toArrow()
     pq.write_table(table, folder / "flat.parquet", use_dictionary=False)
-    pq.write_table(table, folder / "dictionary.parquet", use_dictionary=True)
+    pq.write_table(table, folder / "dictionary.parquet", use_dictionary=True, row_group_size=row_group_size)

@@ -4,8 +4,8 @@ import re
 
 from conftest import ROOT
 
-ORDER = """base data text io functions plan eval formats catalog sql udf analyze optimize exec doctor session
-    connect ui cli"""
+ORDER = """base data text io functions plan eval formats catalog sql udf analyze optimize exec cluster doctor session
+    api connect ui cli"""
 LAYERS = ORDER.split()
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".cpp"))
 

@@ -26,9 +26,10 @@ class Broadcast:
         self._content: bytes | str | None = content
 
     @classmethod
-    def of(cls, value: Any, folder: Callable[[], str]) -> "Broadcast":
+    def of(cls, value: Any, folder: Callable[[], str] | None) -> "Broadcast":
+        """`folder` gives one that the workers see, if there is one."""
         key, content = uuid.uuid4().hex, pickled(value)
-        if len(content) <= _LARGEST_INLINE_BYTES:
+        if len(content) <= _LARGEST_INLINE_BYTES or not folder:
             return cls(key, content)
         with open(os.path.join(folder(), key), "wb") as file:
             file.write(content)

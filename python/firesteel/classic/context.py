@@ -188,7 +188,7 @@ class SparkContext:
         return folder
 
     def broadcast(self, value: Any) -> Broadcast:
-        return Broadcast.of(value, lambda: self._scratch)
+        return Broadcast.of(value, None if self._session._client.server.master else lambda: self._scratch)
 
     def accumulator(self, value: Any, accum_param: Any = None) -> accumulators.Accumulator[Any]:
         zeros: list[Any] = [zero for zero in (0, 0.0, 0j) if isinstance(value, type(zero))]

@@ -1,6 +1,7 @@
 """The session that a classic `SparkSession.builder` hands out."""
 
 import functools
+import json
 import os
 import re
 import sys
@@ -13,8 +14,9 @@ from google._upb._message import SetAllowOversizeProtos
 from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
+from pyspark.sql.utils import to_str
 
-from firesteel import classic_support, collector, private_server, submit_flags
+from firesteel import classic_support, cluster, collector, private_server, submit_flags
 from firesteel.classic import frames, java, names, pinning, places, refuse, udf
 from firesteel.classic.client import LauncherClient
 from firesteel.classic.context import SparkContext
@@ -111,12 +113,16 @@ def _create(builder: Any) -> ConnectSession:
     options = SparkContext._properties | builder._options
     if "spark.remote" in options:  # the script wants a server of its own choosing
         return ConnectSession.builder.config(map=options).create()
+    variables = {key.split(".", 2)[2]: str(options[key]) for key in options if key.startswith("spark.executorEnv.")}
     master = options.get("spark.master", "local[*]")
-    if not master.startswith("local"):
-        warnings.warn(f"Firesteel runs this job on this machine, not on '{master}'.", stacklevel=3)
+    if private_server.PrivateServer.master:
+        master = options["spark.master"] = private_server.PrivateServer.master
+        settings = {key: to_str(value) for key, value in options.items() if value is not None}
+        variables[cluster.SETTINGS_VARIABLE] = json.dumps({"spark.app.name": os.path.basename(sys.argv[0]), **settings})
+    elif not submit_flags.is_local(master):
+        warnings.warn(f"Firesteel runs this job on this machine. To use '{master}', pass it as --master.", stacklevel=3)
     threads = _threads_of(master)
     threads = threads and min(threads, len(os.sched_getaffinity(0)))
-    variables = {key.split(".", 2)[2]: str(options[key]) for key in options if key.startswith("spark.executorEnv.")}
     threads = threads if _Launch.threads is None else _Launch.threads
     server = private_server.running(threads, _Launch.memory_limit, variables)
     session = Session.open(server, options)

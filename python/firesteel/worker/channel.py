@@ -1,9 +1,7 @@
 """A worker's side of the frames in src/udf/worker_channel.h."""
 
-import enum
 import faulthandler
 import socket
-import struct
 import sys
 import threading
 import traceback
@@ -13,26 +11,12 @@ import pyarrow as pa
 from pyspark import TaskContext
 
 from firesteel import paths
+from firesteel.frames import Frame, read_frame, send_frame
 from firesteel.worker.call import Batches
 from firesteel.worker.function import Function, compiled
 
-_HEADER = struct.Struct("=IIQQ")  # kind, morsel, function, size
 # The server keeps 8 KiB of an error.
 _ERROR_BYTES = 8000
-
-
-class Frame(enum.IntEnum):
-    LOAD = 0
-    UNLOAD = 1
-    CALL = 2
-    RESULT = 3
-    ERROR = 4
-    COMPILE = 5
-    ANALYZE = 6
-    UPDATES = 7
-    START = 8
-    WANT = 9
-    DONE = 10
 
 
 def _describe(error: BaseException) -> bytes:
@@ -66,17 +50,13 @@ class _Server:
         self._partition: object = None
 
     def receive(self) -> tuple[int, int, int, bytes]:
-        header = self._frames.read(_HEADER.size)
-        if not header:
-            raise ConnectionError("The server has gone.")
-        kind, morsel, function, size = _HEADER.unpack(header)
-        return kind, morsel, function, self._frames.read(size)
+        return read_frame(self._frames)
 
     def send(self, kind: Frame, content: bytes | pa.Buffer = b"") -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         with self._turn:
-            self._connection.sendall(b"".join((_HEADER.pack(kind, 0, 0, len(content)), content)))
+            send_frame(self._connection, kind, content)
 
     def reply(self, function: Function, kind: Frame, content: bytes | pa.Buffer = b"") -> None:
         if updates := function.accumulators.take_updates():

@@ -4,10 +4,10 @@ import contextlib
 import os
 import signal
 import socket
-import sys
 import traceback
 from typing import NoReturn
 
+from firesteel import frames
 from firesteel.worker import channel
 
 
@@ -33,20 +33,16 @@ def _kill(process: int) -> None:
 
 
 def main() -> NoReturn:
-    orders = socket.socket(fileno=os.dup(sys.stdin.fileno()))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     workers: dict[bytes, int] = {}
+    orders = frames.orders()
     try:
-        while True:
-            worker_id, descriptors, _, _ = socket.recv_fds(orders, 8, 1)
-            if not worker_id:
-                break
-            if descriptors:
+        for worker_id, descriptor in orders:
+            if descriptor is not None:
                 workers[worker_id] = os.fork()
                 if workers[worker_id] == 0:
                     orders.close()
-                    _become_worker(descriptors[0])
-                os.close(descriptors[0])
+                    _become_worker(descriptor)
+                os.close(descriptor)
             elif worker_id in workers:
                 _kill(workers.pop(worker_id))
     finally:

@@ -159,27 +159,27 @@ FsStatus upload_write(Upload *upload, Bytes bytes, FsError *err) {
     return FS_OK;
 }
 
-static PendingFiles *find_draft(const Upload *upload) {
-    Remote *remote = upload->query->remote;
+PendingFiles *pending_find(const QueryContext *query, const char *name) {
+    Remote *remote = query->remote;
     pthread_mutex_lock(&remote->lock);
     PendingFiles *draft = remote->drafts;
-    while (draft && !strstr(path_name(upload->path), draft->id)) draft = draft->next;
+    while (draft && !strstr(name, draft->id)) draft = draft->next;
     pthread_mutex_unlock(&remote->lock);
     return draft;
 }
 
-static void hand_to_draft(Upload *upload, PendingFiles *draft) {
-    Remote *remote = upload->query->remote;
+void pending_add(PendingFiles *pending, const char *path, const char *upload, const char *part_list) {
+    Remote *remote = pending->query->remote;
     Arena *arena = &remote->arena;
     pthread_mutex_lock(&remote->lock);
-    list_push(arena, &draft->paths, arena_string(arena, bytes_of(upload->path)));
-    list_push(arena, &draft->uploads, arena_string(arena, bytes_of(upload->id)));
-    list_push(arena, &draft->part_lists, arena_string(arena, text_bytes(&upload->part_list)));
+    list_push(arena, &pending->paths, arena_string(arena, bytes_of(path)));
+    list_push(arena, &pending->uploads, arena_string(arena, bytes_of(upload)));
+    list_push(arena, &pending->part_lists, arena_string(arena, bytes_of(part_list)));
     pthread_mutex_unlock(&remote->lock);
 }
 
 static FsStatus send_rest(Upload *upload, HttpReply *reply, FsError *err) {
-    PendingFiles *draft = find_draft(upload);
+    PendingFiles *draft = pending_find(upload->query, path_name(upload->path));
     if (!draft && !upload->id) {
         Part *part = current_part(upload);
         S3Request put = {upload->path, {"PUT", .body = {part->buffer.data, part->size}}};
@@ -190,7 +190,7 @@ static FsStatus send_rest(Upload *upload, HttpReply *reply, FsError *err) {
     if (!draft)
         return complete_upload(upload->arena, upload->query, upload->path, upload->id, text_string(&upload->part_list),
                                reply, err);
-    hand_to_draft(upload, draft);
+    pending_add(draft, upload->path, upload->id, text_string(&upload->part_list));
     return FS_OK;
 }
 

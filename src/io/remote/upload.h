@@ -29,6 +29,9 @@ typedef struct PendingFiles {
 } PendingFiles;
 
 PendingFiles *pending_begin(Arena *arena, const QueryContext *query, const char *id);
+/* The one whose id is part of the name, or NULL. */
+PendingFiles *pending_find(const QueryContext *query, const char *name);
+void pending_add(PendingFiles *pending, const char *path, const char *upload, const char *part_list);
 /* Makes them appear, one by one. */
 FS_MUST_CHECK FsStatus pending_complete(PendingFiles *pending, FsError *err);
 /* Aborts those that are still incomplete, even if the query is cancelled. */

@@ -1,5 +1,6 @@
 """RDDs of lines: read from files, saved to files, and parsed as JSON or CSV. The engine does all three."""
 
+import contextlib
 import copy
 import itertools
 import math
@@ -117,6 +118,18 @@ def _record(item: Any) -> Any:
     return item
 
 
+@contextlib.contextmanager
+def _on_driver(session: Any) -> Iterator[None]:
+    """For files that a cluster's executors cannot see."""
+    key = "spark.firesteel.cluster.enabled"
+    before = session.conf.get(key, None)
+    session.conf.set(key, "false")
+    try:
+        yield
+    finally:
+        session.conf.unset(key) if before is None else session.conf.set(key, before)
+
+
 def parse(reader: Any, read: Callable[..., DataFrame], rdd: Any, *arguments: Any, **options: Any) -> DataFrame:
     """Applies `read`, the reader's `json` or `csv`, to a file of the items, and keeps the rows."""
     reader = copy.copy(reader)
@@ -125,7 +138,7 @@ def parse(reader: Any, read: Callable[..., DataFrame], rdd: Any, *arguments: Any
     records = rdd.map(_record)._stage.job(_write_lines).frame(_LINES).localCheckpoint()
     if read.__name__ == "csv" and str(given.get("header")).lower() == "true":
         records = _without_repeated_header(records, given.get("comment"))
-    with tempfile.TemporaryDirectory(prefix="firesteel-") as folder:
+    with tempfile.TemporaryDirectory(prefix="firesteel-") as folder, _on_driver(records.sparkSession):
         records.coalesce(1).write.mode("append").text(f"file:{folder}", lineSep=_RECORD_END)
         options |= {"lineSep": _RECORD_END, "multiLine": False, "encoding": "UTF-8"}
         frame = read(reader, f"file:{folder}", *arguments, **options)
