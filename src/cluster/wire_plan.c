@@ -201,6 +201,7 @@ void wire_plan(Wire *wire, Plan **slot) {
     WIRE_ITEMS(wire, plan->inputs);
     LIST_EACH (input, plan->inputs) wire_plan(wire, input);
     wire_string(wire, &plan->name);
+    wire_names(wire, &plan->names);
     wire_exprs(wire, &plan->output);
     wire_exprs(wire, &plan->defined);
     wire_expr(wire, &plan->condition);
@@ -208,6 +209,5 @@ void wire_plan(Wire *wire, Plan **slot) {
     for (uint32_t i = node_expr_lists(plan, lists); i-- > 0;) wire_exprs(wire, lists[i]);
     wire_details(wire, plan);
     WIRE_OMIT(wire, plan->hidden);
-    WIRE_OMIT(wire, plan->names);
     if (wire->is_reading) plan->measures = arena_new(wire->arena, Measures);
 }

@@ -160,7 +160,8 @@ def test_recorded_answers_come_from_tasks(remote, area, tmp_path):
 
 @pytest.mark.parametrize("area", sorted(path.stem for path in FRAMES.glob("*.txt")))
 def test_recorded_frames(cluster_server, area):
-    wrong = differences(cluster_server.connect(), area)
+    task_bytes = "256m" if area == "partitions" else "0"  # large inputs are not dealt out in Spark's order
+    wrong = differences(connect(cluster_server, task_bytes, "128m"), area)
     assert not wrong, "\n".join(wrong)
 
 
