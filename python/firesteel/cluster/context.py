@@ -98,6 +98,8 @@ def start(master: str, version: str) -> tuple[Any, Deployment]:
     settings.set("spark.ui.showConsoleProgress", "false")  # the client has its own
     for key, value in _DEFAULTS.items():
         settings.setIfMissing(key, value)
+    # TCP delays each task by 40 ms. Under YARN, though, a socket's path may be too long.
+    settings.setIfMissing("spark.python.unix.domain.socket.enabled", str(master.startswith("spark:")).lower())
     engine_bytes = _divide_memory(
         settings, lambda size: jvm.org.apache.spark.network.util.JavaUtils.byteStringAsMb(size)
     )

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import sys
+import zipimport
 from collections.abc import Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_size_t, c_uint, c_void_p
 
@@ -50,6 +51,13 @@ def _name() -> str:
     return f"{os.uname().nodename}/{os.path.basename(os.getcwd())}"
 
 
+def _forget_archives() -> None:
+    """Before each task, Spark's worker has every importer of an archive read its index again, which takes 150 ms."""
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
+
+
 def run(stage: bytes, inputs: Iterator[bytes], threads: int, memory_bytes: int) -> Iterator[bytes]:
     engine = _engine(threads, memory_bytes)
 
@@ -69,4 +77,5 @@ def run(stage: bytes, inputs: Iterator[bytes], threads: int, memory_bytes: int) 
                 return
             yield output
     finally:
+        _forget_archives()
         _library.firesteel_executor_close_task(engine)
