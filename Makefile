@@ -7,7 +7,7 @@ BUILD ?= build/dev
 DATA ?= build/bench/taxi
 WEED ?= build/seaweedfs/bin/weed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find src tests examples -name '*.[ch]' -o -name '*.cpp')
 
 # Installs the Debian packages that are listed in the given files and are missing.
 define apt_install
@@ -17,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test test-browser test-s3 test-cluster test-pythons build docs bench lint sanitize fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-browser test-s3 test-cluster test-pythons build docs bench wheel lint sanitize races coverage fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -70,23 +70,43 @@ bench: | system-packages
 	build/bench-venv/bin/pip install --quiet . -r bench/requirements.txt
 	build/bench-venv/bin/python -m bench --firesteel build/bench-venv/bin/firesteel $(WORKLOADS)
 
+# A wheel in dist/ that needs no compiler or system library.
+wheel: | $(BIN)/python
+	$(BIN)/pip install --quiet -r packaging/requirements.txt
+	$(BIN)/python packaging/build_wheel.py dist
+
 lint: build lint-packages
 	clang-format --dry-run --Werror $(C_FILES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(shell nproc) sh -c \
-	    'clang-tidy --quiet "$$@" -- -std=gnu17 -D_GNU_SOURCE -DFIRESTEEL_VERSION=\"\" -Isrc -isystem $(BUILD)/generated 2>&1' -
+	    'clang-tidy --quiet "$$@" -- -std=gnu17 -D_GNU_SOURCE -DFIRESTEEL_VERSION=\"\" -Isrc -Isrc/api -isystem $(BUILD)/generated 2>&1' -
 
 # The same tests under ASan and UBSan.
 sanitize:
 	$(MAKE) test BUILD=build/sanitize CMAKE_OPTIONS='-DFIRESTEEL_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
 
+# The load test under ThreadSanitizer.
+LOAD_SECONDS ?= 600
+races:
+	$(MAKE) build BUILD=build/races CMAKE_OPTIONS='-DFIRESTEEL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
+	FIRESTEEL_BINARY=build/races/firesteel $(BIN)/python tests/python/load.py --threads 64 --seconds $(LOAD_SECONDS)
+
+coverage: $(VENV)/.tools
+	$(BIN)/pip install --quiet gcovr
+	$(MAKE) test test-s3 BUILD=build/coverage CMAKE_OPTIONS='-DCMAKE_C_FLAGS_RELEASE="-O1 --coverage" -DCMAKE_CXX_FLAGS=--coverage'
+	$(BIN)/gcovr -j 0 --filter src/ --gcov-ignore-parse-errors all --merge-mode-functions merge-use-line-min \
+	    --txt build/coverage/lines.txt --print-summary build/coverage
+
 FUZZ_SECONDS ?= 10
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*_fuzz.c)))
 fuzz: lint-packages
 	CC=clang CXX=clang++ $(MAKE) build BUILD=build/fuzz \
 	    CMAKE_OPTIONS='-DFIRESTEEL_FUZZ=ON -DFIRESTEEL_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
-	cd build/fuzz && for target in *_fuzz; do ./$$target -max_total_time=$(FUZZ_SECONDS) -verbosity=0 || exit 1; done
+	$(BIN)/python tests/fuzz/seeds.py build/fuzz/corpus
+	cd build/fuzz && echo $(FUZZ_TARGETS) | xargs -n 1 -P $(shell nproc) sh -c 'mkdir -p corpus/$$0 && \
+	    ./$$0 -max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 -artifact_prefix=$$0- corpus/$$0'
 
 system-packages:
 	$(call apt_install,debian-packages.txt)

@@ -11,6 +11,14 @@ foreach(source ${test_sources})
   endforeach()
 endforeach()
 
+# The command, with its calls to the system led through tests/faults/faults.c.
+add_executable(faulty_firesteel src/cli/main.c tests/faults/faults.c)
+target_link_libraries(faulty_firesteel PRIVATE server warnings)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tests/faults/faults.c)
+file(STRINGS tests/faults/faults.c wrappers REGEX "^WRAP")
+list(TRANSFORM wrappers REPLACE "^[^,]*, ([a-z0-9_]+),.*" "LINKER:--wrap=\\1")
+target_link_options(faulty_firesteel PRIVATE ${wrappers} LINKER:--wrap=open)
+
 # Each tests/fuzz/*_fuzz.c is one libFuzzer program.
 if(FIRESTEEL_FUZZ)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*_fuzz.c)

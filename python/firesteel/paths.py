@@ -15,9 +15,24 @@ def library() -> str:
     return os.path.join(os.path.dirname(executable()), "libfiresteel.so")
 
 
+def host_environment() -> dict[str, str]:
+    """The wheel's libraries look for zones and certificates where Debian keeps them."""
+    variables = {}
+    if not os.path.isdir("/usr/share/zoneinfo"):
+        import importlib.resources
+
+        variables["TZDIR"] = str(importlib.resources.files("tzdata") / "zoneinfo")
+    if not os.path.exists("/etc/ssl/certs/ca-certificates.crt"):
+        import ssl
+
+        if certificates := ssl.get_default_verify_paths().cafile:
+            variables["SSL_CERT_FILE"] = certificates
+    return variables | dict(os.environ)
+
+
 def server_environment() -> dict[str, str]:
     """Tells the server to run Python functions with this interpreter."""
-    return {"FIRESTEEL_PYTHON": sys.executable, **os.environ}
+    return {"FIRESTEEL_PYTHON": sys.executable, **host_environment()}
 
 
 def prefer_own_adapters() -> None:

@@ -15,8 +15,6 @@ struct FiresteelExecutor {
     FsError err;
 };
 
-const char *firesteel_version(void) { return FIRESTEEL_VERSION; }
-
 FiresteelExecutor *firesteel_executor_new(unsigned thread_count, size_t memory_bytes, const char *python) {
     keep_freed_memory();
     FiresteelExecutor *executor = calloc(1, sizeof(FiresteelExecutor));

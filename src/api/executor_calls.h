@@ -9,8 +9,6 @@
 
 typedef struct FiresteelExecutor FiresteelExecutor;
 
-const char *firesteel_version(void);
-
 /* NULL if there is no memory. It lasts as long as the process. */
 FiresteelExecutor *firesteel_executor_new(unsigned thread_count, size_t memory_bytes, const char *python);
 

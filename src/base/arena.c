@@ -32,6 +32,18 @@ void arena_keep_headroom(void) {
     if (!atomic_load(&headroom)) free(atomic_exchange(&headroom, malloc(HEADROOM_BYTES)));
 }
 
+static void wait_for_memory(void) {
+    void *spare = atomic_exchange(&headroom, NULL);
+    if (!spare) usleep(1000); /* other queries are failing too, and about to free theirs */
+    free(spare);
+}
+
+void *malloc_or_wait(size_t size_bytes) {
+    void *memory;
+    while (!(memory = malloc(size_bytes))) wait_for_memory();
+    return memory;
+}
+
 static size_t round_up(size_t size_bytes) { return (size_bytes + 15) & ~(size_t)15; }
 static size_t footprint(size_t size_bytes) { return sizeof(ArenaBlock) + size_bytes + ARENA_SLACK_BYTES; }
 static ArenaBlock *block_of(void *allocation) { return (ArenaBlock *)allocation - 1; }
@@ -62,9 +74,7 @@ static ArenaBlock *block_new(Arena *arena, size_t size_bytes, bool may_fail) {
     }
     for (; !block; block = heap_allocate(footprint(size_bytes))) {
         arena->overdrawn = true;
-        void *spare = atomic_exchange(&headroom, NULL);
-        if (!spare) usleep(1000); /* other queries are failing too, and about to free theirs */
-        free(spare);
+        wait_for_memory();
     }
     *block = (ArenaBlock){.size_bytes = size_bytes};
     arena->held_bytes += size_bytes;

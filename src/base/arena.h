@@ -81,6 +81,9 @@ FS_MUST_CHECK FsStatus arena_check(const Arena *arena, FsError *err);
 /* Sets memory aside, so that `arena_alloc` can carry on to the next check when the system itself has none left. */
 void arena_keep_headroom(void);
 
+/* For a library whose callers do not check each small allocation: it draws on the headroom, and never fails. */
+void *malloc_or_wait(size_t size_bytes) __attribute__((returns_nonnull));
+
 /* Terminated strings. */
 char *arena_string(Arena *arena, Bytes bytes) __attribute__((returns_nonnull));
 char *arena_printf(Arena *arena, const char *format, ...) FS_PRINTF(2, 3) __attribute__((returns_nonnull));

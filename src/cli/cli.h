@@ -1,7 +1,7 @@
 /* The `firesteel` command. */
 #pragma once
 
-/* The library's only exported symbol. Returns the exit status. */
+/* Returns the exit status. */
 __attribute__((visibility("default"))) int firesteel_main(int argc, char **argv);
 
 enum { EXIT_USAGE = 2 };

@@ -16,16 +16,20 @@
 #include "connect/server.h"
 #include "ui/web_server.h"
 
-enum { DEFAULT_PORT = 15002, TOKEN_BYTES = 24 };
+enum { DEFAULT_PORT = 15002, TOKEN_BYTES = 24, DEFAULT_IDLE_SECONDS = 3600 /* as Spark */ };
 
 static const char usage[] =
     "usage: firesteel serve [--port N] [--ui-port N] [--token T | --no-auth] [--threads N] [--memory-limit SIZE]\n"
-    "                       [--master URL]\n"
+    "                       [--master URL] [--host ADDRESS] [--tls-cert FILE --tls-key FILE] [--idle-timeout SECONDS]\n"
     "\n"
-    "Starts a Spark Connect server on loopback, and prints the URL to connect to.\n"
+    "Starts a Spark Connect server, and prints the URL to connect to.\n"
     "\n"
     "  --port N              default 15002; 0 picks a free port\n"
-    "  --ui-port N           also serve the web page there, and print its URL\n"
+    "  --ui-port N           also serve the web page there, on loopback, and print its URL\n"
+    "  --host ADDRESS        listen there, and not on loopback; needs a token\n"
+    "  --tls-cert FILE       speak TLS, with this PEM certificate chain\n"
+    "  --tls-key FILE        and its key\n"
+    "  --idle-timeout SECONDS  close a session that is idle for so long; default 3600, and 0 is never\n"
     "  --master URL          run queries on this Spark cluster: spark://HOST:PORT, yarn or k8s://URL\n"
     "  --token T             the token that clients must send; by default a random one\n"
     "  --no-auth             admit every local user, who can then run code as you\n" ENGINE_OPTIONS_USAGE;
@@ -33,6 +37,7 @@ static const char usage[] =
 typedef struct ServeArguments {
     EngineOptions engine; /* it keeps a history if there is a page */
     ServerOptions server;
+    const char *host, *certificate_path, *key_path;
     uint16_t port, ui_port;
     bool no_auth, help, version;
 } ServeArguments;
@@ -58,12 +63,17 @@ static bool parse_option(int option, ServeArguments *arguments) {
     case 'p': return parse_port("--port", &arguments->port);
     case 'u': arguments->engine.keeps_history = true; return parse_port("--ui-port", &arguments->ui_port);
     case 'c': arguments->engine.master = optarg; return true;
+    case 'H': arguments->host = optarg; return true;
+    case 'C': arguments->certificate_path = optarg; return true;
+    case 'K': arguments->key_path = optarg; return true;
+    case 'i': return parse_number("--idle-timeout", 0, INT_MAX, &server->idle_seconds);
     case 'j': return parse_threads(&arguments->engine);
     case 'm': return parse_memory_limit(&arguments->engine);
     case 's':
         if (!parse_number("--private-socket", 0, INT_MAX, &number)) return false;
         server->listeners = (Listeners){{(int)number}, 1};
         server->is_private = true;
+        server->idle_seconds = 0;
         return true;
     case 't':
         server->token = optarg;
@@ -81,6 +91,10 @@ static bool parse_arguments(int argc, char **argv, ServeArguments *arguments) {
                                             {"ui-port", required_argument, NULL, 'u'},
                                             {"token", required_argument, NULL, 't'},
                                             {"master", required_argument, NULL, 'c'},
+                                            {"host", required_argument, NULL, 'H'},
+                                            {"tls-cert", required_argument, NULL, 'C'},
+                                            {"tls-key", required_argument, NULL, 'K'},
+                                            {"idle-timeout", required_argument, NULL, 'i'},
                                             {"no-auth", no_argument, NULL, 'n'},
                                             {"threads", required_argument, NULL, 'j'},
                                             {"memory-limit", required_argument, NULL, 'm'},
@@ -92,6 +106,8 @@ static bool parse_arguments(int argc, char **argv, ServeArguments *arguments) {
         if (!parse_option(option, arguments)) return false;
     if (optind < argc) return complain("serve takes only options");
     if (arguments->no_auth && arguments->server.token) return complain("--token and --no-auth exclude each other");
+    if (arguments->no_auth && arguments->host) return complain("--host needs a token, so it excludes --no-auth");
+    if (!arguments->certificate_path != !arguments->key_path) return complain("--tls-cert and --tls-key go together");
     return true;
 }
 
@@ -103,10 +119,9 @@ static FsStatus make_token(char out[2 * TOKEN_BYTES + 1], FsError *err) {
     return FS_OK;
 }
 
-/* The host is `localhost` because with any other, a token makes the client insist on TLS. */
-static void print_url(FILE *out, const char *scheme, uint16_t port, char separator, const char *token) {
-    fprintf(out, "%s://localhost:%u", scheme, port);
-    if (token) fprintf(out, "/%ctoken=", separator);
+/* Ends a URL's line. */
+static void print_token(FILE *out, const char *introduction, const char *token) {
+    if (token) fputs(introduction, out);
     for (const char *next = token; next && *next; next++) {
         if (isalnum((unsigned char)*next) || strchr("-._~", *next))
             fputc(*next, out);
@@ -115,6 +130,20 @@ static void print_url(FILE *out, const char *scheme, uint16_t port, char separat
     }
     fputc('\n', out);
     fflush(out);
+}
+
+/* With any host but `localhost`, `token=` makes the client insist on TLS. */
+static void print_server_url(const ServeArguments *arguments) {
+    const char *host = arguments->host ? arguments->host : "localhost";
+    printf(strchr(host, ':') ? "sc://[%s]:%u" : "sc://%s:%u", host, arguments->port);
+    if (arguments->server.tls) fputs("/;use_ssl=true", stdout);
+    print_token(stdout,
+                arguments->server.tls ? ";token="
+                : arguments->host     ? "/;authorization=Bearer%20"
+                                      : "/;token=",
+                arguments->server.token);
+    if (arguments->host && !arguments->server.tls)
+        complain("without --tls-cert, the token and the data cross the network as they are");
 }
 
 /* Called before any thread starts, so that all of them block the signals. */
@@ -141,12 +170,17 @@ static FsStatus listen_and_run(ServeArguments *arguments, WebServer *page, FsErr
     if (has_page) FS_TRY(open_page(page, &arguments->ui_port, err));
     if (!server->is_private) {
         server->token = page->token;
-        FS_TRY(listeners_open_loopback(&arguments->port, &server->listeners, err));
-        print_url(stdout, "sc", arguments->port, ';', server->token);
+        FS_TRY(arguments->host ? listeners_open_host(arguments->host, &arguments->port, &server->listeners, err)
+                               : listeners_open_loopback(&arguments->port, &server->listeners, err));
+        print_server_url(arguments);
     }
-    /* A private server shares its standard output with the script. */
-    if (has_page && server->is_private) fputs("firesteel: the web page is at ", stderr);
-    if (has_page) print_url(server->is_private ? stderr : stdout, "http", arguments->ui_port, '?', page->token);
+    if (has_page) {
+        FILE *out =
+            server->is_private ? stderr : stdout; /* a private server shares its standard output with the script */
+        fprintf(out, "%shttp://localhost:%u", server->is_private ? "firesteel: the web page is at " : "",
+                arguments->ui_port);
+        print_token(out, "/?token=", page->token);
+    }
     return server_run(page->engine, server, err);
 }
 
@@ -159,15 +193,21 @@ static FsStatus serve(ServeArguments arguments, FsError *err) {
         FS_TRY(make_token(token, err));
         page.token = token;
     }
-    FS_TRY(engine_create(&arguments.engine, &page.engine, err));
-    FsStatus status = listen_and_run(&arguments, &page, err);
-    web_server_stop(&page);
-    engine_destroy(page.engine);
+    if (arguments.certificate_path)
+        FS_TRY(tls_identity_load(arguments.certificate_path, arguments.key_path, &arguments.server.tls, err));
+    FsStatus status = engine_create(&arguments.engine, &page.engine, err);
+    if (status == FS_OK) {
+        status = listen_and_run(&arguments, &page, err);
+        web_server_stop(&page);
+        engine_destroy(page.engine);
+    }
+    tls_identity_free(arguments.server.tls);
     return status;
 }
 
 int cli_serve(int argc, char **argv) {
-    ServeArguments arguments = {.port = DEFAULT_PORT, .engine.python = getenv("FIRESTEEL_PYTHON")};
+    ServeArguments arguments = {
+        .port = DEFAULT_PORT, .server.idle_seconds = DEFAULT_IDLE_SECONDS, .engine.python = getenv("FIRESTEEL_PYTHON")};
     if (!parse_arguments(argc, argv, &arguments)) {
         fputs("Try 'firesteel serve --help'.\n", stderr);
         return EXIT_USAGE;

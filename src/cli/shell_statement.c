@@ -47,11 +47,8 @@ static FsStatus print_batch(void *context, Batch *batch, FsError *err) {
 }
 
 static FsStatus run_job(Job *job, FsError *err) {
-    Arena *arena = query_arena(job->query);
-    Plan *sql = plan_new(arena, PLAN_SQL, NULL);
-    sql->sql.text = (Bytes){arena_string(arena, job->text), job->text.size};
     const Plan *plan;
-    FS_TRY(query_analyze(job->query, sql, &plan, err));
+    FS_TRY(query_analyze_sql(job->query, job->text, &plan, err));
     if (plan->output.count == 0) return FS_OK;
     FS_TRY(printer_start(&job->arena, job->shell->format, plan_schema(&job->arena, plan), query_settings(job->query),
                          &job->printer, err));

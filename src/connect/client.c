@@ -4,8 +4,6 @@
 
 #include "connect/transport.h"
 
-enum { IDLE_CLIENT_SECONDS = 3600 /* as Spark */ };
-
 static FsStatus add_client(ClientRegistry *registry, const char *id, Bytes user, Client **out, FsError *err) {
     Client *client = calloc(1, sizeof(Client));
     if (!client) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "No memory is left for another session.");
@@ -38,7 +36,7 @@ static FsStatus find_or_add(ClientRegistry *registry, ClientKey key, bool create
     Bytes seen_id = from_proto(key.server_side_id);
     if (seen_id.size > 0 && !(found && bytes_equal(seen_id, bytes_of(found->server_side_id))))
         return fs_fail(err, "INVALID_HANDLE.SESSION_CHANGED",
-                       "The session %s was closed, was idle for an hour, or belongs to a server that has since "
+                       "The session %s was closed, was idle for too long, or belongs to a server that has since "
                        "restarted. Create a new session.",
                        id);
     if (!found) FS_TRY(add_client(registry, id, from_proto(key.user), &found, err));
@@ -113,17 +111,18 @@ static void end_abandoned_operations(Client *client, int64_t now) {
 
 void registry_expire(ClientRegistry *registry) {
     int64_t now = transport_clock();
-    Client *idle = NULL; /* one a tick is enough */
+    Client *idle[64];
+    size_t idle_count = 0;
     pthread_mutex_lock(&registry->lock);
     for (uint32_t i = registry->clients.count; i-- > 0;) {
         Client *client = registry->clients.items[i];
         end_abandoned_operations(client, now);
-        if (!idle && registry->expires_idle_clients && client->references == 1 &&
-            now - client->last_used > IDLE_CLIENT_SECONDS)
-            idle = unlist_at(registry, i);
+        if (idle_count < FS_COUNT_OF(idle) && registry->idle_seconds > 0 && client->references == 1 &&
+            now - client->last_used > registry->idle_seconds)
+            idle[idle_count++] = unlist_at(registry, i);
     }
     pthread_mutex_unlock(&registry->lock);
-    if (idle) drop_reference(idle);
+    while (idle_count > 0) drop_reference(idle[--idle_count]);
 }
 
 void registry_clear(ClientRegistry *registry) {

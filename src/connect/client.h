@@ -29,7 +29,7 @@ typedef struct Client {
 
 typedef struct ClientRegistry {
     Engine *engine;
-    bool expires_idle_clients;
+    int64_t idle_seconds; /* 0: no limit */
     pthread_mutex_t lock;
     bool closed;
     Arena arena;

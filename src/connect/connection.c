@@ -42,9 +42,11 @@ struct Call {
 struct Connection {
     const Router *router;
     int socket, epoll;
+    bool has_shown_token; /* only the event loop uses it */
 
     pthread_mutex_t lock;   /* guards everything below, and every call */
     nghttp2_session *http2; /* NULL once closed */
+    TlsStream *tls;         /* or NULL */
     LIST_HEAD(, Call) calls;
     bool awaits_room;
     size_t output_start, output_end;
@@ -79,11 +81,13 @@ static bool gather_frames(Connection *connection) {
 static void flush(Connection *connection) {
     while (connection->output_start < connection->output_end || gather_frames(connection)) {
         size_t size = connection->output_end - connection->output_start;
-        ssize_t sent =
-            size ? send(connection->socket, connection->output + connection->output_start, size, MSG_NOSIGNAL) : 0;
+        const uint8_t *bytes = connection->output + connection->output_start;
+        ssize_t sent = size == 0         ? 0
+                       : connection->tls ? tls_send(connection->tls, bytes, size)
+                                         : send(connection->socket, bytes, size, MSG_NOSIGNAL);
         if (sent < 0 && errno != EAGAIN) break;
         if (sent <= 0) {
-            await_room(connection, size > 0);
+            await_room(connection, sent < 0);
             return;
         }
         connection->output_start += (size_t)sent;
@@ -160,6 +164,7 @@ static int on_frame(nghttp2_session *http2, const nghttp2_frame *frame, void *co
     if (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA) return 0;
     Call *call = nghttp2_session_get_stream_user_data(http2, frame->hd.stream_id);
     if (!call || call->dispatched) return 0;
+    call->connection->has_shown_token |= call->authorized;
     if (!call->authorized) {
         call_refuse(call, GRPC_UNAUTHENTICATED, "The token is missing or wrong. Use the URL that the server printed.");
     } else if (!call->route.target) {
@@ -258,7 +263,9 @@ Connection *connection_open(int socket, int epoll, const Router *router) {
     pthread_mutex_init(&connection->lock, NULL);
 
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = connection};
-    if (!start_http2(connection) || epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0) {
+    connection->has_shown_token = !router->token;
+    if ((router->tls && !(connection->tls = tls_accept(router->tls, socket))) || !start_http2(connection) ||
+        epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0) {
         connection_close(connection);
         return NULL;
     }
@@ -268,19 +275,23 @@ Connection *connection_open(int socket, int epoll, const Router *router) {
 
 bool connection_serve(Connection *connection, uint32_t events) {
     uint8_t input[INPUT_BYTES];
-    ssize_t size = 0;
-    if (events & ~(uint32_t)EPOLLOUT) {
-        size = recv(connection->socket, input, sizeof(input), 0);
-        if (size == 0 || (size < 0 && errno != EAGAIN)) return false;
-    }
+    ssize_t size = -1;
+    bool alive = true;
     pthread_mutex_lock(&connection->lock);
+    if (events & ~(uint32_t)EPOLLOUT) {
+        size = connection->tls ? tls_receive(connection->tls, input, sizeof(input))
+                               : recv(connection->socket, input, sizeof(input), 0);
+        alive = size > 0 || (size < 0 && errno == EAGAIN);
+    }
     nghttp2_session *http2 = connection->http2;
-    bool alive = size <= 0 || nghttp2_session_mem_recv(http2, input, (size_t)size) >= 0;
+    if (size > 0) alive = nghttp2_session_mem_recv(http2, input, (size_t)size) >= 0;
     if (alive) flush(connection);
     alive = alive && (nghttp2_session_want_read(http2) || nghttp2_session_want_write(http2));
     pthread_mutex_unlock(&connection->lock);
     return alive;
 }
+
+bool connection_has_shown_token(const Connection *connection) { return connection->has_shown_token; }
 
 /* A connection lives until it is closed and its last call has finished. */
 static void unlock_and_reap(Connection *connection) {
@@ -299,6 +310,7 @@ void connection_close(Connection *connection) {
     }
     nghttp2_session_del(connection->http2);
     connection->http2 = NULL;
+    tls_free(connection->tls);
     /* Closing alone would leave it registered while a child that is being spawned holds a copy. */
     epoll_ctl(connection->epoll, EPOLL_CTL_DEL, connection->socket, NULL);
     close(connection->socket);

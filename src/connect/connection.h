@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connect/call.h"
+#include "connect/tls.h"
 
 typedef struct Connection Connection;
 
@@ -18,6 +19,7 @@ typedef struct Router {
      * False if none can. */
     bool (*dispatch)(void *context, const void *target, Call *call);
     void *context;
+    TlsIdentity *tls; /* NULL: clear text */
 } Router;
 
 /* Takes the non-blocking socket and adds it to `epoll`, with the connection as its event data. NULL on failure. */
@@ -25,6 +27,8 @@ Connection *connection_open(int socket, int epoll, const Router *router);
 
 /* Handles epoll events. False once the connection should be closed. */
 bool connection_serve(Connection *connection, uint32_t events);
+
+bool connection_has_shown_token(const Connection *connection);
 
 /* The calls that are still being answered learn that their client is gone. */
 void connection_close(Connection *connection);

@@ -22,7 +22,7 @@ FsStatus server_run(Engine *engine, const ServerOptions *options, FsError *err) 
     char parent_directory[32];
     snprintf(parent_directory, sizeof(parent_directory), "/proc/%d/cwd", (int)getppid());
     Service service = {
-        .registry = {.engine = engine, .expires_idle_clients = !options->is_private, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .registry = {.engine = engine, .idle_seconds = options->idle_seconds, .lock = PTHREAD_MUTEX_INITIALIZER},
         .threads = REQUEST_THREADS_INITIALIZER,
         .working_directory = options->is_private ? parent_directory : NULL};
 
@@ -31,6 +31,7 @@ FsStatus server_run(Engine *engine, const ServerOptions *options, FsError *err) 
         .router = service_router(&service, options->token),
         .stop_descriptors = {options->stop_descriptor, options->is_private ? STDIN_FILENO : -1},
         .tick = expire};
+    transport.router.tls = options->tls;
     FsStatus status = transport_run(&transport, err);
 
     registry_clear(&service.registry);

@@ -6,11 +6,13 @@
 
 typedef struct ServerOptions {
     Listeners listeners;
-    const char *token;   /* not empty; NULL admits anyone who can connect */
-    int stop_descriptor; /* the server stops when it becomes readable */
+    const char *token;    /* not empty; NULL admits anyone who can connect */
+    TlsIdentity *tls;     /* NULL: clear text */
+    int64_t idle_seconds; /* after which a session is closed; 0: never */
+    int stop_descriptor;  /* the server stops when it becomes readable */
 
-    /* The server belongs to its parent process. It stops when its standard input ends, resolves relative paths from the
-     * parent's working directory, and keeps idle sessions. */
+    /* The server belongs to its parent process. It stops when its standard input ends, and resolves relative paths from
+     * the parent's working directory. */
     bool is_private;
 } ServerOptions;
 

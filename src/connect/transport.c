@@ -2,19 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_CONNECTIONS = 1024, TICK_MILLISECONDS = 1000, FREE_PORT_ATTEMPTS = 8 };
+enum { MAX_CONNECTIONS = 1024, TICK_MILLISECONDS = 1000, FREE_PORT_ATTEMPTS = 8, STRANGER_SECONDS = 10 };
 
 typedef struct Transport {
     const TransportOptions *options;
     int epoll;
-    Connection *connections[MAX_CONNECTIONS];
+    struct {
+        Connection *connection;
+        int64_t opened;
+    } slots[MAX_CONNECTIONS];
     uint32_t connection_count;
 } Transport;
 
@@ -55,6 +60,20 @@ FsStatus listeners_open_loopback(uint16_t *port, Listeners *out, FsError *err) {
     return failure ? fs_fail(err, "INTERNAL_ERROR", "Cannot listen on port %u: %s.", *port, strerror(failure)) : FS_OK;
 }
 
+FsStatus listeners_open_host(const char *host, uint16_t *port, Listeners *out, FsError *err) {
+    char service[8];
+    snprintf(service, sizeof(service), "%u", *port);
+    struct addrinfo *found;
+    int failure = getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (failure) return fs_fail(err, "INTERNAL_ERROR", "Cannot find the host %s: %s.", host, gai_strerror(failure));
+    *out = (Listeners){0};
+    failure = listen_at(out, found->ai_addr, found->ai_addrlen);
+    if (!failure) *port = ntohs(((struct sockaddr_in *)found->ai_addr)->sin_port); /* IPv6 has it at the same place */
+    freeaddrinfo(found);
+    return failure ? fs_fail(err, "INTERNAL_ERROR", "Cannot listen on %s, port %u: %s.", host, *port, strerror(failure))
+                   : FS_OK;
+}
+
 void listeners_close(Listeners *listeners) {
     while (listeners->count > 0) close(listeners->sockets[--listeners->count]);
 }
@@ -85,15 +104,25 @@ static void accept_all(Transport *transport, int listener) {
             continue;
         }
         Connection *connection = connection_open(socket, transport->epoll, &transport->options->router);
-        if (connection) transport->connections[transport->connection_count++] = connection;
+        if (!connection) continue;
+        transport->slots[transport->connection_count].connection = connection;
+        transport->slots[transport->connection_count++].opened = transport_clock();
     }
 }
 
 static void drop(Transport *transport, Connection *connection) {
     uint32_t index = 0;
-    while (transport->connections[index] != connection) index++;
-    transport->connections[index] = transport->connections[--transport->connection_count];
+    while (transport->slots[index].connection != connection) index++;
+    transport->slots[index] = transport->slots[--transport->connection_count];
     connection_close(connection);
+}
+
+/* Or anyone could take up all the slots. */
+static void drop_strangers(Transport *transport, int64_t now) {
+    for (uint32_t i = transport->connection_count; i-- > 0;)
+        if (now - transport->slots[i].opened > STRANGER_SECONDS &&
+            !connection_has_shown_token(transport->slots[i].connection))
+            drop(transport, transport->slots[i].connection);
 }
 
 /* An event's data is a connection, the transport for a listener, or NULL for a stop descriptor. */
@@ -131,7 +160,9 @@ static void loop(Transport *transport) {
             }
         }
         int64_t now = transport_clock();
-        if (now != last_tick) options->tick(options->router.context);
+        if (now == last_tick) continue;
+        drop_strangers(transport, now);
+        options->tick(options->router.context);
         last_tick = now;
     }
 }
@@ -143,7 +174,7 @@ FsStatus transport_run(const TransportOptions *options, FsError *err) {
         loop(&transport);
     else
         status = fs_fail(err, "INTERNAL_ERROR", "Cannot wait for connections: %s.", strerror(errno));
-    while (transport.connection_count > 0) drop(&transport, transport.connections[0]);
+    while (transport.connection_count > 0) drop(&transport, transport.slots[0].connection);
     if (transport.epoll >= 0) close(transport.epoll);
     return status;
 }

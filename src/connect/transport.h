@@ -10,6 +10,8 @@ typedef struct Listeners {
 
 /* Listens on the IPv4 and IPv6 loopback addresses, since `localhost` may mean either. Port 0 picks a free one. */
 FS_MUST_CHECK FsStatus listeners_open_loopback(uint16_t *port, Listeners *out, FsError *err);
+/* Listens on the first address of a name, or on a numeric one. */
+FS_MUST_CHECK FsStatus listeners_open_host(const char *host, uint16_t *port, Listeners *out, FsError *err);
 void listeners_close(Listeners *listeners);
 
 typedef struct TransportOptions {

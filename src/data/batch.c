@@ -29,8 +29,13 @@ Batch *batch_slice(Arena *arena, Batch *batch, uint32_t offset, uint32_t count) 
     return slice;
 }
 
+static const Vector *settle(Batch *batch, uint32_t index, const Vector *column, bool is_deferred) {
+    return batch->columns[index] = is_deferred ? vector_flatten(batch->arena, column) : column;
+}
+
 const Vector *batch_column(Batch *batch, uint32_t index) {
-    if (batch->columns[index]) return batch->columns[index];
+    const Vector *own = batch->columns[index];
+    if (own) return own->is_deferred ? settle(batch, index, own, true) : own;
 
     /* Goes straight to the nearest batch that has the column, so that values move once however many filters ran. */
     const uint32_t *rows = batch->selection;
@@ -42,7 +47,7 @@ const Vector *batch_column(Batch *batch, uint32_t index) {
         rows = rows ? composed : holder->selection;
     }
     const Vector *source = holder->columns[index];
-    if (!rows) return batch->columns[index] = source;
+    if (!rows) return settle(batch, index, source, source->is_deferred);
 
     /* Columns that shared their codes still do, which lets later operators treat them as one. */
     for (uint32_t i = 0; source->codes && i < FS_MIN(holder->column_count, MAX_CODE_SHARING_COLUMNS); i++) {
@@ -51,7 +56,7 @@ const Vector *batch_column(Batch *batch, uint32_t index) {
             return batch->columns[index] =
                        vector_dictionary(batch->arena, source->dictionary, sibling->codes, batch->row_count);
     }
-    return batch->columns[index] = vector_take(batch->arena, source, rows, batch->row_count);
+    return settle(batch, index, vector_take(batch->arena, source, rows, batch->row_count), source->is_deferred);
 }
 
 FsStatus batch_copy(Arena *arena, Batch *source, Batch **out, FsError *err) {

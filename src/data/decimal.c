@@ -68,17 +68,6 @@ static Wide wide_divide(Wide dividend, UInt128 divisor, UInt128 *remainder) {
     return quotient;
 }
 
-static FS_ALWAYS_INLINE bool rounds_away(UInt128 quotient, UInt128 remainder, UInt128 divisor, bool negative,
-                                         Rounding rounding) {
-    switch (rounding) {
-    case ROUND_HALF_UP: return remainder >= divisor - remainder;
-    case ROUND_HALF_EVEN: return remainder + (quotient & 1) > divisor - remainder;
-    case ROUND_FLOOR: return remainder != 0 && negative;
-    case ROUND_CEILING: return remainder != 0 && !negative;
-    default: return false;
-    }
-}
-
 static bool narrow(Wide value, bool negative, Int128 *out) {
     if (value.high != 0 || value.low >= (UInt128)powers_of_ten[DECIMAL_MAX_PRECISION]) return false;
     *out = negative ? -(Int128)value.low : (Int128)value.low;

@@ -23,6 +23,18 @@ static inline bool decimal_fits(Int128 unscaled, int precision) {
 /* 1 for zero. */
 int decimal_digit_count(Int128 unscaled);
 
+/* Whether a quotient of magnitudes is to grow by one. */
+static FS_ALWAYS_INLINE bool rounds_away(UInt128 quotient, UInt128 remainder, UInt128 divisor, bool negative,
+                                         Rounding rounding) {
+    switch (rounding) {
+    case ROUND_HALF_UP: return remainder >= divisor - remainder;
+    case ROUND_HALF_EVEN: return remainder + (quotient & 1) > divisor - remainder;
+    case ROUND_FLOOR: return (remainder != 0) & negative;
+    case ROUND_CEILING: return (remainder != 0) & !negative;
+    default: return false;
+    }
+}
+
 /* `dividend / divisor` for a positive divisor. */
 Int128 int128_divide(Int128 dividend, Int128 divisor, Rounding rounding);
 

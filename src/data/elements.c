@@ -66,20 +66,25 @@ FsStatus vector_compact(Arena *arena, const Vector *lists, const Vector **out, F
     return FS_OK;
 }
 
-const uint32_t *element_rows(Arena *arena, const Vector *compact) {
-    uint32_t *rows = arena_array(arena, uint32_t, element_count(compact));
-    for (uint32_t row = 0; row < compact->length; row++) {
-        Span span = span_at(compact, row);
-        for (uint32_t i = 0; i < span.length; i++) rows[span.offset + i] = row;
+/* Writes whole vectors, so that short lists take no branch by their length. The next list overwrites the excess. */
+static FS_ALWAYS_INLINE uint32_t *number_elements(Arena *arena, const Vector *compact, bool by_index) {
+    enum { LANES = 8 };
+    uint32_t *numbers = arena_array(arena, uint32_t, (size_t)element_count(compact) + LANES), *next = numbers;
+    for (uint32_t row = 0, count = compact->length; row < count; row++) {
+        uint32_t length = span_at(compact, row).length, done = 0;
+        do {
+            for (uint32_t i = 0; i < LANES; i++) (next + done)[i] = by_index ? done + i : row;
+        } while ((done += LANES) < length);
+        next += length;
     }
-    return rows;
+    return numbers;
 }
 
+const uint32_t *element_rows(Arena *arena, const Vector *compact) { return number_elements(arena, compact, false); }
+
 const Vector *element_indexes(Arena *arena, const Vector *compact) {
-    Vector *indexes = vector_new(arena, &type_int, element_count(compact));
-    for (uint32_t row = 0; row < compact->length; row++)
-        rows_fill_sequence((uint32_t *)indexes->values + span_at(compact, row).offset, 0, span_at(compact, row).length);
-    return indexes;
+    Vector indexes = {&type_int, .length = element_count(compact), .values = number_elements(arena, compact, true)};
+    return arena_copy(arena, &indexes, sizeof(indexes));
 }
 
 /* Copies a part's own values and nulls to `start`. Its elements, if any, will begin at `first_element`. */

@@ -37,6 +37,7 @@ typedef struct Vector {
     /* Dictionary. Entries may repeat or go unused. Vectors that share a `codes` pointer vary together. */
     const uint32_t *codes;
     const struct Vector *dictionary; /* flat */
+    bool is_deferred; /* not worth its encoding: `batch_column` gives it flat, for the rows that are left by then */
 
     /* Set on a flat vector that serves as the dictionary of many batches. Equal non-zero ids mean the same entries at
      * the same addresses, so what was computed from them can be kept. */

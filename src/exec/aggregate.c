@@ -21,6 +21,7 @@ typedef struct AggregateSink {
     uint32_t key_count;
     ExprList exprs, input; /* the keys come first */
     LIST_OF(Feed) feeds;
+    bool has_sets; /* whose first rows do not show how well grouping pays */
 } AggregateSink;
 
 typedef struct SinkState {
@@ -112,7 +113,7 @@ static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
     static const RowFeed keys_alone = {0};
     Arena *arena = input->execution->arena;
     RowFeed *row_feed = arena_new(arena, RowFeed);
-    bool can_list = true;
+    bool can_list = !sink->has_sets;
     LIST_EACH (feed, sink->feeds) {
         if (feed->distinct) {
             FS_TRY(group_merge_begin(feed->distinct, stream_morsel_count(input), &keys_alone, err));
@@ -157,7 +158,8 @@ FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *e
     LookupList lookups = lookups_reduce_keys(input, &keys);
     AggregateSink sink = {.merge = group_merge_new(execution, arena_child(arena), shape_of(arena, keys, plan->exprs)),
                           .key_count = keys.count,
-                          .exprs = {keys.items, keys.count}};
+                          .exprs = {keys.items, keys.count},
+                          .has_sets = plan->inputs.count > 0 && plan->inputs.items[0]->kind == PLAN_EXPAND};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
         const Expr *call = expr_unaliased(plan->exprs.items[i]);
         Feed feed = {i, sink.exprs.count, call->args.count - call->has_filter, call->has_filter};

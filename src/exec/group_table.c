@@ -48,6 +48,7 @@ FsStatus group_table_update(GroupTable *table, uint32_t aggregate, Arena *scratc
         args[i] = vector_flatten(scratch, args[i]);
     call.groups = groups;
     call.args = args;
+    call.state_count = table->count;
     FS_TRY(ops->update(&call, err));
     return arena_check(table->arena, err);
 }

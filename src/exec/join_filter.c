@@ -61,8 +61,8 @@ static FsStatus add_filter(Descent *descent, const Plan *leaf, const Expr *value
     JoinFilter filter = {execution->join_filters, leaf, value};
     if (leaf->kind == PLAN_SCAN)
         FS_TRY(make_hint(descent, value, (double)leaf->scan.source->estimated_rows, &filter.hint));
-    if (has_work_between &&
-        leaf->estimated_rows >= FS_MAX((double)descent->keys->length * LEAF_ROWS_A_KEY, MIN_LEAF_ROWS)) {
+    if (leaf->estimated_rows >= FS_MAX((double)descent->keys->length * LEAF_ROWS_A_KEY, MIN_LEAF_ROWS) &&
+        (has_work_between || key_set_beats_probe(descent->keys))) {
         if (!descent->set) FS_TRY(key_set_new(descent->arena, descent->keys, &descent->set, descent->err));
         filter.keys = descent->set;
     }

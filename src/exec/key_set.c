@@ -6,7 +6,9 @@
 enum {
     BLOOM_BITS_A_KEY = 16,
     DENSE_BITS_A_KEY = 64,
-    ALWAYS_DENSE_BITS = 1 << 21,
+    ALWAYS_DENSE_BITS = 1 << 23,
+    SPARSE_BITS_A_KEY = 4,
+    CACHED_SPAN = 1 << 15,
     TRIAL_ROWS = BATCH_ROWS / 2,
     UNTESTED_BATCHES = 16
 };
@@ -31,14 +33,26 @@ static FS_ALWAYS_INLINE uint64_t dense_bit(const KeySet *set, Layout layout, con
     return FS_MIN(bit, set->bit_count);
 }
 
+static Int128 span_of(Bounds bounds) { return (Int128)bounds.max - bounds.min + 1; }
+
+static bool is_dense(Bounds bounds, uint32_t key_count) {
+    return bounds.known && span_of(bounds) <= FS_MAX((Int128)key_count * DENSE_BITS_A_KEY, ALWAYS_DENSE_BITS);
+}
+
+bool key_set_beats_probe(const Vector *keys) {
+    Bounds bounds = vector_bounds(keys);
+    return is_dense(bounds, keys->length) &&
+           span_of(bounds) > FS_MAX((Int128)keys->length * SPARSE_BITS_A_KEY, CACHED_SPAN);
+}
+
 FsStatus key_set_new(Arena *arena, const Vector *keys, const KeySet **out, FsError *err) {
     KeySet *set = arena_new(arena, KeySet);
     *out = set;
     Bounds bounds = vector_bounds(keys);
-    Int128 span = (Int128)bounds.max - bounds.min + 1;
-    set->is_dense = bounds.known && span <= FS_MAX((Int128)keys->length * DENSE_BITS_A_KEY, ALWAYS_DENSE_BITS);
+    set->is_dense = is_dense(bounds, keys->length);
     set->base = bounds.min;
-    set->bit_count = set->is_dense ? (uint64_t)span : next_power_of_two((uint64_t)keys->length * BLOOM_BITS_A_KEY + 64);
+    set->bit_count =
+        set->is_dense ? (uint64_t)span_of(bounds) : next_power_of_two((uint64_t)keys->length * BLOOM_BITS_A_KEY + 64);
     size_t size = bitmap_words(set->bit_count + 1) * sizeof(uint64_t);
     FS_TRY(arena_try_alloc(arena, size, &set->bits, err));
     memset(set->bits, 0, size);

@@ -1,4 +1,5 @@
 /* Counts, sums and means. */
+#include "data/batch.h"
 #include "functions/aggregate.h"
 #include "functions/coercion.h"
 #include "functions/families.h"
@@ -99,6 +100,62 @@ static const int64_t OVERFLOWED = INT64_MIN;
 
 static int64_t merged_count(int64_t a, int64_t b) { return (a + (b & ~OVERFLOWED)) | (b & OVERFLOWED); }
 
+/* Rows of few groups wait for one another at their states. So a batch is first added up in several tallies a group,
+ * each a sum and a count that one instruction updates. */
+typedef uint64_t Tally __attribute__((vector_size(16)));
+enum { TALLIES_A_GROUP = 4, MAX_TALLIED_GROUPS = 32, TALLIED_VALUE_BITS = 50 };
+static_assert(BATCH_ROWS <= INT64_MAX >> TALLIED_VALUE_BITS, "a tally cannot overflow");
+
+static FS_ALWAYS_INLINE bool tally_loop(Layout layout, const AggregateCall *call, const void *values,
+                                        const uint32_t *codes, Tally *restrict tallies) {
+    const uint32_t *groups = call->groups;
+    uint64_t spread = 0, high_bits = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0, count = call->row_count; row < count; row++) {
+        size_t index = codes ? codes[row] : row;
+        int64_t value =
+            layout == LAYOUT_INT128 ? (int64_t)((const Int128 *)values)[index] : integer_load(layout, values, index);
+        if (layout == LAYOUT_INT128)
+            high_bits |= (uint64_t)(((const Int128 *)values)[index] >> 64) ^ (uint64_t)(value >> 63);
+        if (layout != LAYOUT_INT32) spread |= (uint64_t)value + (UINT64_C(1) << TALLIED_VALUE_BITS);
+        tallies[(size_t)groups[row] * TALLIES_A_GROUP + row % TALLIES_A_GROUP] += (Tally){(uint64_t)value, 1};
+    }
+    return !(high_bits | spread >> (TALLIED_VALUE_BITS + 1));
+}
+
+FS_KERNEL(bool, tally_values, (const AggregateCall *call, const Vector *source, const uint32_t *codes, Tally *tallies),
+          (call, source, codes, tallies)) {
+#define TALLY(layout)                                                 \
+    (codes ? tally_loop(layout, call, source->values, codes, tallies) \
+           : tally_loop(layout, call, source->values, NULL, tallies))
+    switch (source->type->layout) {
+    case LAYOUT_INT32: return TALLY(LAYOUT_INT32);
+    case LAYOUT_INT64: return TALLY(LAYOUT_INT64);
+    default: return TALLY(LAYOUT_INT128);
+    }
+#undef TALLY
+}
+
+/* False, with nothing added, for a batch that does not suit tallies. */
+static bool add_by_tallies(const AggregateCall *call, void (*add)(void *states, uint32_t group, Tally total)) {
+    const Vector *arg = call->args[0];
+    uint32_t count = call->state_count;
+    if (!call->groups || count == 0 || count > MAX_TALLIED_GROUPS || call->row_count < count * MAX_TALLIED_GROUPS ||
+        call->row_count > BATCH_ROWS || arg->encoding == ENCODING_CONSTANT || vector_may_have_nulls(arg))
+        return false;
+    Tally tallies[MAX_TALLIED_GROUPS][TALLIES_A_GROUP];
+    memset(tallies, 0, count * sizeof(*tallies));
+    bool has_codes = arg->encoding == ENCODING_DICTIONARY;
+    if (!tally_values(call, has_codes ? arg->dictionary : arg, has_codes ? arg->codes : NULL, (Tally *)tallies))
+        return false;
+    for (uint32_t group = 0; group < count; group++) {
+        Tally total = {0};
+        for (int i = 0; i < TALLIES_A_GROUP; i++) total += tallies[group][i];
+        add(call->states, group, total);
+    }
+    return true;
+}
+
 static FS_ALWAYS_INLINE void long_add(LongSum *state, int64_t value, int64_t count) {
     int64_t sum;
     state->count = merged_count(state->count, count);
@@ -113,7 +170,12 @@ static FS_ALWAYS_INLINE void add_long(void *state, const void *values, size_t in
     long_add(state, ((const int64_t *)values)[index], 1);
 }
 
+static void add_long_tally(void *states, uint32_t group, Tally total) {
+    long_add((LongSum *)states + group, (int64_t)total[0], (int64_t)total[1]);
+}
+
 static FsStatus long_update(const AggregateCall *call, FsError *err) {
+    if (add_by_tallies(call, add_long_tally)) return FS_OK;
     if (call->args[0]->type->layout == LAYOUT_INT32) return each_value(call, add_int, sizeof(LongSum));
     return each_value(call, add_long, sizeof(LongSum));
 }
@@ -158,7 +220,12 @@ static FS_ALWAYS_INLINE void add_wide_decimal(void *state, const void *values, s
     wide_add(state, ((const Int128 *)values)[index], 1);
 }
 
+static void add_decimal_tally(void *states, uint32_t group, Tally total) {
+    wide_add((DecimalSum *)states + group, (int64_t)total[0], (int64_t)total[1]);
+}
+
 static FsStatus decimal_update(const AggregateCall *call, FsError *err) {
+    if (add_by_tallies(call, add_decimal_tally)) return FS_OK;
     if (call->args[0]->type->layout == LAYOUT_INT64) return each_value(call, add_narrow_decimal, sizeof(DecimalSum));
     return each_value(call, add_wide_decimal, sizeof(DecimalSum));
 }

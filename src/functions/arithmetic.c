@@ -142,7 +142,28 @@ static FS_ALWAYS_INLINE FsStatus integer_division_rule(const Call *call, uint32_
     return put_integer(call, row, remainder);
 }
 
-static FsStatus integer_division_kernel(const Call *call, FsError *err) {
+/* Doubles divide ints exactly, and in vectors. False unless all operands fit an int, and the divisors are positive. */
+static FS_ALWAYS_INLINE bool divide_small_loop(Layout layout, const Call *call) {
+    const void *left = call->args[0]->values, *right = call->args[1]->values;
+    void *restrict out = call->result->values;
+    int32_t wants_quotient = -(call_variant(call) == OP_DIV), wants_positive = -(call_variant(call) == OP_PMOD),
+            misfits = 0;
+    for (size_t row = 0, count = call->row_count; row < count; row++) {
+        int64_t wide_a = integer_load(layout, left, row), wide_b = integer_load(layout, right, row);
+        int32_t a = (int32_t)wide_a, b = FS_MAX((int32_t)wide_b, 1);
+        misfits |= (a != wide_a) | (b != wide_b);
+        int32_t quotient = (int32_t)((double)a / b), remainder = a - quotient * b;
+        remainder += b & wants_positive & remainder >> 31;
+        integer_store(layout, out, row, (quotient & wants_quotient) | (remainder & ~wants_quotient));
+    }
+    return !misfits;
+}
+
+FS_KERNEL(FsStatus, integer_division_kernel, (const Call *call, FsError *err), (call, err)) {
+    Layout layout = call->result->type->layout;
+    bool is_uniform = arg_type(call, 0)->layout == layout && arg_type(call, 1)->layout == layout;
+    if (is_uniform && layout == LAYOUT_INT32 && divide_small_loop(LAYOUT_INT32, call)) return FS_OK;
+    if (is_uniform && layout == LAYOUT_INT64 && divide_small_loop(LAYOUT_INT64, call)) return FS_OK;
     return each_row(call, integer_division_rule, err);
 }
 

@@ -29,3 +29,6 @@ FS_MUST_CHECK FsStatus cast_fail_precision(const Call *call, uint32_t row, FsErr
 
 /* Rounds to the result's decimal type. */
 FS_MUST_CHECK FsStatus cast_put_decimal(const Call *call, uint32_t row, Decimal value, FsError *err);
+
+/* A kernel that leaves unusual values to the cast's rule, or NULL if the types have none. */
+Kernel *cast_quick_text_kernel(const Type *from, const Type *to);

@@ -143,6 +143,7 @@ void cast_choose_text(const Type *from, const Type *to, BoundFunction *bound) {
     } else {
         bound->rule = to->kind == TYPE_BINARY ? integer_to_binary_rule : parsers[to->kind];
     }
+    if (bound->rule) bound->kernel = cast_quick_text_kernel(from, to);
     if (to->layout == LAYOUT_STRING || (bound->mode == CAST_LEGACY && !type_is_ansi_interval(to)))
         bound->flags |= FN_NEVER_FAILS;
 }

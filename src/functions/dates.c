@@ -51,13 +51,15 @@ static FS_ALWAYS_INLINE FsStatus dayofweek_rule(const Call *call, uint32_t row, 
 }
 ROW_KERNEL(dayofweek_kernel, dayofweek_rule)
 
-static FsStatus dayofyear_rule(const Call *call, uint32_t row, FsError *err) {
+static FS_ALWAYS_INLINE FsStatus dayofyear_rule(const Call *call, uint32_t row, FsError *err) {
     return put_int(call, row, calendar_day_of_year(arg_int(call, 0, row)));
 }
+ROW_KERNEL(dayofyear_kernel, dayofyear_rule)
 
-static FsStatus weekofyear_rule(const Call *call, uint32_t row, FsError *err) {
+static FS_ALWAYS_INLINE FsStatus weekofyear_rule(const Call *call, uint32_t row, FsError *err) {
     return put_int(call, row, calendar_iso_week(arg_int(call, 0, row)));
 }
+ROW_KERNEL(weekofyear_kernel, weekofyear_rule)
 
 static FsStatus last_day_rule(const Call *call, uint32_t row, FsError *err) {
     CivilDate date = arg_date(call, row);
@@ -121,8 +123,8 @@ const FunctionDef date_functions[] = {
     {"dayofweek", "date -> int", TOTAL, .kernel = dayofweek_kernel,
      .summary = "The day of the week, from 1 for Sunday."},
     {"weekday", "date -> int", TOTAL, .kernel = weekday_kernel, .summary = "The day of the week, from 0 for Monday."},
-    {"dayofyear", "date -> int", TOTAL, .rule = dayofyear_rule, .summary = "The day of the year, from 1."},
-    {"weekofyear", "date -> int", TOTAL, .rule = weekofyear_rule, .summary = "The ISO 8601 week."},
+    {"dayofyear", "date -> int", TOTAL, .kernel = dayofyear_kernel, .summary = "The day of the year, from 1."},
+    {"weekofyear", "date -> int", TOTAL, .kernel = weekofyear_kernel, .summary = "The ISO 8601 week."},
     {"dayname", "date -> string", TOTAL, .rule = dayname_rule, .summary = "The day of the week, as 'Mon'."},
     {"monthname", "date -> string", TOTAL, .rule = monthname_rule, .summary = "The month, as 'Jan'."},
     {"unix_date", "exact date -> int", TOTAL, .kernel = pass_through, .summary = "The days since 1970."},

@@ -85,6 +85,7 @@ typedef struct AggregateCall {
     uint32_t row_count;        /* input rows for `update` and `merge`; states for `save` and `finish` */
     const uint32_t *groups;    /* the state of each input row; NULL: all go to state 0 */
     const Vector *const *args; /* flat, nulls included; for `merge`, the one column that `save` wrote */
+    uint32_t state_count;      /* for `update`; 0 if it is not known */
 } AggregateCall;
 
 /* Rows reach `update`, and saved states reach `merge`, in input order. */

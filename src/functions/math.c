@@ -27,10 +27,10 @@ static FsStatus null_up_to(const Call *call, uint32_t index, double limit) {
     FS_KERNEL(FsStatus, function##_kernel, (const Call *call, FsError *err), (call, err)) { \
         return map_doubles(call, function);                                                 \
     }
-#define LOGARITHM_KERNEL(function, asymptote)                           \
-    static FsStatus function##_kernel(const Call *call, FsError *err) { \
-        map_doubles(call, function);                                    \
-        return null_up_to(call, 0, asymptote);                          \
+#define LOGARITHM_KERNEL(function, asymptote)                                               \
+    FS_KERNEL(FsStatus, function##_kernel, (const Call *call, FsError *err), (call, err)) { \
+        map_doubles(call, function);                                                        \
+        return null_up_to(call, 0, asymptote);                                              \
     }
 
 /* Spark computes these by their textbook formulas, which lose digits that the C library keeps. */
@@ -41,7 +41,7 @@ static double plain_asinh(double x) {
     return fabs(x) >= sqrt(DBL_MAX) ? copysign(M_LN2 + log(fabs(x)), x) : strict_log(x + sqrt(x * x + 1));
 }
 static double plain_atanh(double x) { return 0.5 * (log1p(x) - log1p(-x)); }
-static double plain_log2(double x) { return strict_log(x) / M_LN2; }
+static FS_ALWAYS_INLINE double plain_log2(double x) { return strict_log(x) / M_LN2; }
 
 static double cot(double x) { return 1 / tan(x); }
 static double csc(double x) { return 1 / sin(x); }
@@ -59,7 +59,7 @@ static double cube_root(double x) {
 MATH_KERNEL(acos) MATH_KERNEL(asin) MATH_KERNEL(atan) MATH_KERNEL(cos) MATH_KERNEL(sin) MATH_KERNEL(tan)
 MATH_KERNEL(strict_cosh) MATH_KERNEL(sinh) MATH_KERNEL(tanh) MATH_KERNEL(cot) MATH_KERNEL(csc) MATH_KERNEL(sec)
 MATH_KERNEL(plain_acosh) MATH_KERNEL(plain_asinh) MATH_KERNEL(plain_atanh)
-MATH_KERNEL(cube_root) MATH_KERNEL(strict_exp) MATH_KERNEL(expm1)
+MATH_KERNEL(cube_root) VECTOR_MATH_KERNEL(strict_exp) MATH_KERNEL(expm1)
 VECTOR_MATH_KERNEL(sqrt) VECTOR_MATH_KERNEL(rint) VECTOR_MATH_KERNEL(degrees) VECTOR_MATH_KERNEL(radians)
 LOGARITHM_KERNEL(strict_log, 0) LOGARITHM_KERNEL(log10, 0) LOGARITHM_KERNEL(plain_log2, 0) LOGARITHM_KERNEL(log1p, -1)
 

@@ -34,6 +34,30 @@ static FsStatus round_decimal_rule(const Call *call, uint32_t row, FsError *err)
                    type_sql_name(call->arena, type));
 }
 
+/* Values that fit a long are divided by a multiplication, whose quotient is at most one short. */
+static FS_ALWAYS_INLINE FsStatus drop_digits_loop(const Call *call, Rounding rounding, FsError *err) {
+    uint64_t unit = (uint64_t)powers_of_ten[arg_type(call, 0)->scale - call->result->type->scale];
+    uint64_t reciprocal = UINT64_MAX / unit;
+    for (uint32_t row = 0, count = call->row_count; row < count; row++) {
+        Int128 value = arg_decimal(call, 0, row).unscaled;
+        if (FS_UNLIKELY(value != (int64_t)value)) {
+            FS_TRY(round_decimal_rule(call, row, err));
+            continue;
+        }
+        uint64_t sign = (uint64_t)((int64_t)value >> 63), magnitude = ((uint64_t)value ^ sign) - sign;
+        uint64_t quotient = (uint64_t)((UInt128)magnitude * reciprocal >> 64);
+        quotient += magnitude - quotient * unit >= unit;
+        quotient += rounds_away(quotient, magnitude - quotient * unit, unit, sign, rounding);
+        put_integer(call, row, (int64_t)((quotient ^ sign) - sign));
+    }
+    return FS_OK;
+}
+
+static FsStatus drop_digits_kernel(const Call *call, FsError *err) {
+    return call_variant(call) == ROUND_HALF_UP ? drop_digits_loop(call, ROUND_HALF_UP, err)
+                                               : drop_digits_loop(call, call_variant(call), err);
+}
+
 /* Spark rounds a double's shortest decimal digits: 2.675 goes up although the double lies just below it. That differs
  * from rounding the scaled double only near a tie, so only there are the digits worked out. */
 static FS_ALWAYS_INLINE FsStatus round_floating_rule(const Call *call, uint32_t row, FsError *err) {
@@ -69,6 +93,7 @@ static FsStatus bind_round(Arena *arena, const Argument *args, BoundFunction *bo
         int64_t precision = FS_MAX(type->precision - type->scale + 1 + scale, 1 - wanted);
         bound->result_type = type_decimal(arena, (int)FS_MIN(precision, DECIMAL_MAX_PRECISION), (int)scale);
         bound->rule = round_decimal_rule;
+        if (wanted >= 0 && type->scale - scale <= DECIMAL_MAX_INT64_PRECISION) bound->kernel = drop_digits_kernel;
     }
     return FS_OK;
 }

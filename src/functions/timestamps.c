@@ -26,7 +26,7 @@ static FsStatus date_trunc_rule(const Call *call, uint32_t row, FsError *err) {
 }
 
 /* Weeks and longer units depend only on the date, and a column has few dates. */
-enum { REMEMBERED_DAYS = 2048 };
+enum { REMEMBERED_DAYS = 4096 };
 
 typedef struct TruncationState {
     ZoneCursor cursor; /* first, where `call_cursor` expects it */

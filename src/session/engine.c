@@ -1,4 +1,5 @@
 /* The lives of engines and sessions. */
+#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
@@ -13,6 +14,7 @@ static uint32_t default_core_count(const MemoryBudget *budget) {
 FsStatus engine_create(const EngineOptions *options, Engine **out, FsError *err) {
     Engine *engine = calloc(1, sizeof(*engine));
     if (!engine) return fs_fail(err, "UNABLE_TO_ACQUIRE_MEMORY", "Cannot allocate the engine.");
+    json_set_alloc_funcs(malloc_or_wait, free); /* or a Delta commit could lose a field without an error */
     engine->global_views = shelf_make();
     engine->budget.limit_bytes = options->memory_limit_bytes ? options->memory_limit_bytes : budget_default_limit();
     heap_reserve(engine->budget.limit_bytes);

@@ -88,6 +88,12 @@ FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, F
     return run_command(query, (*out)->command, out, err);
 }
 
+FsStatus query_analyze_sql(Query *query, Bytes text, const Plan **out, FsError *err) {
+    Plan *sql = plan_new(query_arena(query), PLAN_SQL, NULL);
+    sql->sql.text = (Bytes){arena_string(query_arena(query), text), text.size};
+    return query_analyze(query, sql, out, err);
+}
+
 bool query_ran_command(const Query *query) { return query->ran_command; }
 
 FsStatus pin_in_frame(Query *query, Frame *frame, const Plan *plan, const char **handle, FsError *err) {

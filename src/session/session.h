@@ -48,6 +48,7 @@ uint32_t query_core_count(const Query *query);
 
 /* SQL text that is a command runs now, and the plan is then a PLAN_VALUES of its result. */
 FS_MUST_CHECK FsStatus query_analyze(Query *query, const Plan *unresolved, const Plan **out, FsError *err);
+FS_MUST_CHECK FsStatus query_analyze_sql(Query *query, Bytes text, const Plan **out, FsError *err);
 bool query_ran_command(const Query *query);
 
 /* The calls below take what `query_analyze` returned for the same query. */

@@ -21,6 +21,7 @@ FsStatus parser_start(const SqlContext *context, Bytes text, Parser *out) {
             token->kind = TOKEN_QUOTED_NAME;
     }
     out->closers = closers;
+    out->query_stops = arena_new_array(arena, uint32_t, count);
     return FS_OK;
 }
 

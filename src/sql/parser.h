@@ -21,6 +21,7 @@ typedef struct Parser {
     Arena *arena;
     SqlLexer lexer;
     const uint32_t *closers; /* for each "(", the position of its ")", or of the end */
+    uint32_t *query_stops;   /* for each "(", where `sees_query` stopped when it passed there, or 0 */
     uint32_t depth, next_parameter;
     NamedWindowList window_uses; /* whose definitions are still to come */
     bool has_named_parameter, failed;

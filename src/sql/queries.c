@@ -10,14 +10,21 @@ static bool starts_query(const Token *word, const Token *next) {
     return is_name(next) || token_is(next, "(");
 }
 
+static bool may_open_query(const Parser *parser, uint32_t position) {
+    if (!token_is(&parser->lexer.tokens[position], "(")) return false;
+    const Token *after = peek(parser, parser->closers[position] - parser->lexer.position + 1);
+    return after->kind == TOKEN_END ||
+           is_one_of(after, ") ; UNION EXCEPT MINUS INTERSECT ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET |>");
+}
+
+/* Each level of a deep nest asks again, so the way through it is remembered. */
 bool sees_query(const Parser *parser, uint32_t ahead) {
-    uint32_t position = parser->lexer.position;
-    for (; token_is(peek(parser, ahead), "("); ahead++) {
-        const Token *after = peek(parser, parser->closers[position + ahead] - position + 1);
-        if (after->kind != TOKEN_END &&
-            !is_one_of(after, ") ; UNION EXCEPT MINUS INTERSECT ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET |>"))
-            return false;
+    uint32_t start = (uint32_t)(peek(parser, ahead) - parser->lexer.tokens), stop = parser->query_stops[start];
+    if (!stop) {
+        for (stop = start; may_open_query(parser, stop);) stop++;
+        for (uint32_t position = start; position < stop; position++) parser->query_stops[position] = stop;
     }
+    ahead = stop - parser->lexer.position;
     return starts_query(peek(parser, ahead), peek(parser, ahead + 1));
 }
 

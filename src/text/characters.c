@@ -15,7 +15,7 @@ static __m128i repeated(char byte) { return _mm_set1_epi32((int)((uint8_t)byte *
 #endif
 
 /* Compares only where the first and the last byte both match. */
-static size_t find_short(Bytes text, size_t at, Bytes part) {
+__attribute__((noinline)) static size_t find_short(Bytes text, size_t at, Bytes part) {
     size_t last = part.size - 1, end = text.size - last;
 #if defined(__SSE2__)
     __m128i first_byte = repeated(part.data[0]), last_byte = repeated(part.data[last]);
@@ -40,8 +40,9 @@ static size_t find_short(Bytes text, size_t at, Bytes part) {
 size_t bytes_find(Bytes text, size_t start, Bytes part) {
     if (start > text.size || part.size > text.size - start) return NOT_FOUND;
     if (part.size == 0) return start;
-    if (part.size <= SHORT_NEEDLE_BYTES) return find_short(text, start, part);
-    const char *found = memmem(text.data + start, text.size - start, part.data, part.size);
+    if (part.size > 1 && part.size <= SHORT_NEEDLE_BYTES) return find_short(text, start, part);
+    const char *found = part.size == 1 ? memchr(text.data + start, part.data[0], text.size - start)
+                                       : memmem(text.data + start, text.size - start, part.data, part.size);
     return found ? (size_t)(found - text.data) : NOT_FOUND;
 }
 

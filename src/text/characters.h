@@ -59,6 +59,16 @@ static inline bool bytes_are_ascii(Bytes text) {
     return !((seen | word) & UINT64_C(0x8080808080808080));
 }
 
+static inline size_t ascii_prefix_size(Bytes text) {
+    size_t at = 0;
+    for (uint64_t word; at + sizeof(word) <= text.size; at += sizeof(word)) {
+        memcpy(&word, text.data + at, sizeof(word));
+        if (word &= UINT64_C(0x8080808080808080)) return at + (size_t)__builtin_ctzll(word) / 8;
+    }
+    while (at < text.size && (uint8_t)text.data[at] < 0x80) at++;
+    return at;
+}
+
 /* The character that starts at `offset`, which is inside the text. */
 static inline Bytes character_at(Bytes text, size_t offset) {
     uint8_t first = (uint8_t)text.data[offset];

@@ -13,7 +13,7 @@ typedef struct Moment {
     const ZonePeriod *period;
 } Moment;
 
-static int64_t field_value(const Moment *moment, DateField field) {
+static FS_ALWAYS_INLINE int64_t field_value(const Moment *moment, DateField field) {
     int32_t days = (int32_t)moment->wall.days, year = moment->date.year;
     int64_t micros = moment->wall.time_micros;
     switch (field) {
@@ -39,13 +39,22 @@ static int64_t field_value(const Moment *moment, DateField field) {
     }
 }
 
-static char *print_digits(char *out, uint32_t value, uint32_t width) {
+static FS_ALWAYS_INLINE char *print_pair(char *out, uint32_t value) {
+    out[0] = (char)('0' + value / 10);
+    out[1] = (char)('0' + value % 10);
+    return out + 2;
+}
+
+static FS_ALWAYS_INLINE char *print_digits(char *out, uint32_t value, uint32_t width) {
+    if (width == 2 && value < 100) return print_pair(out, value);
+    if (width == 4 && value < 10000) return print_pair(print_pair(out, value / 100), value % 100);
     while (value >= powers_of_ten[width]) width++;
     for (uint32_t i = width; i-- > 0; value /= 10) out[i] = (char)('0' + value % 10);
     return out + width;
 }
 
-static char *print_number(char *out, const DateStep *step, int64_t value) {
+static FS_ALWAYS_INLINE char *print_number(char *out, const DateStep *step, int64_t value) {
+    if (step->min_digits == 2 && (uint64_t)value < 100) return print_pair(out, (uint32_t)value);
     if (value < 0) *out++ = '-';
     if (step->sign == SIGN_IF_NEGATIVE_OR_WIDE && value >= powers_of_ten[step->min_digits]) *out++ = '+';
     return print_digits(out, (uint32_t)llabs(value), step->min_digits);
@@ -67,16 +76,11 @@ static char *print_offset(char *out, const DateStep *step, int64_t offset) {
     return print_digits(out, seconds % 60, 2);
 }
 
-/* NULL for a zone whose name we lack. */
+/* For any step but a number. NULL for a zone whose name we lack. */
 static char *print_step(char *out, const DateStep *step, const Moment *moment) {
-    if (step->kind == STEP_LITERAL) {
-        if (step->text.size > 1) return bytes_write(out, step->text);
-        *out = step->text.data[0];
-        return out + 1;
-    }
+    if (step->kind == STEP_LITERAL) return bytes_write(out, step->text);
     int64_t value = field_value(moment, step->field);
     switch (step->kind) {
-    case STEP_NUMBER: return print_number(out, step, value);
     case STEP_TWO_DIGIT_YEAR: return print_digits(out, (uint32_t)llabs(value) % 100, 2);
     case STEP_FRACTION: print_digits(out, (uint32_t)value, NANOSECOND_DIGITS); return out + step->max_digits;
     case STEP_NAME: return bytes_write(out, date_field_name(step->field, value, step->letters == 4));
@@ -96,7 +100,7 @@ static bool has_fields(const DateStep *steps, uint32_t count, const Moment *mome
     return true;
 }
 
-static FsStatus print(TextBuffer *out, const DatePattern *pattern, Moment moment, FsError *err) {
+static FS_ALWAYS_INLINE FsStatus print(TextBuffer *out, const DatePattern *pattern, Moment moment, FsError *err) {
     const DateStep *steps = pattern->steps.items;
     if (!has_fields(steps, pattern->steps.count, &moment))
         return fs_fail(err, "INVALID_DATETIME_PATTERN.WITH_SUGGESTION",
@@ -104,7 +108,11 @@ static FsStatus print(TextBuffer *out, const DatePattern *pattern, Moment moment
     moment.date = calendar_date((int32_t)moment.wall.days);
     char *next = text_extend(out, pattern->max_bytes);
     for (uint32_t i = 0; i < pattern->steps.count && next; i++) {
-        if (steps[i].kind != STEP_OPTIONAL)
+        if (steps[i].kind == STEP_NUMBER)
+            next = print_number(next, &steps[i], field_value(&moment, steps[i].field));
+        else if (steps[i].kind == STEP_LITERAL && steps[i].text.size == 1)
+            *next++ = steps[i].text.data[0];
+        else if (steps[i].kind != STEP_OPTIONAL)
             next = print_step(next, &steps[i], &moment);
         else if (!has_fields(steps + i + 1, steps[i].inner_steps, &moment))
             i += steps[i].inner_steps;

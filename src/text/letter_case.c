@@ -30,11 +30,6 @@ static void map_ascii(char *out, Bytes text, LetterCase to) {
 /* Threads can share it: with these options, no mapping uses the break iterator, its one part that changes. */
 static UCaseMap *case_map;
 
-static void open_case_map(void) {
-    UErrorCode status = U_ZERO_ERROR;
-    case_map = ucasemap_open("", U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT, &status);
-}
-
 static int32_t map_unicode(char *out, int32_t room, Bytes text, LetterCase to, UErrorCode *status) {
     if (to == CASE_LOWER) return ucasemap_utf8ToLower(case_map, out, room, text.data, (int32_t)text.size, status);
     if (to == CASE_UPPER) return ucasemap_utf8ToUpper(case_map, out, room, text.data, (int32_t)text.size, status);
@@ -47,6 +42,35 @@ static int32_t map_unicode(char *out, int32_t room, Bytes text, LetterCase to, U
     return size;
 }
 
+/* Latin, Greek and Cyrillic letters take two bytes, and nearly all map to two. Here are those mappings, for the lower
+ * and the upper case; 0 stands for any other. */
+enum { PAIR_LIMIT = 0x800, CAPITAL_SIGMA = 0x3A3 /* whose small form depends on its place */ };
+static uint16_t mapped_pairs[2][PAIR_LIMIT];
+
+static void open_case_map(void) {
+    UErrorCode status = U_ZERO_ERROR;
+    case_map = ucasemap_open("", U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT, &status);
+    for (int32_t point = 0x80; case_map && point < PAIR_LIMIT; point++) {
+        char pair[CHARACTER_MAX_BYTES], mapped[sizeof(pair) * MAX_GROWTH];
+        Bytes text = {pair, code_point_print(pair, point)};
+        for (int is_upper = point == CAPITAL_SIGMA; is_upper < 2; is_upper++)
+            if (map_unicode(mapped, sizeof(mapped), text, is_upper ? CASE_UPPER : CASE_LOWER, &status) == 2)
+                memcpy(&mapped_pairs[is_upper][point], mapped, 2);
+    }
+}
+
+/* False if the text has a character that the table lacks. */
+static bool map_pairs(char *out, Bytes text, LetterCase to) {
+    map_ascii(out, text, to);
+    for (size_t at = 0; (at += ascii_prefix_size(bytes_from(text, at))) < text.size; at += 2) {
+        uint8_t lead = (uint8_t)text.data[at], trail = at + 1 < text.size ? (uint8_t)text.data[at + 1] : 0;
+        uint16_t mapped = mapped_pairs[to == CASE_UPPER][(lead & 0x1F) << 6 | (trail & 0x3F)];
+        if ((lead & 0xE0) != 0xC0 || (trail & 0xC0) != 0x80 || !mapped) return false;
+        memcpy(out + at, &mapped, sizeof(mapped));
+    }
+    return true;
+}
+
 FsStatus letter_case_map(Arena *arena, Bytes text, LetterCase to, Bytes *out, FsError *err) {
     if (bytes_are_ascii(text)) {
         char *mapped = arena_alloc(arena, text.size);
@@ -56,6 +80,11 @@ FsStatus letter_case_map(Arena *arena, Bytes text, LetterCase to, Bytes *out, Fs
     }
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_case_map);
+    if (to != CASE_TITLE) {
+        char *mapped = arena_alloc(arena, text.size);
+        *out = (Bytes){mapped, text.size};
+        if (map_pairs(mapped, text, to)) return FS_OK;
+    }
     text = utf8_repair(arena, text);
     size_t room = FS_MIN(text.size * MAX_GROWTH, (size_t)INT32_MAX);
     char *mapped;

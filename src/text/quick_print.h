@@ -2,6 +2,9 @@
  * in the QUICK_PRINT_BYTES from its start. */
 #pragma once
 
+#include <math.h>
+
+#include "data/vector.h"
 #include "text/number_text.h"
 #include "text/quick_parse.h"
 
@@ -74,6 +77,33 @@ static FS_ALWAYS_INLINE char *quick_print_date(char *out, int64_t days) {
     memcpy(out, &head, sizeof(head));
     memcpy(out + sizeof(head), &day, sizeof(day));
     return out + sizeof(head) + sizeof(day);
+}
+
+/* A value of a type without a time of day or bytes. NULL if it is not quick. */
+static FS_ALWAYS_INLINE char *quick_print_value(char *out, TypeKind kind, unsigned scale, const void *values,
+                                                size_t row) {
+    switch (kind) {
+    case TYPE_BOOLEAN: {
+        bool is_true = ((const int8_t *)values)[row];
+        memcpy(out, is_true ? "true\0\0\0" : "false\0\0", 8);
+        return out + strlen("false") - is_true;
+    }
+    case TYPE_BYTE: return quick_print_integer(out, integer_load(LAYOUT_INT8, values, row));
+    case TYPE_SHORT: return quick_print_integer(out, integer_load(LAYOUT_INT16, values, row));
+    case TYPE_INT: return quick_print_integer(out, integer_load(LAYOUT_INT32, values, row));
+    case TYPE_LONG: return quick_print_integer(out, integer_load(LAYOUT_INT64, values, row));
+    case TYPE_DECIMAL: return quick_print_decimal(out, integer_load(LAYOUT_INT64, values, row), scale);
+    case TYPE_DOUBLE: {
+        double value = ((const double *)values)[row];
+        return isfinite(value) ? quick_print_double(out, value) : NULL;
+    }
+    case TYPE_DATE: return quick_print_date(out, integer_load(LAYOUT_INT32, values, row));
+    default: return NULL;
+    }
+}
+
+static inline bool quick_prints_decimal(const Type *type) {
+    return type->layout == LAYOUT_INT64 && type->scale <= QUICK_MAX_SCALE;
 }
 
 /* Neighbouring timestamps tend to share a date. */

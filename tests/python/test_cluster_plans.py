@@ -85,7 +85,7 @@ IN_ANY_ORDER = [
     "SELECT count(*), sum(id), avg(key), min(text), max(kind), approx_count_distinct(key) FROM facts",
     "SELECT count(*), sum(id), first(text) FROM facts WHERE key < -id",
     "SELECT kind, first(id), last(text), collect_list(key), median(id), max_by(text, id) FROM facts GROUP BY kind",
-    "SELECT count(DISTINCT key), count(DISTINCT kind, hot), sum(DISTINCT key) FILTER (WHERE id < 9), max(id) FROM facts",
+    "SELECT count(DISTINCT key), count(DISTINCT kind, hot), sum(DISTINCT key) FILTER (WHERE id<9), max(id) FROM facts",
     "SELECT key % 9, count(DISTINCT text) FILTER (WHERE key % 9 > 3), count(DISTINCT 1) FROM facts GROUP BY 1",
     "SELECT kind, hot % 3, count(*) FROM facts GROUP BY CUBE (kind, hot % 3)",
     "SELECT id, rank() OVER w, lag(text) OVER w FROM facts WINDOW w AS (PARTITION BY key % 50 ORDER BY id DESC)",

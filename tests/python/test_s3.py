@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import functions as F
 
-from conftest import Server
+from conftest import BINARY, Server
 from delta_steps import STEPS, rows_of
 from loopback import KEY_ID, READER_KEY_ID, SECRET, Proxy, Reply, make_certificate, s3_error, seaweedfs
 from processes import wait_until
+from simulated_spark import python_with_bridge
 from test_https import wide_parquet
 from test_pipeline import PIPELINE, make_input, table_rows
 
@@ -461,3 +462,21 @@ def test_the_pipeline_runs_on_over_a_thousand_objects_despite_503s(run_job, lake
     assert lake.count("GET", ".gz") > 1104 and lake.count("GET", "continuation-token") > 0
     pyarrow.fs.copy_files(f"{lake.folder}/out/daily", str(tmp_path / "copy"), source_filesystem=lake.client)
     assert table_rows(tmp_path / "copy") == table_rows(tmp_path / "out/daily") == rows
+
+
+def test_a_clusters_tasks_upload_and_its_driver_commits(start_server, lake, tmp_path):
+    python = python_with_bridge(tmp_path, BINARY)
+    spark = start_server("--master", "spark://simulated", FIRESTEEL_PYTHON=python, **lake.environment).connect()
+    spark.conf.set("spark.firesteel.cluster.taskBytes", "0")
+    spark.range(0, 9000, 1, 3).write.parquet(lake.url)
+    assert lake.ids() == ids(spark, lake.url) == list(range(9000))
+    before = lake.names()
+    assert sum(name.endswith(".parquet") for name in before) == 3
+    with pytest.raises(Exception, match="DIVIDE_BY_ZERO"):
+        spark.range(0, 9000, 1, 3).selectExpr("1 div (id - 8999) AS id").write.mode("overwrite").parquet(lake.url)
+    assert lake.names() == before
+    table = f"{lake.url}-delta"
+    spark.read.parquet(lake.url).write.save(table, "delta")
+    spark.sql(f"DELETE FROM delta.`{table}` WHERE id % 3 = 0")
+    assert spark.read.load(table, "delta").groupBy(F.col("id") % 3).count().sort("count").collect()[0][1] == 3000
+    assert spark.read.load(table, "delta").count() == 6000

@@ -74,6 +74,8 @@ def test_help_and_version():
         (["serve", "--memory-limit", "lots"], "--memory-limit"),
         (["serve", "--token", ""], "--token"),
         (["serve", "--token", "t", "--no-auth"], "exclude"),
+        (["serve", "--host", "127.0.0.2", "--no-auth"], "needs a token"),
+        (["serve", "--tls-cert", "server.pem"], "together"),
         (["serve", "--bogus"], "--bogus"),
         (["bogus"], "bogus"),
     ],

@@ -31,6 +31,7 @@ def version() -> str:
 
 @functools.cache
 def _engine(threads: int, memory_bytes: int) -> int:
+    os.environ.update(paths.host_environment())
     # The user's functions were pickled by our client, so their workers must not find Spark's own `pyspark` first.
     inherited = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if "pyspark.zip" not in entry]
     os.environ["PYTHONPATH"] = os.pathsep.join([os.path.dirname(paths.PACKAGE), *inherited])

@@ -198,6 +198,13 @@ static FsStatus look_up(ColumnReader *reader, Arena *scratch, const uint32_t *co
     const Vector *dictionary = reader->dictionary;
     if (presence->value_count > 0 && largest(codes, presence->value_count) >= dictionary->length)
         return read_fail(err, "A code lies outside the dictionary of %u values.", dictionary->length);
+    if (!dictionary_is_kept(reader) && !presence->validity) {
+        Vector *deferred = arena_new(scratch, Vector);
+        *deferred = (Vector){dictionary->type, ENCODING_DICTIONARY,      presence->value_count,
+                             .codes = codes,   .dictionary = dictionary, .is_deferred = true};
+        *out = deferred;
+        return FS_OK;
+    }
     if (!dictionary_is_kept(reader)) {
         const Vector *values = vector_take(scratch, dictionary, codes, presence->value_count);
         *out = spread_flat(scratch, dictionary->type, values->values, presence);

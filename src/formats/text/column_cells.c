@@ -77,27 +77,12 @@ static FS_ALWAYS_INLINE char *print_string(QuickPrinter *quick, char *out, const
 static FS_ALWAYS_INLINE char *print_quickly(QuickPrinter *quick, TypeKind kind, char *out, const void *values,
                                             size_t row) {
     switch (kind) {
-    case TYPE_BOOLEAN: {
-        bool is_true = ((const int8_t *)values)[row];
-        memcpy(out, is_true ? "true\0\0\0" : "false\0\0", 8);
-        return out + strlen("false") - is_true;
-    }
-    case TYPE_BYTE: return quick_print_integer(out, integer_load(LAYOUT_INT8, values, row));
-    case TYPE_SHORT: return quick_print_integer(out, integer_load(LAYOUT_INT16, values, row));
-    case TYPE_INT: return quick_print_integer(out, integer_load(LAYOUT_INT32, values, row));
-    case TYPE_LONG: return quick_print_integer(out, integer_load(LAYOUT_INT64, values, row));
-    case TYPE_DECIMAL: return quick_print_decimal(out, integer_load(LAYOUT_INT64, values, row), quick->scale);
-    case TYPE_DOUBLE: {
-        double value = ((const double *)values)[row];
-        return isfinite(value) ? quick_print_double(out, value) : NULL;
-    }
-    case TYPE_DATE: return quick_print_date(out, integer_load(LAYOUT_INT32, values, row));
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMP_NTZ:
         return quick_print_timestamp(out, integer_load(LAYOUT_INT64, values, row),
                                      kind == TYPE_TIMESTAMP ? &quick->cursor : NULL, &quick->day);
     case TYPE_STRING: return print_string(quick, out, (const StringView *)values + row);
-    default: return NULL;
+    default: return quick_print_value(out, kind, quick->scale, values, row);
     }
 }
 
@@ -149,7 +134,7 @@ static FS_ALWAYS_INLINE FsStatus print_loop(TypeKind kind, CellJob job, FsError 
 }
 
 static bool is_quick(const LineStyle *style, const Type *type) {
-    if (type->kind == TYPE_DECIMAL && (type->layout != LAYOUT_INT64 || type->scale > QUICK_MAX_SCALE)) return false;
+    if (type->kind == TYPE_DECIMAL && !quick_prints_decimal(type)) return false;
     if (type->kind == TYPE_STRING) return style->quick_strings;
     return type->kind < TYPE_STRING ? style->quick_numbers : style->quick_times != NULL;
 }

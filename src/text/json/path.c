@@ -1,6 +1,8 @@
 #include "text/json/path.h"
 
+#include "text/characters.h"
 #include "text/json/print.h"
+#include "text/json/quick_path.h"
 #include "text/scanner.h"
 
 static Bytes take_until(Arena *arena, Scanner *scanner, const char *stops) {
@@ -150,7 +152,22 @@ static bool follow(Walk *walk, JsonValue value, uint32_t step, Style style) {
     return false;
 }
 
+static uint32_t leading_plain_fields(JsonPath path) {
+    uint32_t count = 0;
+    while (count < path.count && path.items[count].kind == STEP_FIELD && bytes_are_ascii(path.items[count].name))
+        count++;
+    return count;
+}
+
 bool json_path_extract(TextBuffer *out, Bytes document, JsonPath path) {
-    Walk walk = {json_scanner_make(document, JSON_HIVE_LENIENCY), path, out, ESCAPE_SURROGATES};
-    return follow(&walk, json_next_value(&walk.scanner), 0, BARE) && !walk.scanner.failed;
+    uint32_t steps_done = leading_plain_fields(path);
+    size_t start = 0;
+    char *copy = text_extend(out, document.size + 1);
+    *bytes_write(copy, document) = 0;
+    out->size = 0;
+    if (steps_done > 0 && !json_quick_find((Bytes){copy, document.size}, path, steps_done, &start)) steps_done = 0;
+    if (start == NOT_FOUND) return false;
+    Walk walk = {json_scanner_make(bytes_from(document, start), JSON_HIVE_LENIENCY), path, out, ESCAPE_SURROGATES};
+    walk.scanner.depth = steps_done;
+    return follow(&walk, json_next_value(&walk.scanner), steps_done, BARE) && !walk.scanner.failed;
 }

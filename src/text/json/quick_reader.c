@@ -1,16 +1,10 @@
 #include "text/json/quick_reader.h"
 
-#include "base/cpu.h"
 #include "data/padded_string.h"
 #include "text/characters.h"
-#include "text/number_text.h"
-#include "text/quick_parse.h"
+#include "text/json/quick_scan.h"
 
-#if FS_X86
-#include <emmintrin.h>
-#endif
-
-enum { STEP_BYTES = 32, OTHER_STEPS = 64, MAX_PROBES = 4, MAX_SKIPPED_NODES = 256, MAX_QUICK_DEPTH = 64 };
+enum { STEP_BYTES = 32, OTHER_STEPS = 64, MAX_PROBES = 4, MAX_SKIPPED_NODES = 256 };
 
 /* From the brace or comma before a field to its value, as it was last spelt. */
 typedef struct Step {
@@ -97,23 +91,6 @@ static FS_ALWAYS_INLINE const char *skip_spaces(const QuickReader *quick, const 
     return at;
 }
 
-/* The first quote, backslash or control character. */
-static FS_ALWAYS_INLINE const char *find_string_stop(const QuickReader *quick, const char *at) {
-#if FS_X86
-    for (;; at += sizeof(__m128i)) {
-        __m128i bytes = _mm_loadu_si128((const __m128i_u *)at);
-        __m128i stops =
-            _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-        int found =
-            _mm_movemask_epi8(_mm_or_si128(stops, _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes)));
-        if (FS_LIKELY(found)) return at + __builtin_ctz((unsigned)found);
-    }
-#else
-    bool may_be_wide = false;
-    return at + json_plain_size((Bytes){at, (size_t)(quick->end - at)}, '"', &may_be_wide);
-#endif
-}
-
 static FS_ALWAYS_INLINE bool step_matches(const Step *step, const char *at) {
 #if FS_X86
     const __m128i_u *expected = (const __m128i_u *)step->text, *actual = (const __m128i_u *)at;
@@ -154,7 +131,7 @@ static Step *step_for(QuickReader *quick, Node *node, Bytes name) {
 static Step *learn_step(QuickReader *quick, Node *node, const char *start) {
     const char *name = skip_spaces(quick, start);
     if (*name++ != '"') return NULL;
-    const char *name_end = find_string_stop(quick, name);
+    const char *name_end = find_string_stop(name, quick->end);
     if (*name_end != '"') return NULL;
     const char *colon = skip_spaces(quick, name_end + 1);
     Step *step = *colon == ':' ? step_for(quick, node, (Bytes){name, (size_t)(name_end - name)}) : NULL;
@@ -191,28 +168,18 @@ static FS_ALWAYS_INLINE const char *put_value(QuickReader *quick, VectorBuilder 
     return end;
 }
 
-/* Whether a number that the quick parsers took is all there is of it, and has no leading zero. */
-static FS_ALWAYS_INLINE bool is_whole_number(const char *start, const char *end) {
-    start += *start == '-';
-    return end && (*end | 0x20) != 'e' && *end != '.' && !((start[0] == '0') & ascii_is_digit(start[1]));
-}
-
 static const char *read_object(QuickReader *quick, Node *node, const char *at);
 static const char *read_array(QuickReader *quick, Node *node, const char *at);
 
 static FS_ALWAYS_INLINE const char *skip_value(QuickReader *quick, Node *node, const char *at) {
-    QuickNumber number;
-    const char *end;
-    if (*at == '"') return *(end = find_string_stop(quick, at + 1)) == '"' ? end + 1 : read_rare(quick, node, at);
     if (*at == '{') return read_object(quick, node, at);
     if (*at == '[') return read_array(quick, node, at);
-    if (is_whole_number(at, end = quick_number(at, &number))) return end;
-    if (memcmp(at, "true", 4) == 0) return at + 4;
-    return memcmp(at, "false", 5) == 0 ? at + 5 : read_rare(quick, node, at);
+    const char *end = skip_plain_scalar(at, quick->end);
+    return end ? end : read_rare(quick, node, at);
 }
 
 static const char *read_time(QuickReader *quick, const Node *node, const char *at) {
-    const char *end = *at == '"' ? find_string_stop(quick, at + 1) : at + 1;
+    const char *end = *at == '"' ? find_string_stop(at + 1, quick->end) : at + 1;
     Bytes text = {at + 1, (size_t)(end - at - 1)};
     int64_t value;
     bool parsed = node->kind == TYPE_DATE
@@ -232,7 +199,7 @@ static FS_ALWAYS_INLINE const char *read_value(QuickReader *quick, Node *node, c
     double real;
     if (!out) return skip_value(quick, node, at);
     if (node->kind == TYPE_STRING) {
-        if (*at != '"' || *(end = find_string_stop(quick, at + 1)) != '"') return read_rare(quick, node, at);
+        if (*at != '"' || *(end = find_string_stop(at + 1, quick->end)) != '"') return read_rare(quick, node, at);
         StringView view = string_borrow_padded(at + 1, (uint32_t)(end - at - 1));
         return put_value(quick, out, &view, sizeof(view), end + 1);
     }
