@@ -2,17 +2,18 @@
 
 import argparse
 import contextlib
-import multiprocessing
+import json
 import random
 import select
 import socket
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -147,7 +148,7 @@ class Client:
 
 def run_clients(url, folder, numbers, deadline):
     with ThreadPoolExecutor(len(numbers)) as pool:
-        return sum(pool.map(lambda number: Client(url, folder, number).work(deadline), numbers), Counter())
+        print(json.dumps(sum(pool.map(lambda n: Client(url, folder, n).work(deadline), numbers), Counter())))
 
 
 def resident_megabytes(server):
@@ -161,16 +162,17 @@ def load(server, folder, client_count, seconds):
     facts.repartition(4).write.parquet(f"{folder}/facts")
     delays, memory = [], []
     deadline = time.monotonic() + seconds
-    with ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn")) as pool:
-        shares = [range(first, client_count, PROCESSES) for first in range(PROCESSES)]
-        results = [pool.submit(run_clients, server.url, str(folder), share, deadline) for share in shares]
-        while not all(result.done() for result in results):
-            start = time.monotonic()
-            assert probe.sql(SHORT).first()[0] == total(100)
-            delays.append(time.monotonic() - start)
-            memory.append(resident_megabytes(server))
-            time.sleep(0.1)
-        return sum((result.result() for result in results), Counter()), delays, memory
+    shares = [[server.url, str(folder), [*range(n, client_count, PROCESSES)], deadline] for n in range(PROCESSES)]
+    commands = [[sys.executable, __file__, "--as-clients", json.dumps(share)] for share in shares]
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
+    while any(process.poll() is None for process in processes):
+        start = time.monotonic()
+        assert probe.sql(SHORT).first()[0] == total(100)
+        delays.append(time.monotonic() - start)
+        memory.append(resident_megabytes(server))
+        time.sleep(0.1)
+    assert all(process.returncode == 0 for process in processes), "a client failed"
+    return sum((Counter(json.loads(process.communicate()[0])) for process in processes), Counter()), delays, memory
 
 
 def main():
@@ -178,7 +180,10 @@ def main():
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--threads", default="4")
+    parser.add_argument("--as-clients", type=json.loads, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.as_clients:
+        return run_clients(*options.as_clients)
     server = Server("--threads", options.threads, "--idle-timeout", str(IDLE_SECONDS))
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         stack.callback(server.stop)

@@ -11,6 +11,7 @@ import signal
 import stat
 import subprocess
 import sys
+import termios
 import time
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from conftest import BINARY, PATIENCE_SECONDS, environment
+from processes import wait_until
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000)"
 
@@ -142,6 +144,8 @@ class Terminal:
         """Waits for the prompt, if there is to be one."""
         if prompt:
             self.read_until(prompt)
+            # libedit prints the prompt before it takes the keys over.
+            wait_until(lambda: not termios.tcgetattr(self.descriptor)[3] & termios.ICANON)
         os.write(self.descriptor, keys.encode())
 
 
