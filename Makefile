@@ -73,7 +73,9 @@ bench: | system-packages
 # A wheel in dist/ that needs no compiler or system library.
 wheel: | $(BIN)/python
 	$(BIN)/pip install --quiet -r packaging/requirements.txt
+	rm -rf dist
 	$(BIN)/python packaging/build_wheel.py dist
+	$(BIN)/python packaging/check_wheel.py dist/*.whl
 
 lint: build lint-packages
 	clang-format --dry-run --Werror $(C_FILES)

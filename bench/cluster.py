@@ -52,7 +52,7 @@ def _spark(cluster: Cluster, _: str) -> Iterator[Any]:
 def _time(spark: Any, suite: Suite, workloads: list[Workload], folder: Path, enough_seconds: float) -> Timings:
     if prepare := suite.preparations.get("pyspark"):
         prepare(spark, folder)
-    timings = {}
+    timings: Timings = {}
     for workload in workloads:
         program, seconds = workload.programs["pyspark"], list[float]()
         assert program

@@ -86,7 +86,8 @@ FsStatus outbox_fill(Stream *stream, const Stage *stage, Report *report, Outbox 
         counts[bucket - outbox->all.buckets.items] = bucket->row_count;
         held_bytes += bucket->needed_bytes;
     }
-    uint64_t row_count = stage->plan->measures->rows = list_deliveries(outbox, arena, counts);
+    uint64_t row_count = list_deliveries(outbox, arena, counts);
+    stage->plan->measures->rows = row_count;
     outbox->parcel_rows = (uint32_t)FS_MIN(row_count * GOOD_PARCEL_BYTES / (held_bytes + 1) + 1, MORSEL_ROWS);
     return add_rows_to_report(outbox, arena, row_count, held_bytes, err);
 }

@@ -59,10 +59,10 @@ void wire_names(Wire *wire, NameList *names);
 void wire_options(Wire *wire, OptionList *options);
 void wire_zone(Wire *wire, const TimeZone **zone);
 void wire_settings(Wire *wire, const SqlSettings **settings);
-void wire_type(Wire *wire, const Type **type);
-void wire_vector(Wire *wire, const Vector **vector);
-void wire_batch(Wire *wire, Batch **batch);
+void wire_type(Wire *wire, const Type **slot);
+void wire_vector(Wire *wire, const Vector **slot);
+void wire_batch(Wire *wire, Batch **slot);
 
 /* wire_plan.c. An optimised plan, whose scans are left without files. */
 void wire_exprs(Wire *wire, ExprList *exprs);
-void wire_plan(Wire *wire, Plan **plan);
+void wire_plan(Wire *wire, Plan **slot);

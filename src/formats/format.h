@@ -117,7 +117,7 @@ typedef struct ScanUnit {
 typedef LIST_OF(ScanUnit) ScanUnitList;
 
 /* For what `source_scan` made. Also yields the source, which it may have listed again. */
-ScanUnitList scan_units(Arena *arena, const Scan *scan, const Source **source);
+ScanUnitList scan_units(Arena *arena, const Scan *base, const Source **source);
 
 /* Widens the range by the valid rows, if they are numbers or times. */
 void range_include(ValueRange *range, const Vector *values);

@@ -70,7 +70,7 @@ def test_an_idle_session_is_closed(start_server):
     for _ in range(20):
         assert busy.range(3).count() == 3
         time.sleep(0.25)
-    with pytest.raises(PySparkException, match="SESSION_CHANGED|NO_ACTIVE_SESSION"):
+    with pytest.raises(PySparkException, match=r"SESSION_CHANGED|NO_ACTIVE_SESSION"):
         idle.range(3).count()
 
 

@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from conftest import BINARY, Server
 from processes import wait_until
+from simulated_spark import python_with_bridge
 from terminal_job import TerminalJob
 from web_page import Page, wide_query
 
@@ -208,3 +209,14 @@ def test_run_without_a_terminal_ends_with_its_script(run_job):
     job = run_job(JOB, options=["--ui"])
     assert job.stdout == "42\n"
     assert re.fullmatch(r"firesteel: the web page is at http://localhost:\d+/\?token=\w{48}\n", job.stderr)
+
+
+def test_a_clusters_stages_are_plans_of_their_own(start_server, tmp_path):
+    python = python_with_bridge(tmp_path, BINARY)
+    server = start_server("--ui-port", "0", "--master", "spark://simulated", FIRESTEEL_PYTHON=python)
+    page, spark = Page.of(server), server.connect()
+    spark.conf.set("spark.firesteel.cluster.taskBytes", "0")
+    spark.range(0, 9000, 1, 3).groupBy(F.col("id") % 10).count().collect()
+    first = page.newest()["plans"][0]
+    assert first["nodes"][first["root"]]["name"] == "Exchange" and "stage=1, tasks=3" in str(first)
+    assert first["nodes"][-1]["rows"] == 9000

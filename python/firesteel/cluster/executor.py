@@ -47,7 +47,7 @@ def _output(engine: int) -> bytes:
     return ctypes.string_at(data, size.value) if size.value else b""
 
 
-def _name() -> str:
+def _executor_name() -> str:
     """Spark tells a Python worker nothing of its executor, but starts it in the executor's own folder."""
     return f"{os.uname().nodename}/{os.path.basename(os.getcwd())}"
 
@@ -68,7 +68,7 @@ def run(stage: bytes, inputs: Iterator[bytes], threads: int, memory_bytes: int) 
 
     try:
         folders = os.environb.get(b"SPARK_LOCAL_DIRS")
-        check(_library.firesteel_executor_open_task(engine, stage, _name().encode(), folders))
+        check(_library.firesteel_executor_open_task(engine, stage, _executor_name().encode(), folders))
         for parcel in inputs:
             check(_library.firesteel_executor_receive(engine, parcel, len(parcel)))
         check(_library.firesteel_executor_execute(engine))
