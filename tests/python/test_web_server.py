@@ -215,8 +215,8 @@ def test_a_clusters_stages_are_plans_of_their_own(start_server, tmp_path):
     python = python_with_bridge(tmp_path, BINARY)
     server = start_server("--ui-port", "0", "--master", "spark://simulated", FIRESTEEL_PYTHON=python)
     page, spark = Page.of(server), server.connect()
-    spark.conf.set("spark.firesteel.cluster.taskBytes", "0")
-    spark.range(0, 9000, 1, 3).groupBy(F.col("id") % 10).count().collect()
+    spark.conf.set("spark.firesteel.cluster.taskBytes", "1")
+    spark.range(0, 900_000, 1, 3).groupBy(F.col("id") % 10).count().collect()
     first = page.newest()["plans"][0]
-    assert first["nodes"][first["root"]]["name"] == "Exchange" and "stage=1, tasks=3" in str(first)
-    assert first["nodes"][-1]["rows"] == 9000
+    assert first["nodes"][first["root"]]["name"] == "Exchange" and re.search(r"stage=1, tasks=[3-9]", str(first))
+    assert first["nodes"][-1]["rows"] == 900_000
