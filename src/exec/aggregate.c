@@ -21,7 +21,6 @@ typedef struct AggregateSink {
     uint32_t key_count;
     ExprList exprs, input; /* the keys come first */
     LIST_OF(Feed) feeds;
-    bool has_sets; /* whose first rows do not show how well grouping pays */
 } AggregateSink;
 
 typedef struct SinkState {
@@ -113,7 +112,7 @@ static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
     static const RowFeed keys_alone = {0};
     Arena *arena = input->execution->arena;
     RowFeed *row_feed = arena_new(arena, RowFeed);
-    bool can_list = !sink->has_sets;
+    bool can_list = true;
     LIST_EACH (feed, sink->feeds) {
         if (feed->distinct) {
             FS_TRY(group_merge_begin(feed->distinct, stream_morsel_count(input), &keys_alone, err));
@@ -131,7 +130,7 @@ static FsStatus run_sink(AggregateSink *sink, Stream *input, FsError *err) {
     return group_merge_end(sink->merge, err);
 }
 
-static const GroupShape *shape_of(Arena *arena, ExprList keys, ExprList aggregates) {
+static GroupShape *shape_of(Arena *arena, ExprList keys, ExprList aggregates) {
     GroupShape *shape = arena_new(arena, GroupShape);
     *shape = (GroupShape){keys.count, aggregates.count, arena_array(arena, const Type *, keys.count),
                           arena_array(arena, const BoundFunction *, aggregates.count)};
@@ -156,10 +155,11 @@ FsStatus aggregate_run(Stream *input, const Plan *plan, Stream **out, FsError *e
     Arena *arena = execution->arena;
     ExprList keys = plan->keys;
     LookupList lookups = lookups_reduce_keys(input, &keys);
-    AggregateSink sink = {.merge = group_merge_new(execution, arena_child(arena), shape_of(arena, keys, plan->exprs)),
+    GroupShape *shape = shape_of(arena, keys, plan->exprs);
+    shape->has_sets = plan->inputs.count > 0 && plan->inputs.items[0]->kind == PLAN_EXPAND;
+    AggregateSink sink = {.merge = group_merge_new(execution, arena_child(arena), shape),
                           .key_count = keys.count,
-                          .exprs = {keys.items, keys.count},
-                          .has_sets = plan->inputs.count > 0 && plan->inputs.items[0]->kind == PLAN_EXPAND};
+                          .exprs = {keys.items, keys.count}};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
         const Expr *call = expr_unaliased(plan->exprs.items[i]);
         Feed feed = {i, sink.exprs.count, call->args.count - call->has_filter, call->has_filter};

@@ -28,7 +28,7 @@ FsStatus group_merge_begin(GroupMerge *merge, uint32_t morsel_count, const RowFe
     merge->first_place += 2 * (uint64_t)merge->morsel_count + 1;
     merge->morsels = arena_new_array(merge->arena, MorselPartials, morsel_count);
     merge->morsel_count = morsel_count;
-    merge->feed = merge->shape->key_count > 0 ? feed : NULL;
+    merge->feed = merge->shape->key_count > 0 && !merge->shape->has_sets ? feed : NULL;
     for (size_t i = 0; i < PARTITION_COUNT; i++) merge->partitions[i].next_morsel = 0;
     return FS_OK;
 }
@@ -173,7 +173,7 @@ FsStatus group_merge_end_morsel(GroupMerge *merge, MorselGroups *groups, Worker 
     size_t most_unmerged = FS_MIN((size_t)MAX_UNMERGED_BYTES, merge->arena->budget->limit_bytes / 16);
     if (may_stay_single || merge->spool || merge->unmerged_bytes <= most_unmerged) return FS_OK;
     FS_TRY(try_to_catch_up(merge, 0, err));
-    if (merge->unmerged_rows < merge->expected_groups * MERGING_PAYS_RATIO) return FS_OK;
+    if (!merge->shape->has_sets && merge->unmerged_rows < merge->expected_groups * MERGING_PAYS_RATIO) return FS_OK;
     for (uint32_t step = 0; step < partitions_in_use(merge); step++)
         FS_TRY(try_to_catch_up(merge, (worker->morsel + step) % partitions_in_use(merge), err));
     return FS_OK;

@@ -9,6 +9,7 @@ typedef struct GroupShape {
     uint32_t key_count, aggregate_count;
     const Type **key_types;
     const BoundFunction **aggregates;
+    bool has_sets; /* grouping sets, for which grouping pays whatever the first rows suggest */
 } GroupShape;
 
 typedef struct GroupTable {

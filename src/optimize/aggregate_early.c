@@ -4,6 +4,7 @@
 #include "base/nesting.h"
 #include "data/collation.h"
 #include "optimize/estimate.h"
+#include "optimize/lowering.h"
 
 enum { MIN_ROWS = 1 << 17, ROWS_A_GROUP = 16, MAX_GROUPS = 1 << 14, EXPLODING_RATIO = 4 };
 
@@ -28,10 +29,32 @@ typedef struct Move {
     const Typer *typer;
     Plan *aggregate;
     Split *splits;
-    PlanList path;  /* from below the aggregate to above the new one */
-    Plan **slot;    /* of the new one's input */
-    ExprList calls; /* the aggregates over that input's columns, as far as they have any */
+    PlanList path;       /* from below the aggregate to above the new one */
+    Plan **slot;         /* of the new one's input */
+    ExprList calls;      /* the aggregates over that input's columns, as far as they have any */
+    const Expr **guards; /* for each call, a CASE that stays above while its value is summed below; or NULL */
 } Move;
+
+static bool adds_nothing(const Expr *value) {
+    return value->constant && (vector_is_null(value->constant, 0) ||
+                               (!type_is_floating(value->type) && vector_integer_at(value->constant, 0) == 0));
+}
+
+/* `sum(CASE WHEN c THEN x END)` can sum x below the join that c waits for. */
+static bool lift_guards(Move *move) {
+    bool has_lifted = false;
+    for (uint32_t i = 0; i < move->calls.count; i++) {
+        const Expr *call = move->calls.items[i], *choice = move->splits[i] == SPLIT_SUM ? call->args.items[0] : NULL;
+        if (!choice || choice->kind != EXPR_CASE || choice->args.count > 3 || expr_is_interpreted(choice) ||
+            expr_can_fail(choice->args.items[1]) || (choice->args.count == 3 && !adds_nothing(choice->args.items[2])))
+            continue;
+        move->guards[i] = choice;
+        move->calls.items[i] =
+            expr_with_args(move->typer->arena, call, exprs_of(move->typer->arena, choice->args.items[1]));
+        has_lifted = true;
+    }
+    return has_lifted;
+}
 
 static bool can_take_calls(const Move *move, ExprList calls, const Plan *input) {
     for (uint32_t i = 0; i < calls.count; i++)
@@ -60,7 +83,8 @@ static void find_place(Move *move) {
             if (expr_node_count(*call, MAX_CALL_NODES) > MAX_CALL_NODES) return;
         if (!can_take_calls(move, calls, *next)) return;
         list_push(arena, &path, plan);
-        if (plan->kind == PLAN_JOIN) *move = (Move){move->typer, move->aggregate, move->splits, path, next, calls};
+        if (plan->kind == PLAN_JOIN)
+            *move = (Move){move->typer, move->aggregate, move->splits, path, next, calls, move->guards};
     }
 }
 
@@ -69,6 +93,7 @@ static bool find_keys(Move *move, bool keeps_all_rows, ColumnMap *read, ExprList
     const Plan *input = *move->slot;
     LIST_EACH (key, move->aggregate->keys) column_map_add_reads(read, *key);
     for (uint32_t i = 0; i < move->calls.count; i++) {
+        if (move->guards[i]) column_map_add_reads(read, move->guards[i]->args.items[0]);
         bool is_safe = expr_reads_only(move->calls.items[i], input->output);
         LIST_EACH (arg, move->calls.items[i]->args)
             is_safe &= (keeps_all_rows || !expr_can_fail(*arg)) && !expr_is_interpreted(*arg);
@@ -98,11 +123,13 @@ static bool is_cheaper(const Estimator *estimator, const Move *move, ExprList ke
            (groups <= MAX_GROUPS || joined_rows >= rows * EXPLODING_RATIO);
 }
 
-/* Adds the aggregate to a node, and gives its column. */
+/* Adds the aggregate to a node that lacks it, and gives its column. */
 static FsStatus add_call(const Typer *typer, Plan *node, const char *name, ExprList args, const Expr **column) {
     FS_TRY(typed_call(typer, name, args, column));
-    list_push(typer->arena, &node->exprs, expr_alias(typer->arena, *column, name));
-    *column = expr_reference(typer->arena, node->exprs.items[node->exprs.count - 1]);
+    uint32_t index = 0;
+    while (index < node->exprs.count && !expr_equal(expr_unaliased(node->exprs.items[index]), *column)) index++;
+    if (index == node->exprs.count) list_push(typer->arena, &node->exprs, expr_alias(typer->arena, *column, name));
+    *column = expr_reference(typer->arena, node->exprs.items[index]);
     return FS_OK;
 }
 
@@ -117,14 +144,19 @@ static FsStatus sum_checked_later(const Typer *typer, Plan *early, ExprList args
     return typed_form(typer, EXPR_COALESCE, ARGS(sum, overflow), out);
 }
 
-static FsStatus split_call(const Typer *typer, Split split, const Expr *call, Plan *early, Plan *late,
-                           const Expr **out) {
+static FsStatus split_call(const Typer *typer, Split split, const Expr *call, const Expr *guard, Plan *early,
+                           Plan *late, const Expr **out) {
     const char *name = split == SPLIT_AVERAGE ? "count" : call->function->def->name;
     const Expr *part, *value;
     if (split == SPLIT_SUM && typer->settings->ansi && call->args.items[0]->type->kind == TYPE_LONG)
         FS_TRY(sum_checked_later(typer, early, call->args, &part));
     else
         FS_TRY(add_call(typer, early, name, call->args, &part));
+    if (guard) {
+        const Expr *otherwise = typed_null(typer->arena, part->type);
+        if (guard->args.count == 3) FS_TRY(typed_coerce(typer, guard->args.items[2], part->type, &otherwise));
+        FS_TRY(typed_form(typer, EXPR_CASE, ARGS(guard->args.items[0], part, otherwise), &part));
+    }
     FS_TRY(add_call(typer, late, split == SPLIT_EXTREME ? name : "sum", ARGS(part), out));
     if (split == SPLIT_COUNT)
         return typed_form(typer, EXPR_COALESCE, ARGS(*out, typed_integer(typer->arena, &type_long, 0)), out);
@@ -152,8 +184,8 @@ static FsStatus make_move(const Move *move, const ColumnMap *read, ExprList keys
         if (move->splits[i] == SPLIT_IGNORES_REPEATS) {
             list_push(arena, &late->exprs, aliases.items[i]);
         } else {
-            FS_TRY(
-                split_call(move->typer, move->splits[i], expr_unaliased(move->calls.items[i]), early, late, &result));
+            FS_TRY(split_call(move->typer, move->splits[i], expr_unaliased(move->calls.items[i]), move->guards[i],
+                              early, late, &result));
             result = expr_with_args(arena, aliases.items[i], exprs_of(arena, result));
         }
         list_push(arena, &results, result);
@@ -185,11 +217,19 @@ static bool pays_below_sets(Move *move, Plan *expand) {
            (*move->slot)->estimated_rows >= BATCH_ROWS * ROWS_A_GROUP;
 }
 
-static FsStatus move_down(const Estimator *estimator, Plan **slot) {
+typedef struct Walk {
+    Estimator estimator;
+    PlanList shared;
+    bool is_in_recursion; /* where nothing is shared */
+} Walk;
+
+static FsStatus move_down(Walk *walk, Plan **slot) {
+    Estimator *estimator = &walk->estimator;
     const Typer *typer = estimator->typer;
     Plan *plan = *slot;
     if (plan->kind != PLAN_AGGREGATE || node_is_random(plan)) return FS_OK;
-    Move move = {typer, plan, arena_array(typer->arena, Split, plan->exprs.count)};
+    Move move = {typer, plan, arena_array(typer->arena, Split, plan->exprs.count),
+                 .guards = arena_new_array(typer->arena, const Expr *, plan->exprs.count)};
     for (uint32_t i = 0; i < plan->exprs.count; i++) {
         list_push(typer->arena, &move.calls, expr_unaliased(plan->exprs.items[i]));
         if (!(move.splits[i] = split_of(typer, move.calls.items[i]))) return FS_OK;
@@ -197,6 +237,7 @@ static FsStatus move_down(const Estimator *estimator, Plan **slot) {
     bool has_sets = plan->inputs.items[0]->kind == PLAN_EXPAND;
     if (has_sets && !pays_below_sets(&move, plan->inputs.items[0])) return FS_OK;
     if (!has_sets) find_place(&move);
+    if (!move.slot && lift_guards(&move)) find_place(&move);
     ColumnMap read = column_map_make(typer->arena);
     ExprList keys = {0};
     if (!move.slot || !find_keys(&move, has_sets, &read, &keys) || (!has_sets && !is_cheaper(estimator, &move, keys)))
@@ -206,17 +247,28 @@ static FsStatus move_down(const Estimator *estimator, Plan **slot) {
                  has_sets ? "Aggregated once by all the keys, and made the grouping sets from that."
                           : "Aggregated below a join, since few groups are cheaper to join than many rows.",
                  keys.items[0], NULL);
-    return has_sets ? move_down(estimator, move.slot) : FS_OK;
+    if (!has_sets) return FS_OK;
+    FS_TRY(estimate_node(estimator, *move.slot));
+    bool has_many_groups = (*move.slot)->estimated_rows > MAX_GROUPS;
+    FS_TRY(move_down(walk, move.slot));
+    return has_many_groups && !walk->is_in_recursion
+               ? roll_up_in_steps(typer, &walk->shared, keys, (*slot)->inputs.items)
+               : FS_OK;
 }
 
-static FsStatus visit(Estimator *estimator, Plan **slot) {
-    FS_TRY(nesting_check(0, estimator->typer->err));
-    LIST_EACH (input, (*slot)->inputs) FS_TRY(visit(estimator, input));
-    FS_TRY(estimate_node(estimator, *slot));
-    return move_down(estimator, slot);
+static FsStatus visit(void *context, Plan **slot) {
+    Walk *walk = context;
+    bool was_in_recursion = walk->is_in_recursion;
+    FS_TRY(nesting_check(0, walk->estimator.typer->err));
+    walk->is_in_recursion |=
+        (*slot)->kind == PLAN_RECURSION || ((*slot)->kind == PLAN_SHARED && (*slot)->shared.varies);
+    LIST_EACH (input, (*slot)->inputs) FS_TRY(visit(walk, input));
+    walk->is_in_recursion = was_in_recursion;
+    FS_TRY(estimate_node(&walk->estimator, *slot));
+    return move_down(walk, slot);
 }
 
 FsStatus aggregate_early(const Typer *typer, Plan **plan) {
-    Estimator estimator = estimator_make(typer, *plan);
-    return visit(&estimator, plan);
+    Walk walk = {estimator_make(typer, *plan)};
+    return share_within(typer->arena, plan, &walk.shared, visit, &walk);
 }

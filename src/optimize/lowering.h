@@ -32,6 +32,13 @@ const Plan *share(Lowering *lowering, Plan **plan);
 /* The same, for a list of the caller's. */
 const Plan *share_in(Arena *arena, PlanList *all, Plan **plan);
 Plan *root_above(Arena *arena, PlanList shared, Plan *plan);
+/* Runs `visit` on each part of a lowered plan. What it shares in `all` joins the plan's root, before that part. */
+FS_MUST_CHECK FsStatus share_within(Arena *arena, Plan **plan, PlanList *all,
+                                    FsStatus (*visit)(void *context, Plan **part), void *context);
+
+/* roll_up.c. `*slot` sums or takes extremes over grouping sets, of rows that are unique by `keys`. Does nothing unless
+ * each set lies within the one before. */
+FS_MUST_CHECK FsStatus roll_up_in_steps(const Typer *typer, PlanList *shared, ExprList keys, Plan **slot);
 /* The source's columns under new ids. */
 Plan *reread_of(Arena *arena, const Plan *source);
 

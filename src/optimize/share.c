@@ -120,3 +120,16 @@ Plan *root_above(Arena *arena, PlanList shared, Plan *plan) {
     root->inputs = shared;
     return root;
 }
+
+FsStatus share_within(Arena *arena, Plan **plan, PlanList *all, FsStatus (*visit)(void *context, Plan **part),
+                      void *context) {
+    PlanList parts = (*plan)->kind == PLAN_ROOT ? (*plan)->inputs : (PlanList){plan, 1};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        FS_TRY(visit(context, &parts.items[i]));
+        if (i + 1 == parts.count) break;
+        parts.items[i]->shared.number = all->count;
+        list_push(arena, all, parts.items[i]);
+    }
+    *plan = root_above(arena, *all, parts.items[parts.count - 1]);
+    return FS_OK;
+}

@@ -49,7 +49,8 @@ static bool is_worth_keeping(const Plan *join) {
            join->estimated_rows * SMALL_RATIO < FS_MAX(left, right);
 }
 
-static void replace_repeats(Sharing *sharing, Plan **slot) {
+static FsStatus replace_repeats(void *context, Plan **slot) {
+    Sharing *sharing = context;
     Arena *arena = sharing->typer->arena;
     Plan *plan = *slot;
     Occurrences *known = plan->kind == PLAN_JOIN ? (Occurrences *)node_note(&sharing->by_node, plan) : NULL;
@@ -58,11 +59,12 @@ static void replace_repeats(Sharing *sharing, Plan **slot) {
         (*slot)->output = plan->output;
         note_rewrite(sharing->typer, "ShareJoins", "Computed a join once, where the query has it several times.", NULL,
                      NULL);
-        return;
+        return FS_OK;
     }
-    LIST_EACH (input, plan->inputs) replace_repeats(sharing, input);
+    LIST_EACH (input, plan->inputs) FS_TRY(replace_repeats(sharing, input));
     if (known && known->count > 1 && is_worth_keeping(plan)) known->shared = share_in(arena, &sharing->shared, slot);
     if (known && !known->shared) known->count = 0;
+    return FS_OK;
 }
 
 FsStatus share_joins(const Typer *typer, Plan **plan) {
@@ -72,13 +74,5 @@ FsStatus share_joins(const Typer *typer, Plan **plan) {
     Sharing sharing = {typer, fingerprinter_of_versions(arena, source_listing), column_map_make(arena),
                        column_map_make(arena)};
     FS_TRY(find_repeats(&sharing, *plan));
-    PlanList parts = (*plan)->kind == PLAN_ROOT ? (*plan)->inputs : (PlanList){plan, 1};
-    for (uint32_t i = 0; i < parts.count; i++) {
-        replace_repeats(&sharing, &parts.items[i]);
-        if (i + 1 == parts.count) break;
-        parts.items[i]->shared.number = sharing.shared.count;
-        list_push(arena, &sharing.shared, parts.items[i]);
-    }
-    *plan = root_above(arena, sharing.shared, parts.items[parts.count - 1]);
-    return FS_OK;
+    return share_within(arena, plan, &sharing.shared, replace_repeats, &sharing);
 }

@@ -150,6 +150,14 @@ def facts(spark, tmp_path):
     spark.sql("SELECT id DIV 2 + 1 AS store, id % 4 AS region FROM range(70)").createOrReplaceTempView("stores")
 
 
+ROLLUP = """SELECT kind, store, id, grouping_id() AS level, count(*) AS n, sum(price), max(n), avg(n), sum(id)
+            FROM facts WHERE {} GROUP BY ROLLUP (kind, store, id)"""
+
+
+def test_a_large_rollup_is_computed_in_steps(spark, facts):
+    assert "from the level before" in spark.sql(ROLLUP.format("true"))._explain_string()
+
+
 @pytest.mark.parametrize(
     "query",
     [
@@ -159,6 +167,12 @@ def facts(spark, tmp_path):
         "SELECT store, kind, grouping_id(), count(*), avg(n), max(price), sum(price) FROM facts GROUP BY CUBE (1, 2)",
         "SELECT store, avg(n), sum(n) FROM stores JOIN facts USING (store) WHERE kind != region GROUP BY store",
         "SELECT count(*), sum(n), max(price) FROM facts JOIN stores USING (store) WHERE kind + region > 99",
+        "SELECT kind, sum(CASE WHEN region = 1 THEN n END), sum(CASE WHEN region > kind THEN price ELSE 0 END), "
+        "sum(CASE WHEN region = 9 THEN 1 ELSE 0 END), sum(CASE WHEN region < 9 THEN big END), sum(n) "
+        "FROM facts LEFT JOIN stores USING (store) GROUP BY kind",
+        f"SELECT count(*), sum(hash(*)) FROM ({ROLLUP.format('true')})",
+        f"WITH r AS ({ROLLUP.format('true')}) SELECT sum(hash(a.n, b.n)), count(*) FROM r a JOIN r b USING (level, id)",
+        ROLLUP.format("hash(id) = id + 0.5 OR length(id) > 9"),
         "SELECT a.region + b.region, count(*) FROM (SELECT store, kind FROM facts) f "
         "JOIN stores a USING (store) JOIN stores b ON kind + a.region = b.store GROUP BY 1",
     ],
