@@ -11,7 +11,8 @@ enum {
     ROWS_A_PARTITION = 1 << 14,
     PROBES_A_BUCKET = 2,
     MAX_PAID_BUCKETS = 1 << 21,
-    CACHED_BUCKETS = 1 << 16
+    CACHED_BUCKETS = 1 << 16,
+    UNCACHED_ROWS = 1 << 22
 };
 
 /* Finds each row's bucket and, unless the table is direct, its tag. */
@@ -81,7 +82,9 @@ static FsStatus fill_partition(void *context, size_t index, FsError *err) {
 }
 
 static void choose_buckets(JoinTable *table, uint32_t row_count, uint64_t probe_rows) {
-    table->bucket_count = table->key_count ? (uint32_t)FS_MIN(next_power_of_two(row_count) * 2, 1U << 31) : 1;
+    /* In a table that no cache holds, a longer search costs little beside the miss, so it may be fuller. */
+    uint64_t wanted = (uint64_t)row_count * (row_count > UNCACHED_ROWS ? 3 : 4) / 2;
+    table->bucket_count = table->key_count ? (uint32_t)FS_MIN(next_power_of_two(FS_MAX(wanted, 2)), 1U << 31) : 1;
     /* Many probes pay for a sparser table, in which most of them end at the first step. */
     uint64_t paid_buckets = FS_MIN(probe_rows / PROBES_A_BUCKET, (uint64_t)MAX_PAID_BUCKETS);
     if (table->key_count && table->bucket_count * UINT64_C(4) <= FS_MIN(paid_buckets, (uint64_t)CACHED_BUCKETS))
