@@ -17,7 +17,7 @@ define apt_install
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: demo test test-browser test-s3 test-cluster test-pythons build docs bench wheel lint sanitize races coverage fuzz system-packages test-packages lint-packages
+.PHONY: demo test test-browser test-s3 test-cluster test-pythons build docs bench wheel lint sanitize races fuzz system-packages test-packages lint-packages
 
 demo: $(BIN)/firesteel $(DATA)
 	$(BIN)/firesteel run examples/zone_hour.py $(DATA)
@@ -94,12 +94,6 @@ LOAD_SECONDS ?= 600
 races:
 	$(MAKE) build BUILD=build/races CMAKE_OPTIONS='-DFIRESTEEL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE="-O1 -g1"'
 	FIRESTEEL_BINARY=build/races/firesteel $(BIN)/python tests/python/load.py --threads 64 --seconds $(LOAD_SECONDS)
-
-coverage: $(VENV)/.tools
-	$(BIN)/pip install --quiet gcovr
-	$(MAKE) test test-s3 BUILD=build/coverage CMAKE_OPTIONS='-DCMAKE_C_FLAGS_RELEASE="-O1 --coverage" -DCMAKE_CXX_FLAGS=--coverage'
-	$(BIN)/gcovr -j 0 --filter src/ --gcov-ignore-parse-errors all --merge-mode-functions merge-use-line-min \
-	    --txt build/coverage/lines.txt --print-summary build/coverage
 
 FUZZ_SECONDS ?= 10
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*_fuzz.c)))

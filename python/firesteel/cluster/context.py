@@ -63,6 +63,8 @@ def _pack_engine(folder: str) -> str:
     path = os.path.join(folder, f"{_ARCHIVE}.tar")
     with tarfile.open(path, "w", dereference=True) as archive:
         archive.add(paths.PACKAGE, "firesteel", filter=without_caches)
+        if os.path.isdir(wheel_libraries := f"{paths.PACKAGE}.libs"):
+            archive.add(wheel_libraries, "firesteel.libs")
         if not paths.library().startswith(paths.PACKAGE):
             archive.add(paths.library(), f"firesteel/native/{os.path.basename(paths.library())}")
     return path
