@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <sanitizer/asan_interface.h> /* gives GCC `__has_feature` */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -28,7 +29,7 @@ static struct {
 } heap = {PTHREAD_MUTEX_INITIALIZER};
 
 void heap_reserve(size_t limit_bytes) {
-#ifndef __SANITIZE_ADDRESS__ /* which must see each block */
+#if !defined(__SANITIZE_ADDRESS__) && !__has_feature(address_sanitizer) /* which must see each block */
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) != 0 || address_space.rlim_cur != RLIM_INFINITY) return;
     size_t pages = FS_MIN(limit_bytes / PAGE_BYTES + 1, (size_t)1 << 20), word_count = pages * REGION_RATIO;

@@ -133,3 +133,12 @@ def test_a_part_is_found_where_python_finds_it(spark, chance):
         assert computed(spark, texts, f"locate('{part}', v, {start + 1})") == [
             [text.find(part, start) + 1 for text in texts]
         ]
+
+
+def test_a_json_file_may_end_anywhere(spark, tmp_path):
+    record = '{"skipped": {"a": [1.5, "x"]}, "n": 1}'
+    for size in range(1, len(record)):
+        (tmp_path / f"{size}.json").write_text(f"{record}\n{record[:size]}")
+    assert spark.read.schema("n long, other string").json(str(tmp_path)).selectExpr(
+        "count(*)", "count(other)"
+    ).first() == (2 * len(record) - 2, 0)

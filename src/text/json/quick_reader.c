@@ -138,7 +138,7 @@ static Step *learn_step(QuickReader *quick, Node *node, const char *start) {
     if (!step) return NULL;
     step->size = (uint32_t)(skip_spaces(quick, colon + 1) - start);
     step->mask = step->size <= STEP_BYTES ? (uint32_t)((UINT64_C(1) << step->size) - 1) : 0;
-    memcpy(step->text, start, STEP_BYTES);
+    memmove(step->text, start, STEP_BYTES); /* what lies past the text may be the step itself */
     return step;
 }
 
@@ -156,9 +156,10 @@ static const char *read_rare(QuickReader *quick, const Node *node, const char *a
         json_skip(&reader->scanner, json_next_value(&reader->scanner));
     else if (json_read_value(reader, node->shape, node->out, &quick->err) != FS_OK || reader->is_malformed)
         return NULL;
+    if (reader->scanner.failed) return NULL;
     size_t size = (size_t)(reader->scanner.at - at);
     bool spans_lines = quick->mode == QUICK_LINES && (memchr(at, '\n', size) || memchr(at, '\r', size));
-    return reader->scanner.failed || spans_lines ? NULL : reader->scanner.at;
+    return spans_lines ? NULL : reader->scanner.at;
 }
 
 static FS_ALWAYS_INLINE const char *put_value(QuickReader *quick, VectorBuilder *out, const void *value, size_t width,
